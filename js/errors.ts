@@ -22,6 +22,7 @@ export type ErrorKind =
 
 /** Every error that Wengert throws. After one, the engine works as before. */
 export class WengertError extends Error {
+  /** The name of the error's class. */
   override name = 'WengertError';
 
   constructor(
@@ -37,6 +38,7 @@ export class WengertError extends Error {
 
 /** A gradient that would be wrong or silently empty, and so is not given. */
 export class VjpRefusal extends WengertError {
+  /** The name of the error's class. */
   override name = 'VjpRefusal';
   declare readonly kind: RefusalKind;
 
@@ -55,6 +57,7 @@ export class VjpRefusal extends WengertError {
 
 /** A failure of a `GradientCheckpointer`, which is left as it was. */
 export class GradientCheckpointerError extends WengertError {
+  /** The name of the error's class. */
   override name = 'GradientCheckpointerError';
   declare readonly kind: CheckpointerErrorKind;
   /** For `DimensionMismatch`, the layer at fault. */
@@ -68,7 +71,14 @@ export class GradientCheckpointerError extends WengertError {
     kind: CheckpointerErrorKind,
     op: string,
     message: string,
-    mismatch?: { layer: string; expected: number; got: number },
+    mismatch?: {
+      /** The layer at fault. */
+      layer: string;
+      /** How many elements the layer had before. */
+      expected: number;
+      /** How many elements it was given. */
+      got: number;
+    },
   ) {
     super(kind, op, message);
     Object.assign(this, mismatch);

@@ -33,6 +33,7 @@ export class GradientMap extends Map<number, Tensor> {
     return isTensor(tensor) && tensor.requiresGrad ? zerosLike(tensor) : undefined;
   }
 
+  /** Whether it holds a gradient for the tensor. It holds none for one that is refused or unused. */
   override has(tensor: Tensor | number): boolean {
     return super.has(keyOf(tensor));
   }
@@ -41,6 +42,7 @@ export class GradientMap extends Map<number, Tensor> {
     return super.set(keyOf(tensor), gradient);
   }
 
+  /** Removes the tensor's gradient, and says whether there was one. */
   override delete(tensor: Tensor | number): boolean {
     return super.delete(keyOf(tensor));
   }

@@ -1,7 +1,6 @@
 // The public API. What is exported here must keep working in every later release.
-/** Mini-batches. */
-
 export { type Compiled, jit } from './compile/jit.js';
+/** Mini-batches. */
 export * as data from './data/index.js';
 export type { DType, TensorData } from './dtype.js';
 export {

@@ -21,8 +21,11 @@ export interface InitOptions {
 
 /** What runs, and why a faster path does not. */
 export interface Info {
+  /** Whether the build with fused multiply-adds runs. */
   relaxedSimd: boolean;
+  /** How many threads compute, the calling one included. */
   threads: number;
+  /** A sentence for each faster path that is not taken, with the reason. */
   notes: string[];
 }
 

@@ -10,7 +10,9 @@ import { share, type Tensor } from './tensor.js';
 export interface Operation {
   /** The op's name. */
   op: string;
+  /** The tensors that it took, in the order of its arguments. */
   inputs: Tensor[];
+  /** The tensor that it made. */
   output: Tensor;
   /** Those of the inputs and the output whose values the rule reads. */
   saved: Tensor[];

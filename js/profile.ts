@@ -6,7 +6,9 @@ import { type Address, readText, wasm } from './engine.js';
 export interface ProfileRow {
   /** In a compiled function, a chain of element-wise ops is 'fused'. An optimizer's step is 'update'. */
   op: string;
+  /** How often it ran. */
   calls: number;
+  /** The time of all those calls together, in milliseconds. */
   ms: number;
   /** Multiplications and additions for products and convolutions, and else one for each element. */
   flops: number;

@@ -9,7 +9,9 @@ export type StateDict = Record<string, Tensor>;
 
 /** The names that a record lacked, and those that it had in surplus. */
 export interface KeyMismatch {
+  /** The names that the module has and the state dict lacks. */
   missingKeys: string[];
+  /** The names that the state dict has and the module lacks. */
   unexpectedKeys: string[];
 }
 

@@ -9,6 +9,7 @@ import type { Tensor } from './tensor.js';
 
 /** One node's part in a backward pass. */
 export interface Step {
+  /** The node that the pass goes back through. */
   operation: Operation;
   /** The derivative in words, where `g` is the cotangent and `y` the output; or why there is none. */
   rule: string;

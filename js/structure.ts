@@ -10,7 +10,10 @@ export class Aux<T = unknown> {
   // Tells the type from any other object that has a `value`.
   declare private readonly isAux: true;
 
-  constructor(readonly value: T) {}
+  constructor(
+    /** What it holds. */
+    readonly value: T,
+  ) {}
 }
 
 /** A module gives its trainable parameters, by dotted name, through this method. */

@@ -6,16 +6,36 @@ import type { Tensor } from './tensor.js';
 
 /** What `Tape.toJSON()` gives. Operations name their tensors by key, and no values are included. */
 export interface TapeJSON {
+  /** Marks the data as a tape. */
   format: 'wengert-tape';
+  /** The version of this format. */
   version: 1;
-  tensors: { key: number; name: string | null; shape: number[]; dtype: DType; requiresGrad: boolean }[];
+  /** Each tensor that an operation takes or makes, once. */
+  tensors: {
+    /** What the operations call it. */
+    key: number;
+    /** The name that it was given, or `null`. */
+    name: string | null;
+    /** The extent of each dimension. */
+    shape: number[];
+    /** The type of the elements. */
+    dtype: DType;
+    /** Whether a tape follows it. */
+    requiresGrad: boolean;
+  }[];
+  /** The operations, in the order that they ran. */
   operations: {
+    /** The op's name. */
     op: string;
+    /** The tensors that it took. */
     inputs: number[];
+    /** The tensor that it made. */
     output: number;
+    /** The tensors whose values the rule reads. */
     saved: number[];
     /** An infinite or NaN number is written as a string, since JSON has none. */
     attributes: Operation['attributes'];
+    /** The derivative in words, or why there is none. */
     rule: string;
     /** The output of the forward operation that this one came from. */
     origin: number | null;

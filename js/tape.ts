@@ -28,9 +28,13 @@ export interface BackwardOptions {
 
 /** A node of the caller's own. */
 export interface OwnOperation {
+  /** The name that it has on the tape and in errors. */
   op: string;
+  /** The tensors that the output depends on. */
   inputs: readonly Tensor[];
+  /** The tensor that was computed from them. */
   output: Tensor;
+  /** The derivative rule, as in `customOp`. */
   backward?: Backward;
 }
 
@@ -191,6 +195,7 @@ export class Tape {
     this.#resource.dispose();
   }
 
+  /** `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -177,6 +177,7 @@ export class Tensor {
     if (address) wasm.release(address);
   }
 
+  /** `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -21,7 +21,14 @@ function parseRandomState(file: OwnFile, text: string): RandomState {
 
 /** Writes a model's and an optimizer's state dicts, a step count and the random state as one safetensors file. */
 export function saveTraining(
-  training: { model: Module; optimizer: Optimizer; step?: number },
+  training: {
+    /** The model whose state is written. */
+    model: Module;
+    /** Its optimizer. */
+    optimizer: Optimizer;
+    /** How many steps the run has taken; by default 0. */
+    step?: number;
+  },
   ...surplus: never[]
 ): Uint8Array<ArrayBuffer> {
   const op = 'saveTraining';
@@ -43,9 +50,17 @@ export function saveTraining(
  */
 export function loadTraining(
   bytes: Bytes,
-  training: { model: Module; optimizer: Optimizer },
+  training: {
+    /** The model to write into. */
+    model: Module;
+    /** Its optimizer. */
+    optimizer: Optimizer;
+  },
   ...surplus: never[]
-): { step: number } {
+): {
+  /** The step count that was saved. */
+  step: number;
+} {
   const op = 'loadTraining';
   const { model, optimizer } = readOptions(op, training, surplus, { model: checkModel, optimizer: checkOptimizer });
   return within(op, () => {

@@ -18,6 +18,7 @@ const OP = 'MultiheadAttention';
 export interface MultiheadAttentionOptions extends LayerOptions {
   /** Of the attention weights, in training. */
   dropout?: number;
+  /** Whether the projections learn biases; true by default. */
   bias?: boolean;
   /** Appends a learnt key and value to every sequence. */
   addBiasKv?: boolean;
@@ -61,21 +62,35 @@ function additive(name: string, mask: Tensor, shapes: number[][], dtype: DType):
 export class MultiheadAttention extends Module {
   /** The three projections, one above the other. Where `kdim` or `vdim` differs from `embedDim`, each has its own field. */
   in_proj_weight: Parameter | null = null;
+  /** The queries' projection, where there is no `in_proj_weight`. */
   q_proj_weight: Parameter | null = null;
+  /** The keys' projection, where there is no `in_proj_weight`. */
   k_proj_weight: Parameter | null = null;
+  /** The values' projection, where there is no `in_proj_weight`. */
   v_proj_weight: Parameter | null = null;
+  /** The three projections' biases, end to end; `null` with `bias: false`. */
   in_proj_bias: Parameter | null = null;
+  /** The key that `addBiasKv` appends. */
   bias_k: Parameter | null = null;
+  /** The value that `addBiasKv` appends. */
   bias_v: Parameter | null = null;
+  /** The projection of the joined heads. */
   out_proj!: Linear;
+  /** The width of the keys. */
   readonly kdim: number;
+  /** The width of the values. */
   readonly vdim: number;
+  /** The share of the attention weights that is dropped in training. */
   readonly dropout: number;
+  /** Whether a key and a value of zeros are appended. */
   readonly addZeroAttn: boolean;
+  /** Whether the batch is the first dim of a sequence. */
   readonly batchFirst: boolean;
 
   constructor(
+    /** The width of the queries and of the output. */
     readonly embedDim: number,
+    /** How many heads share that width. */
     readonly numHeads: number,
     options?: MultiheadAttentionOptions,
     ...surplus: never[]

@@ -11,9 +11,13 @@ import { build, checkExtents, extents, floatDType, type LayerOptions, uniformPar
 import { Module } from './module.js';
 
 interface WindowOptions extends LayerOptions {
+  /** How far the window moves at each step; by default 1. */
   stride?: Dims;
+  /** The spacing of the window's taps; by default 1. */
   dilation?: Dims;
+  /** How many separate groups the channels form; by default 1. */
   groups?: number;
+  /** Whether it learns a bias; true by default. */
   bias?: boolean;
 }
 
@@ -21,11 +25,13 @@ interface WindowOptions extends LayerOptions {
 export interface ConvOptions extends WindowOptions {
   /** 'same' keeps the size, and 'valid' is no padding. */
   padding?: Dims | 'same' | 'valid';
+  /** What the padding is filled with; by default 'zeros'. */
   paddingMode?: 'zeros' | 'reflect' | 'replicate' | 'circular';
 }
 
 /** Options of `ConvTranspose2d`. */
 export interface ConvTransposeOptions extends WindowOptions {
+  /** Taken off both sides of the output; by default 0. */
   padding?: Dims;
   /** Added to one side of the output, to pick among the sizes that a stride leaves open. */
   outputPadding?: Dims;
@@ -59,19 +65,28 @@ const PADDINGS = {
 abstract class Convolution extends Module {
   /** Of shape [outChannels, inChannels / groups, ...kernelSize]. */
   weight!: Parameter;
+  /** Of shape [outChannels]; `null` with `bias: false`. */
   bias: Parameter | null = null;
+  /** The window's extent, for each spatial dim. */
   readonly kernelSize: readonly number[];
+  /** The window's step, for each spatial dim. */
   readonly stride: readonly number[];
+  /** What is added to both sides of the input, for each spatial dim. */
   readonly padding: readonly number[] | 'same' | 'valid';
+  /** The spacing of the window's taps, for each spatial dim. */
   readonly dilation: readonly number[];
+  /** How many separate groups the channels form. */
   readonly groups: number;
+  /** What the padding is filled with. */
   readonly paddingMode: NonNullable<ConvOptions['paddingMode']>;
   readonly #op: string;
 
   /** @internal */
   constructor(
     dims: 1 | 2,
+    /** How many channels the input has. */
     readonly inChannels: number,
+    /** How many channels the output has. */
     readonly outChannels: number,
     kernelSize: Dims,
     options: ConvOptions | undefined,
@@ -143,16 +158,25 @@ export class Conv2d extends Convolution {
 export class ConvTranspose2d extends Module {
   /** Of shape [inChannels, outChannels / groups, ...kernelSize]. */
   weight!: Parameter;
+  /** Of shape [outChannels]; `null` with `bias: false`. */
   bias: Parameter | null = null;
+  /** The window's extent, for each spatial dim. */
   readonly kernelSize: readonly number[];
+  /** The window's step, for each spatial dim. */
   readonly stride: readonly number[];
+  /** What is taken off both sides of the output, for each spatial dim. */
   readonly padding: readonly number[];
+  /** What is added to one side of the output, for each spatial dim. */
   readonly outputPadding: readonly number[];
+  /** The spacing of the window's taps, for each spatial dim. */
   readonly dilation: readonly number[];
+  /** How many separate groups the channels form. */
   readonly groups: number;
 
   constructor(
+    /** How many channels the input has. */
     readonly inChannels: number,
+    /** How many channels the output has. */
     readonly outChannels: number,
     kernelSize: Dims,
     options?: ConvTransposeOptions,

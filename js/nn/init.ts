@@ -30,6 +30,7 @@ export interface KaimingOptions {
   a?: number;
   /** Whether to keep the variance of the forward pass, which is the default, or that of the backward pass. */
   mode?: 'fan_in' | 'fan_out' | 'fanIn' | 'fanOut';
+  /** What follows the layer; by default 'leaky_relu'. */
   nonlinearity?: Nonlinearity;
 }
 
@@ -75,7 +76,14 @@ function kaimingStd(op: string, weight: Tensor, options: object | undefined, sur
 }
 
 /** The factor on a weight's spread that makes up for a nonlinearity. `param` is the slope of 'leaky_relu'. */
-export function calculateGain(nonlinearity: Nonlinearity, options?: { param?: number }, ...surplus: never[]): number {
+export function calculateGain(
+  nonlinearity: Nonlinearity,
+  options?: {
+    /** The slope below zero, for 'leaky_relu'; by default 0.01. */
+    param?: number;
+  },
+  ...surplus: never[]
+): number {
   const { param } = readOptions('calculateGain', options, surplus, { param: signed(0.01) });
   const name = nonlinearities()('calculateGain', 'the nonlinearity', nonlinearity);
   return name === 'leaky_relu' ? GAINS[name] / Math.hypot(1, param) : GAINS[name];
@@ -110,14 +118,32 @@ export function eye<T extends State>(state: T, ...surplus: never[]): T {
 }
 
 /** Writes uniform random numbers from `a` to `b`; by default from 0 to 1. */
-export function uniform<T extends State>(state: T, options?: { a?: number; b?: number }, ...surplus: never[]): T {
+export function uniform<T extends State>(
+  state: T,
+  options?: {
+    /** The lower bound; by default 0. */
+    a?: number;
+    /** The upper bound; by default 1. */
+    b?: number;
+  },
+  ...surplus: never[]
+): T {
   const { a, b } = readOptions('uniform', options, surplus, { a: signed(0), b: signed(1) });
   checkNumber('uniform', 'b', b, a);
   return draw('uniform', state, () => uniformIn(state.shape, a, b, state.dtype));
 }
 
 /** Writes normal random numbers; by default standard ones. */
-export function normal<T extends State>(state: T, options?: { mean?: number; std?: number }, ...surplus: never[]): T {
+export function normal<T extends State>(
+  state: T,
+  options?: {
+    /** The mean; by default 0. */
+    mean?: number;
+    /** The standard deviation; by default 1. */
+    std?: number;
+  },
+  ...surplus: never[]
+): T {
   const { mean, std } = readOptions('normal', options, surplus, { mean: signed(0), std: real(1) });
   return draw('normal', state, () => normalAround(state.shape, mean, std, state.dtype));
 }
@@ -125,7 +151,16 @@ export function normal<T extends State>(state: T, options?: { mean?: number; std
 /** Writes normal random numbers that lie from `a` to `b`, by default from -2 to 2, whatever `std` is. */
 export function truncNormal<T extends State>(
   state: T,
-  options?: { mean?: number; std?: number; a?: number; b?: number },
+  options?: {
+    /** The mean before the bounds apply; by default 0. */
+    mean?: number;
+    /** The standard deviation before the bounds apply; by default 1. */
+    std?: number;
+    /** The lower bound; by default -2. */
+    a?: number;
+    /** The upper bound; by default 2. */
+    b?: number;
+  },
   ...surplus: never[]
 ): T {
   const table = { mean: signed(0), std: real(1, Number.MIN_VALUE), a: signed(-2), b: signed(2) };
@@ -140,12 +175,26 @@ export function truncNormal<T extends State>(
 }
 
 /** Glorot's uniform weights, of variance `2 * gain ** 2 / (fanIn + fanOut)`. */
-export function xavierUniform<T extends State>(state: T, options?: { gain?: number }, ...surplus: never[]): T {
+export function xavierUniform<T extends State>(
+  state: T,
+  options?: {
+    /** A factor on the spread, as `calculateGain` gives it; by default 1. */
+    gain?: number;
+  },
+  ...surplus: never[]
+): T {
   return draw('xavierUniform', state, () => uniformWithStd(state, xavierStd('xavierUniform', state, options, surplus)));
 }
 
 /** Glorot's normal weights, of variance `2 * gain ** 2 / (fanIn + fanOut)`. */
-export function xavierNormal<T extends State>(state: T, options?: { gain?: number }, ...surplus: never[]): T {
+export function xavierNormal<T extends State>(
+  state: T,
+  options?: {
+    /** A factor on the spread, as `calculateGain` gives it; by default 1. */
+    gain?: number;
+  },
+  ...surplus: never[]
+): T {
   return draw('xavierNormal', state, () => normalWithStd(state, xavierStd('xavierNormal', state, options, surplus)));
 }
 
@@ -162,7 +211,14 @@ export function kaimingNormal<T extends State>(state: T, options?: KaimingOption
 }
 
 /** Writes a random matrix whose rows or columns, whichever are fewer, are orthogonal and of length `gain`. */
-export function orthogonal<T extends State>(state: T, options?: { gain?: number }, ...surplus: never[]): T {
+export function orthogonal<T extends State>(
+  state: T,
+  options?: {
+    /** A factor on the spread, as `calculateGain` gives it; by default 1. */
+    gain?: number;
+  },
+  ...surplus: never[]
+): T {
   const { gain } = readOptions('orthogonal', options, surplus, { gain: real(1) });
   return draw('orthogonal', state, () => {
     const columns = fansOf('orthogonal', state).fan_in;

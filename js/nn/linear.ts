@@ -14,12 +14,18 @@ import { Module } from './module.js';
 export class Linear extends Module {
   /** Of shape [outFeatures, inFeatures]. */
   weight!: Parameter;
+  /** Of shape [outFeatures]; `null` with `bias: false`. */
   bias: Parameter | null = null;
 
   constructor(
+    /** The extent of the input's last dim. */
     readonly inFeatures: number,
+    /** The extent of the output's last dim. */
     readonly outFeatures: number,
-    options?: LayerOptions & { bias?: boolean },
+    options?: LayerOptions & {
+      /** Whether it learns a bias; true by default. */
+      bias?: boolean;
+    },
     ...surplus: never[]
   ) {
     super();
@@ -42,12 +48,18 @@ export class Linear extends Module {
 export class Embedding extends Module {
   /** Of shape [numEmbeddings, embeddingDim]. */
   weight!: Parameter;
+  /** The id whose row gets no gradient, or `null`. */
   readonly paddingIdx: number | null;
 
   constructor(
+    /** How many ids there are. */
     readonly numEmbeddings: number,
+    /** The width of a row. */
     readonly embeddingDim: number,
-    options?: LayerOptions & { paddingIdx?: number | null },
+    options?: LayerOptions & {
+      /** The id whose row starts as zeros and gets no gradient. A negative one counts from the end. */
+      paddingIdx?: number | null;
+    },
     ...surplus: never[]
   ) {
     super();

@@ -113,7 +113,14 @@ export abstract class Module {
    * Writes a state dict into its parameters and buffers, in their dtypes: all of it, or on an error none.
    * With `strict: false`, names that are missing or unknown are reported rather than refused.
    */
-  loadStateDict(record: Readonly<StateDict>, options?: { strict?: boolean }, ...surplus: never[]): KeyMismatch {
+  loadStateDict(
+    record: Readonly<StateDict>,
+    options?: {
+      /** Whether a missing or unknown name is an error; true by default. */
+      strict?: boolean;
+    },
+    ...surplus: never[]
+  ): KeyMismatch {
     const { strict } = readOptions('loadStateDict', options, surplus, { strict: flag(true) });
     const states = statesOf(this);
     const mismatch = checkStateDict(record, states, strict);
@@ -168,6 +175,7 @@ export abstract class Module {
     for (const [, member] of membersOf(this)) if (isState(member)) member.dispose();
   }
 
+  /** `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -17,14 +17,25 @@ function checkShape(op: string, shape: Shape | number): number[] {
 
 /** Standardises over the last dims, which have the shape `normalizedShape`, then scales and shifts. */
 export class LayerNorm extends Module {
+  /** The scale, of shape `normalizedShape`; `null` with `elementwiseAffine: false`. */
   weight: Parameter | null = null;
+  /** The shift, of shape `normalizedShape`; `null` if it learns none. */
   bias: Parameter | null = null;
+  /** The shape of the last dims, which it works over. */
   readonly normalizedShape: Shape;
+  /** Added to the variance before its root is taken. */
   readonly eps: number;
 
   constructor(
     normalizedShape: Shape | number,
-    options?: LayerOptions & { eps?: number; elementwiseAffine?: boolean; bias?: boolean },
+    options?: LayerOptions & {
+      /** Added to the variance before its root is taken; by default 1e-5. */
+      eps?: number;
+      /** Whether it learns a scale and a shift; true by default. */
+      elementwiseAffine?: boolean;
+      /** Whether it learns the shift as well as the scale; true by default. */
+      bias?: boolean;
+    },
     ...surplus: never[]
   ) {
     super();
@@ -46,14 +57,21 @@ export class LayerNorm extends Module {
 
 /** Divides by the root mean square over the last dims, then scales. */
 export class RMSNorm extends Module {
+  /** The scale, of shape `normalizedShape`; `null` with `elementwiseAffine: false`. */
   weight: Parameter | null = null;
+  /** The shape of the last dims, which it works over. */
   readonly normalizedShape: Shape;
   /** `null`, the default, stands for the precision of the input's dtype. */
   readonly eps: number | null;
 
   constructor(
     normalizedShape: Shape | number,
-    options?: LayerOptions & { eps?: number | null; elementwiseAffine?: boolean },
+    options?: LayerOptions & {
+      /** Added to the mean square before its root is taken; by default the precision of the input's dtype. */
+      eps?: number | null;
+      /** Whether it learns a scale; true by default. */
+      elementwiseAffine?: boolean;
+    },
     ...surplus: never[]
   ) {
     super();
@@ -74,14 +92,24 @@ export class RMSNorm extends Module {
 
 /** Standardises each group of channels of each example, then scales and shifts by channel. */
 export class GroupNorm extends Module {
+  /** The scale of each channel; `null` with `affine: false`. */
   weight: Parameter | null = null;
+  /** The shift of each channel; `null` with `affine: false`. */
   bias: Parameter | null = null;
+  /** Added to the variance before its root is taken. */
   readonly eps: number;
 
   constructor(
+    /** How many groups the channels form. */
     readonly numGroups: number,
+    /** How many channels the input has. */
     readonly numChannels: number,
-    options?: LayerOptions & { eps?: number; affine?: boolean },
+    options?: LayerOptions & {
+      /** Added to the variance before its root is taken; by default 1e-5. */
+      eps?: number;
+      /** Whether it learns a scale and a shift; true by default. */
+      affine?: boolean;
+    },
     ...surplus: never[]
   ) {
     super();
@@ -106,9 +134,11 @@ export class GroupNorm extends Module {
 
 /** Options of `BatchNorm1d` and `BatchNorm2d`. */
 export interface BatchNormOptions extends LayerOptions {
+  /** Added to the variance before its root is taken; by default 1e-5. */
   eps?: number;
   /** The share of each batch in the running statistics, by default 0.1. With `null`, all batches count alike. */
   momentum?: number | null;
+  /** Whether it learns a scale and a shift; true by default. */
   affine?: boolean;
   /** Without running statistics, evaluation too uses the batch's own. */
   trackRunningStats?: boolean;
@@ -116,12 +146,19 @@ export interface BatchNormOptions extends LayerOptions {
 
 /** The fields that hold state have PyTorch's spelling, because they are the keys of the state dict. */
 abstract class BatchNorm extends Module {
+  /** The scale of each channel; `null` with `affine: false`. */
   weight: Parameter | null = null;
+  /** The shift of each channel; `null` with `affine: false`. */
   bias: Parameter | null = null;
+  /** The running mean of each channel; `null` with `trackRunningStats: false`. */
   running_mean: State | null = null;
+  /** The running variance of each channel; `null` with `trackRunningStats: false`. */
   running_var: State | null = null;
+  /** How many batches the running statistics have seen. */
   num_batches_tracked: State | null = null;
+  /** Added to the variance before its root is taken. */
   readonly eps: number;
+  /** The share of each batch in the running statistics, or `null` if all count alike. */
   readonly momentum: number | null;
   readonly #op: string;
   readonly #ranks: number[];
@@ -130,6 +167,7 @@ abstract class BatchNorm extends Module {
   constructor(
     op: string,
     ranks: number[],
+    /** How many channels the input has. */
     readonly numFeatures: number,
     options: BatchNormOptions | undefined,
     surplus: unknown[],

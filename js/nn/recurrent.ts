@@ -11,12 +11,15 @@ import { Module } from './module.js';
 
 /** Options of `GRU`, and most of those of `LSTM`. */
 export interface RecurrentOptions extends LayerOptions {
+  /** How many layers are stacked; by default 1. */
   numLayers?: number;
+  /** Whether the gates learn biases; true by default. */
   bias?: boolean;
   /** Sequences are [batch, length, width] rather than [length, batch, width]. The state's layout stays. */
   batchFirst?: boolean;
   /** Between layers, in training. */
   dropout?: number;
+  /** Each layer also reads the sequence backwards, and the two outputs are joined. */
   bidirectional?: boolean;
 }
 
@@ -51,9 +54,13 @@ function unbind(x: Tensor): Tensor[] {
 /** The weights are fields with PyTorch's names, such as `weight_ih_l0` and `bias_hh_l1_reverse`. */
 abstract class Recurrent extends Module {
   [name: `${'weight' | 'bias'}_${string}`]: Parameter;
+  /** How many layers are stacked. */
   readonly numLayers: number;
+  /** Whether the batch is the first dim of a sequence. */
   readonly batchFirst: boolean;
+  /** The share of the values between layers that is dropped in training. */
   readonly dropout: number;
+  /** Whether each layer also reads the sequence backwards. */
   readonly bidirectional: boolean;
   readonly #cell: Cell;
   readonly #directions: string[];
@@ -61,7 +68,9 @@ abstract class Recurrent extends Module {
   /** @internal */
   constructor(
     cell: Cell,
+    /** The width of the input. */
     readonly inputSize: number,
+    /** The width of the state. */
     readonly hiddenSize: number,
     settings: Settings<ReturnType<typeof recurrentTable>>,
   ) {
@@ -152,7 +161,10 @@ export class LSTM extends Recurrent {
   constructor(
     inputSize: number,
     hiddenSize: number,
-    options?: RecurrentOptions & { projSize?: number },
+    options?: RecurrentOptions & {
+      /** The width that each output is projected down to; by default 0, for no projection. */
+      projSize?: number;
+    },
     ...surplus: never[]
   ) {
     const { projSize, ...settings } = readOptions('LSTM', options, surplus, {

@@ -3,11 +3,15 @@ import type { Tensor } from '../tensor.js';
 import { Module } from './module.js';
 
 /** A module of one tensor to another. */
-export type Layer = Module & { forward(x: Tensor): Tensor };
+export type Layer = Module & {
+  /** Computes the layer's output. */
+  forward(x: Tensor): Tensor;
+};
 
 /** Runs its layers in order. They are its fields 0, 1, 2 and so on, which is how PyTorch names them. */
 export class Sequential extends Module {
   [index: number]: Layer;
+  /** How many layers it has. */
   readonly length: number;
 
   constructor(...layers: Layer[]) {
@@ -26,6 +30,7 @@ export class Sequential extends Module {
     return x;
   }
 
+  /** Its layers, in order. */
   *[Symbol.iterator](): IterableIterator<Layer> {
     for (let i = 0; i < this.length; i++) yield this[i];
   }

@@ -49,7 +49,13 @@ export class LeakyReLU extends Stateless {
 
 /** `elu` as a module. */
 export class ELU extends Stateless {
-  constructor(options?: { alpha?: number }, ...surplus: never[]) {
+  constructor(
+    options?: {
+      /** How far below 0 the output can go; by default 1. */
+      alpha?: number;
+    },
+    ...surplus: never[]
+  ) {
     const settings = readOptions('ELU', options, [], { alpha: real(1, -Infinity) });
     super('ELU', surplus, (x) => ops.elu(x, settings));
   }
@@ -57,7 +63,13 @@ export class ELU extends Stateless {
 
 /** `gelu` as a module. */
 export class GELU extends Stateless {
-  constructor(options?: { approximate?: 'none' | 'tanh' }, ...surplus: never[]) {
+  constructor(
+    options?: {
+      /** 'tanh' picks the approximation that GPT-2 uses. By default 'none'. */
+      approximate?: 'none' | 'tanh';
+    },
+    ...surplus: never[]
+  ) {
     const settings = readOptions('GELU', options, [], { approximate: choice('none', 'tanh') });
     super('GELU', surplus, (x) => ops.gelu(x, settings));
   }
@@ -72,7 +84,15 @@ export class SiLU extends Stateless {
 
 /** `softplus` as a module. */
 export class Softplus extends Stateless {
-  constructor(options?: { beta?: number; threshold?: number }, ...surplus: never[]) {
+  constructor(
+    options?: {
+      /** How sharp the bend is; by default 1. */
+      beta?: number;
+      /** Where `beta * x` is above this, the output is `x`; by default 20. */
+      threshold?: number;
+    },
+    ...surplus: never[]
+  ) {
     const settings = readOptions('Softplus', options, [], { beta: real(1, -Infinity), threshold: real(20, -Infinity) });
     super('Softplus', surplus, (x) => ops.softplus(x, settings));
   }
@@ -111,7 +131,12 @@ export class LogSoftmax extends Stateless {
 /** Merges the dims from `startDim` to `endDim`, both included; by default all but the first. */
 export class Flatten extends Stateless {
   constructor(startDim?: number, endDim?: number);
-  constructor(options: { startDim?: number; endDim?: number });
+  constructor(options: {
+    /** The first dim to merge; by default 1. */
+    startDim?: number;
+    /** The last dim to merge; by default -1. */
+    endDim?: number;
+  });
   constructor(...args: unknown[]) {
     const [options, ...surplus] = isPlainObject(args[0])
       ? args
@@ -126,6 +151,7 @@ export class Flatten extends Stateless {
 export interface PoolOptions {
   /** By default the window's size. */
   stride?: Dims;
+  /** Added to both sides of each spatial dim; by default 0. */
   padding?: Dims;
 }
 
@@ -152,6 +178,7 @@ export class AvgPool2d extends Stateless {
 /** In training, zeroes each element with probability `p` and scales the rest up. In evaluation it does nothing. */
 export class Dropout extends Stateless {
   constructor(
+    /** The probability that an element is zeroed; by default 0.5. */
     readonly p = 0.5,
     ...surplus: never[]
   ) {

@@ -23,12 +23,15 @@ export interface TransformerEncoderLayerOptions extends LayerOptions {
   dimFeedforward?: number;
   /** By default 0.1. */
   dropout?: number;
+  /** Between the two feed-forward layers; by default 'relu'. */
   activation?: 'relu' | 'gelu' | Activation;
+  /** The `eps` of both layer norms; by default 1e-5. */
   layerNormEps?: number;
   /** Sequences are [batch, length, dModel] rather than [length, batch, dModel]. */
   batchFirst?: boolean;
   /** Normalises before each half of the block, rather than after it. */
   normFirst?: boolean;
+  /** Whether the linear layers and the norms learn biases; true by default. */
   bias?: boolean;
 }
 
@@ -37,15 +40,25 @@ const activationOption: Option<Activation> = (op, name, given) =>
 
 /** Self-attention and then a feed-forward network, each with a residual path and a layer norm. */
 export class TransformerEncoderLayer extends Module {
+  /** The self-attention. */
   self_attn!: MultiheadAttention;
+  /** The feed-forward layer from `dModel` to `dimFeedforward`. */
   linear1!: Linear;
+  /** The dropout inside the feed-forward network. */
   dropout: Dropout;
+  /** The feed-forward layer back to `dModel`. */
   linear2!: Linear;
+  /** The layer norm of the attention half. */
   norm1!: LayerNorm;
+  /** The layer norm of the feed-forward half. */
   norm2!: LayerNorm;
+  /** The dropout after the attention. */
   dropout1: Dropout;
+  /** The dropout after the feed-forward network. */
   dropout2: Dropout;
+  /** The function between the two feed-forward layers. */
   readonly activation: Activation;
+  /** Whether it normalises before each half, rather than after it. */
   readonly normFirst: boolean;
 
   constructor(dModel: number, nhead: number, options?: TransformerEncoderLayerOptions, ...surplus: never[]) {
@@ -79,7 +92,14 @@ export class TransformerEncoderLayer extends Module {
   /** The masks are those of `MultiheadAttention`: a bool one is true where a query may NOT look. */
   forward(
     src: Tensor,
-    options?: { srcMask?: Tensor | null; srcKeyPaddingMask?: Tensor | null; isCausal?: boolean },
+    options?: {
+      /** Of shape [length, length], or [batch * nhead, length, length]. */
+      srcMask?: Tensor | null;
+      /** Of shape [batch, length]. */
+      srcKeyPaddingMask?: Tensor | null;
+      /** No position looks at a later one. */
+      isCausal?: boolean;
+    },
     ...surplus: never[]
   ): Tensor {
     const table = { srcMask: maskOption, srcKeyPaddingMask: maskOption, isCausal: flag(false) };

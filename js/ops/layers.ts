@@ -8,19 +8,34 @@ import { signatureOf } from './signature.js';
 import type { Dims, Operand, Rest, Shape, Unary } from './types.js';
 
 type Optional = Tensor | null;
-type Eps = { eps?: number };
+type Eps = {
+  /** Added to the variance before its root is taken; by default 1e-5, or for `rmsNorm` the dtype's precision. */
+  eps?: number;
+};
 
 /** How a convolution's window slides. Each is one number, or one for each spatial dim. */
 export interface ConvOptions {
+  /** How far the window moves at each step; by default 1. */
   stride?: Dims;
   /** 'same' keeps the size, and 'valid' is no padding. */
   padding?: Dims | 'same' | 'valid';
+  /** The spacing of the window's taps; by default 1. */
   dilation?: Dims;
+  /** How many separate groups the channels form; by default 1. */
   groups?: number;
 }
 
 type Conv<Options = ConvOptions> = (x: Tensor, w: Tensor, ...rest: Rest<[b?: Optional], Options>) => Tensor;
-type Pool = (x: Tensor, size: Dims, options?: { stride?: Dims; padding?: Dims }) => Tensor;
+type Pool = (
+  x: Tensor,
+  size: Dims,
+  options?: {
+    /** How far the window moves at each step; by default the window's size. */
+    stride?: Dims;
+    /** Added to both sides of each spatial dim; by default 0. */
+    padding?: Dims;
+  },
+) => Tensor;
 
 /** The matrix product over the last two dims. The others broadcast, and a vector is a row or a column. */
 export const matmul: (a: Tensor, b: Tensor) => Tensor = op('matmul');
@@ -36,19 +51,45 @@ export const linear: (x: Tensor, w: Tensor, b?: Optional) => Tensor = op('linear
 export const relu: Unary = op('relu');
 
 /** `x` above 0, and `x * negativeSlope` below; by default 0.01. */
-export const leakyRelu: (x: Operand, options?: { negativeSlope?: number }) => Tensor = op('leakyRelu');
+export const leakyRelu: (
+  x: Operand,
+  options?: {
+    /** The slope below 0; by default 0.01. */
+    negativeSlope?: number;
+  },
+) => Tensor = op('leakyRelu');
 
 /** `x` above 0, and `alpha * (exp(x) - 1)` below. */
-export const elu: (x: Operand, options?: { alpha?: number }) => Tensor = op('elu');
+export const elu: (
+  x: Operand,
+  options?: {
+    /** How far below 0 the output can go; by default 1. */
+    alpha?: number;
+  },
+) => Tensor = op('elu');
 
 /** `x` times the normal distribution function of `x`. */
-export const gelu: (x: Operand, options?: { approximate?: 'none' | 'tanh' }) => Tensor = op('gelu');
+export const gelu: (
+  x: Operand,
+  options?: {
+    /** 'tanh' picks the approximation that GPT-2 uses. By default 'none'. */
+    approximate?: 'none' | 'tanh';
+  },
+) => Tensor = op('gelu');
 
 /** `x * sigmoid(x)`. */
 export const silu: Unary = op('silu');
 
 /** `log(1 + exp(beta * x)) / beta`, and `x` itself above the threshold. */
-export const softplus: (x: Operand, options?: { beta?: number; threshold?: number }) => Tensor = op('softplus');
+export const softplus: (
+  x: Operand,
+  options?: {
+    /** How sharp the bend is; by default 1. */
+    beta?: number;
+    /** Where `beta * x` is above this, the output is `x`; by default 20. */
+    threshold?: number;
+  },
+) => Tensor = op('softplus');
 
 /** Turns scores into probabilities along a dim, by default the last. */
 export const softmax: (x: Operand, dim?: number) => Tensor = op('softmax');
@@ -57,7 +98,16 @@ export const softmax: (x: Operand, dim?: number) => Tensor = op('softmax');
 export const logSoftmax: (x: Operand, dim?: number) => Tensor = op('logSoftmax');
 
 /** Zeroes each element with probability `p` and scales the rest up, unless `training` is false. */
-export const dropout: (x: Operand, ...rest: Rest<[p?: number], { training?: boolean }>) => Tensor = op('dropout');
+export const dropout: (
+  x: Operand,
+  ...rest: Rest<
+    [p?: number],
+    {
+      /** False gives the input back as it is. */
+      training?: boolean;
+    }
+  >
+) => Tensor = op('dropout');
 
 /** Convolves x[batch, in, length] with w[out, in / groups, taps]. */
 export const conv1d: Conv = op('conv1d');
@@ -66,8 +116,14 @@ export const conv1d: Conv = op('conv1d');
 export const conv2d: Conv = op('conv2d');
 
 /** The transpose of `conv2d`, with w[in, out / groups, rows, columns]. */
-export const convTranspose2d: Conv<Omit<ConvOptions, 'padding'> & { padding?: Dims; outputPadding?: Dims }> =
-  op('convTranspose2d');
+export const convTranspose2d: Conv<
+  Omit<ConvOptions, 'padding'> & {
+    /** Taken off both sides of the output; by default 0. */
+    padding?: Dims;
+    /** Added to one side of the output, to pick among the sizes that a stride leaves open. */
+    outputPadding?: Dims;
+  }
+> = op('convTranspose2d');
 
 /** The largest value of each window. The stride is the size by default. */
 export const maxPool2d: Pool = op('maxPool2d');
@@ -78,7 +134,12 @@ export const avgPool2d: Pool = op('avgPool2d');
 /** Resizes the dims after [batch, channels], taking the nearest element. */
 export const interpolate: (
   x: Tensor,
-  options: { scaleFactor: number | readonly number[]; mode?: 'nearest' },
+  options: {
+    /** The factor on the extents: one for all the resized dims, or one for each. */
+    scaleFactor: number | readonly number[];
+    /** 'nearest' is the only one. */
+    mode?: 'nearest';
+  },
 ) => Tensor = op('interpolate');
 
 /** Standardises over the last dims, which have this shape, then scales and shifts. */
@@ -99,15 +160,34 @@ export const groupNorm: (
 ) => Tensor = op('groupNorm');
 
 /** Scales to a norm of 1 along a dim, by default dim 1. */
-export const normalize: (x: Tensor, ...rest: Rest<[dim?: Dims], { p?: number; eps?: number }>) => Tensor =
-  op('normalize');
+export const normalize: (
+  x: Tensor,
+  ...rest: Rest<
+    [dim?: Dims],
+    {
+      /** The p of the p-norm; by default 2. */
+      p?: number;
+      /** The least norm that it divides by; by default 1e-12. */
+      eps?: number;
+    }
+  >
+) => Tensor = op('normalize');
 
 /** `softmax(q @ transpose(k) * scale + mask) @ v`. A bool mask is true where a query may look. */
 export const scaledDotProductAttention: (
   q: Tensor,
   k: Tensor,
   v: Tensor,
-  options?: { attnMask?: Optional; isCausal?: boolean; scale?: number; enableGqa?: boolean },
+  options?: {
+    /** A bool mask, true where a query may look, or a float one that is added to the scores. */
+    attnMask?: Optional;
+    /** No query looks at a later key. */
+    isCausal?: boolean;
+    /** The factor on the scores; by default 1 over the root of the queries' width. */
+    scale?: number;
+    /** Lets a group of query heads share each head of the keys and values. */
+    enableGqa?: boolean;
+  },
 ) => Tensor = op('scaledDotProductAttention');
 
 /** Rotary position embedding, half-split. The tables are full width, and are not differentiated. */
@@ -119,10 +199,15 @@ const runningStatistics = op<(...args: unknown[]) => Tensor[]>('runningStatistic
 
 /** Options of `batchNorm`. */
 export interface BatchNormOptions {
+  /** The scale of each channel. */
   weight?: Optional;
+  /** The shift of each channel. */
   bias?: Optional;
+  /** Uses the batch's statistics, and moves the running ones toward them. */
   training?: boolean;
+  /** The share of the batch in the running statistics; by default 0.1. */
   momentum?: number;
+  /** Added to the variance before its root is taken; by default 1e-5. */
   eps?: number;
 }
 

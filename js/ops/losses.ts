@@ -3,9 +3,17 @@ import type { Tensor } from '../tensor.js';
 import { op } from './call.js';
 import type { Indices, Operand } from './types.js';
 
-type Reduced<More = never> = { reduction?: 'mean' | 'sum' | 'none' | More };
+type Reduced<More = never> = {
+  /** How the losses are combined; by default 'mean'. 'none' gives them all. */
+  reduction?: 'mean' | 'sum' | 'none' | More;
+};
 type Pairwise<Options = Reduced> = (input: Operand, target: Operand, options?: Options) => Tensor;
-type ByClass = Reduced & { weight?: Tensor | null; ignoreIndex?: number };
+type ByClass = Reduced & {
+  /** A factor on each class's loss. */
+  weight?: Tensor | null;
+  /** A label whose examples are left out; by default -100. */
+  ignoreIndex?: number;
+};
 
 /** The squared error. The target has the shape of the input, or is a scalar. */
 export const mseLoss: Pairwise = op('mseLoss');
@@ -14,18 +22,40 @@ export const mseLoss: Pairwise = op('mseLoss');
 export const l1Loss: Pairwise = op('l1Loss');
 
 /** Half the squared error up to `delta`, and linear beyond. */
-export const huberLoss: Pairwise<Reduced & { delta?: number }> = op('huberLoss');
+export const huberLoss: Pairwise<
+  Reduced & {
+    /** The error at which it turns from squared to linear; by default 1. */
+    delta?: number;
+  }
+> = op('huberLoss');
 
 /** `target * (log(target) - input)`, for an input of log-probabilities. */
-export const klDiv: Pairwise<Reduced<'batchmean'> & { logTarget?: boolean }> = op('klDiv');
+export const klDiv: Pairwise<
+  Reduced<'batchmean'> & {
+    /** The target is log-probabilities too. */
+    logTarget?: boolean;
+  }
+> = op('klDiv');
 
 /** The cross-entropy between `sigmoid(input)` and targets from 0 to 1. */
-export const binaryCrossEntropyWithLogits: Pairwise<Reduced & { weight?: Operand | null; posWeight?: Operand | null }> =
-  op('binaryCrossEntropyWithLogits');
+export const binaryCrossEntropyWithLogits: Pairwise<
+  Reduced & {
+    /** A factor on each element's loss. */
+    weight?: Operand | null;
+    /** A factor on the loss of the positive part of each target. */
+    posWeight?: Operand | null;
+  }
+> = op('binaryCrossEntropyWithLogits');
 
 /** Minus the log-probability of each label, for input[batch, classes, ...]. */
 export const nllLoss: (input: Tensor, target: Indices, options?: ByClass) => Tensor = op('nllLoss');
 
 /** The cross-entropy of logits[batch, classes, ...] against labels, or against probabilities of the same shape. */
-export const crossEntropy: (input: Tensor, target: Indices, options?: ByClass & { labelSmoothing?: number }) => Tensor =
-  op('crossEntropy');
+export const crossEntropy: (
+  input: Tensor,
+  target: Indices,
+  options?: ByClass & {
+    /** The share of the target that is spread evenly over the classes; by default 0. */
+    labelSmoothing?: number;
+  },
+) => Tensor = op('crossEntropy');

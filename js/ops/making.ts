@@ -30,7 +30,16 @@ export const arange: {
 export const linspace: (start: number, end: number, steps: number, options?: DTypeOption) => Tensor = op('linspace');
 
 /** An n × m matrix with ones on its diagonal. */
-export const eye: (n: number, ...rest: Rest<[m?: number], DTypeOption & { m?: number }>) => Tensor = op('eye');
+export const eye: (
+  n: number,
+  ...rest: Rest<
+    [m?: number],
+    DTypeOption & {
+      /** The number of columns; by default `n`. */
+      m?: number;
+    }
+  >
+) => Tensor = op('eye');
 
 /** A new last dim of extent `n`, with a 1 at each id. It is int32 by default. */
 export const oneHot: (ids: Indices, n: number, options?: DTypeOption) => Tensor = op('oneHot');
@@ -48,5 +57,11 @@ export const randint: (low: number, high: number, shape: Shape) => Tensor = op('
 export const randperm: (n: number) => Tensor = op('randperm');
 
 /** Draws positions along the last dim, each as likely as its weight. */
-export const multinomial: (weights: Tensor, numSamples: number, options?: { replacement?: boolean }) => Tensor =
-  op('multinomial');
+export const multinomial: (
+  weights: Tensor,
+  numSamples: number,
+  options?: {
+    /** Whether a position can be drawn more than once. */
+    replacement?: boolean;
+  },
+) => Tensor = op('multinomial');

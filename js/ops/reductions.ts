@@ -5,14 +5,39 @@ import type { Dims, Operand, Rest } from './types.js';
 
 type Reduction<Options = unknown> = (
   x: Operand,
-  ...rest: Rest<[dim?: Dims | null], { keepdim?: boolean } & Options>
+  ...rest: Rest<
+    [dim?: Dims | null],
+    {
+      /** Whether a reduced dim stays, with an extent of 1. */
+      keepdim?: boolean;
+    } & Options
+  >
 ) => Tensor;
-type Position = (x: Operand, ...rest: Rest<[dim?: number | null], { keepdim?: boolean }>) => Tensor;
-type Ordering = Rest<[dim?: number], { descending?: boolean; stable?: boolean }>;
+type Position = (
+  x: Operand,
+  ...rest: Rest<
+    [dim?: number | null],
+    {
+      /** Whether a reduced dim stays, with an extent of 1. */
+      keepdim?: boolean;
+    }
+  >
+) => Tensor;
+type Ordering = Rest<
+  [dim?: number],
+  {
+    /** Puts the largest first. */
+    descending?: boolean;
+    /** Has no effect, since equal values always keep their order. */
+    stable?: boolean;
+  }
+>;
 
 /** Values in order, and where each came from. */
 export interface Ordered {
+  /** The values. */
   values: Tensor;
+  /** The position of each value along the dim, as int32. */
   indices: Tensor;
 }
 
@@ -28,10 +53,16 @@ export const mean: Reduction = op('mean');
 export const prod: Reduction = op('prod');
 
 /** The variance. It divides by n - correction, which is n - 1 by default. */
-const variance: Reduction<{ correction?: number }> = op('var');
+const variance: Reduction<{
+  /** Taken off n in the divisor; by default 1. */
+  correction?: number;
+}> = op('var');
 
 /** The standard deviation: the square root of `var`. */
-export const std: Reduction<{ correction?: number }> = op('std');
+export const std: Reduction<{
+  /** Taken off n in the divisor; by default 1. */
+  correction?: number;
+}> = op('std');
 
 /** `log(sum(exp(x)))`, without overflow. */
 export const logsumexp: Reduction = op('logsumexp');
@@ -49,7 +80,17 @@ export const max: Reduction = op('max');
 export const min: Reduction = op('min');
 
 /** The vector p-norm, Euclidean by default. `p` may be infinite. */
-export const norm: (x: Operand, options?: { p?: number; dim?: Dims | null; keepdim?: boolean }) => Tensor = op('norm');
+export const norm: (
+  x: Operand,
+  options?: {
+    /** The p of the p-norm; by default 2. */
+    p?: number;
+    /** The dims to reduce; by default all. */
+    dim?: Dims | null;
+    /** Whether a reduced dim stays, with an extent of 1. */
+    keepdim?: boolean;
+  },
+) => Tensor = op('norm');
 
 /** The position of the first largest value; with no dim, in the flattened tensor. */
 export const argmax: Position = op('argmax');
@@ -73,7 +114,18 @@ export const sort: (x: Operand, ...rest: Ordering) => Ordered = macro('sort', or
 export const topk: (
   x: Operand,
   k: number,
-  ...rest: Rest<[dim?: number], { largest?: boolean; sorted?: boolean }>
+  ...rest: Rest<
+    [dim?: number],
+    {
+      /** False takes the smallest values instead. */
+      largest?: boolean;
+      /** Has no effect, since the values are always in order. */
+      sorted?: boolean;
+    }
+  >
 ) => Ordered = macro('topk', ordered);
 
-export { variance as var };
+export {
+  /** The variance. It divides by n - correction, which is n - 1 by default. */
+  variance as var,
+};

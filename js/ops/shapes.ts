@@ -50,7 +50,14 @@ export const stack: (tensors: readonly Operand[], dim?: number) => Tensor = op('
 export const split: (x: Operand, size: Dims, dim?: number) => Tensor[] = op('split');
 
 /** Pads with a constant. `pads` has a before and an after for the last dim, then for the one before it, and so on. */
-export const pad: (x: Operand, pads: readonly number[], options?: { value?: Operand }) => Tensor = op('pad');
+export const pad: (
+  x: Operand,
+  pads: readonly number[],
+  options?: {
+    /** What the padding is filled with; by default 0. */
+    value?: Operand;
+  },
+) => Tensor = op('pad');
 
 /** Zeroes what lies above a diagonal of the last two dims. */
 export const tril: (x: Operand, diagonal?: number) => Tensor = op('tril');
@@ -61,7 +68,17 @@ export const triu: (x: Operand, diagonal?: number) => Tensor = op('triu');
 /** A diagonal of two dims, by default the first two, as a new last dim. */
 export const diagonal: (
   x: Operand,
-  ...rest: Rest<[offset?: number, dim1?: number, dim2?: number], { offset?: number; dim1?: number; dim2?: number }>
+  ...rest: Rest<
+    [offset?: number, dim1?: number, dim2?: number],
+    {
+      /** How far above the main diagonal it lies; by default 0. */
+      offset?: number;
+      /** The dim of the rows; by default 0. */
+      dim1?: number;
+      /** The dim of the columns; by default 1. */
+      dim2?: number;
+    }
+  >
 ) => Tensor = op('diagonal');
 
 /** The slices at a list of positions. */

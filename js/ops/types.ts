@@ -23,6 +23,7 @@ export type Rest<Optional extends unknown[], Options> = [...Optional, options?: 
 
 /** The option of the ops that make a tensor from nothing. */
 export interface DTypeOption {
+  /** The type of the elements. */
   dtype?: DType;
 }
 

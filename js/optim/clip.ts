@@ -26,7 +26,10 @@ export function clip(gradients: readonly Tensor[], max: number, p = 2): [clipped
 export function clipGradNorm(
   gradients: Record<string, Tensor | null> | (Tensor | null)[],
   max: number,
-  options?: { normType?: number },
+  options?: {
+    /** The p of the p-norm; by default 2. It may be `Infinity`. */
+    normType?: number;
+  },
   ...surplus: never[]
 ): Tensor {
   const op = 'clipGradNorm';

@@ -20,10 +20,13 @@ export interface LBFGSOptions {
   maxIter?: number;
   /** It stops once it has evaluated the loss this often; by default `1.25 * maxIter`. */
   maxEval?: number | null;
+  /** It stops once no element of the gradient is larger than this; by default 1e-7. */
   toleranceGrad?: number;
+  /** It stops once the loss or the weights change by less than this; by default 1e-9. */
   toleranceChange?: number;
   /** How many past steps it remembers, at two values a weight each; by default 100. */
   historySize?: number;
+  /** How to choose the length of a step. With `null`, the default, it is `lr`. */
   lineSearchFn?: 'strong_wolfe' | 'strongWolfe' | null;
 }
 

@@ -94,6 +94,7 @@ export abstract class Optimizer {
     for (const state of this.#states.values()) state.dispose();
   }
 
+  /** `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

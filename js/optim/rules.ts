@@ -6,7 +6,9 @@ import { FusedOptimizer, type Rule } from './fused.js';
 import type { Parameters } from './optimizer.js';
 
 interface CommonOptions {
+  /** The learning rate; by default 0.001, or 0.01 for `RMSprop`. */
   lr?: number;
+  /** How strongly the weights are pulled toward zero; by default 0, or 0.01 for `AdamW`. */
   weightDecay?: number;
   /** Climbs the loss instead. */
   maximize?: boolean;
@@ -20,8 +22,11 @@ const common = (lr: number, weightDecay = 0) => ({
 
 /** Options of `SGD`. */
 export interface SGDOptions extends CommonOptions {
+  /** The share of the last velocity that carries over; by default 0. */
   momentum?: number;
+  /** The share of each gradient that is kept out of the velocity; by default 0. */
   dampening?: number;
+  /** Uses Nesterov's momentum, which needs a `momentum` and no `dampening`. */
   nesterov?: boolean;
 }
 
@@ -39,8 +44,11 @@ export class SGD extends FusedOptimizer {
 
 /** Options of `Adam` and `AdamW`. */
 export interface AdamOptions extends CommonOptions {
+  /** The decay of the gradient's moving mean, and of its moving mean square; by default [0.9, 0.999]. */
   betas?: readonly [number, number];
+  /** Added to the divisor; by default 1e-8. */
   eps?: number;
+  /** Divides by the root of the largest mean square so far. */
   amsgrad?: boolean;
 }
 
@@ -82,9 +90,13 @@ export class AdamW extends FusedOptimizer {
 
 /** Options of `RMSprop`. */
 export interface RMSpropOptions extends CommonOptions {
+  /** The decay of the moving mean square; by default 0.99. */
   alpha?: number;
+  /** Added to the divisor; by default 1e-8. */
   eps?: number;
+  /** The share of the last velocity that carries over; by default 0. */
   momentum?: number;
+  /** Divides by the root of the gradient's moving variance instead. */
   centered?: boolean;
 }
 

@@ -15,7 +15,10 @@ const checked =
 export function stepSchedule(
   lr: number,
   stepSize: number,
-  options?: { gamma?: number },
+  options?: {
+    /** The factor on the rate at each drop; by default 0.1. */
+    gamma?: number;
+  },
   ...surplus: never[]
 ): Schedule {
   const op = 'stepSchedule';
@@ -29,7 +32,10 @@ export function stepSchedule(
 export function cosineSchedule(
   lr: number,
   steps: number,
-  options?: { etaMin?: number },
+  options?: {
+    /** The rate at the end; by default 0. */
+    etaMin?: number;
+  },
   ...surplus: never[]
 ): Schedule {
   const op = 'cosineSchedule';

@@ -127,7 +127,10 @@ export class GradientCheckpointer {
    */
   accumulate(
     gradients: Readonly<Record<string, Tensor | null>>,
-    options?: { weight?: number },
+    options?: {
+      /** How much this micro-batch counts in the mode 'weighted'; by default 1. */
+      weight?: number;
+    },
     ...surplus: never[]
   ): void {
     const op = 'accumulate';
@@ -241,6 +244,7 @@ export class GradientCheckpointer {
     this.#isDisposed = true;
   }
 
+  /** `dispose()`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -17,15 +17,20 @@ import { takeTurns } from './turns.js';
 type Pair = readonly [x: Tensor, y: Tensor];
 type LossFunction = (output: Tensor, y: Tensor) => Tensor;
 /** Spelt out, so that the declarations need neither the DOM's types nor Node's. */
-type Signal = { readonly aborted: boolean };
+type Signal = {
+  /** Whether the run is to stop. */
+  readonly aborted: boolean;
+};
 
 /** Where `fit` stands after a step. */
 export interface FitProgress {
   /** The epoch under way, from 1 to `epochs`. */
   epoch: number;
+  /** How many epochs the run has. */
   epochs: number;
   /** The steps taken over all epochs, from 1 to `steps`. */
   step: number;
+  /** How many steps the run has. */
   steps: number;
   /** The loss of this step's batch. */
   loss: number;
@@ -49,6 +54,7 @@ export interface EpochResult {
 
 /** Options of `fit`. */
 export interface FitOptions {
+  /** Updates the model's parameters after each batch. */
   optimizer: Optimizer;
   /** The mean loss of a batch. By default `crossEntropy` for int32 or uint8 targets, and else `mseLoss`. */
   loss?: LossFunction;

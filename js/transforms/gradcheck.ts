@@ -22,6 +22,7 @@ export interface GradcheckOptions {
 
 /** What `gradcheck` found. */
 export interface GradcheckResult {
+  /** Whether `maxError` is within the tolerance. */
   ok: boolean;
   /** The largest |gradient - difference| / max(1, |difference|) over the whole Jacobian. */
   maxError: number;

@@ -8,7 +8,11 @@ import { fitDirection } from './arguments.js';
 import { Linearization } from './linearization.js';
 
 /** A function that holds a tape. It is freed with its scope, by `dispose()`, or once it is forgotten. */
-export type Holding<F> = F & Disposable & { dispose(): void };
+export type Holding<F> = F &
+  Disposable & {
+    /** Frees what the function holds. It is safe to repeat. */
+    dispose(): void;
+  };
 
 /** Options of a pullback and of `jvp`. */
 export interface ProductOptions {
