@@ -43,6 +43,7 @@ export default defineConfig({
   publicDir: false,
   logLevel: 'warn',
   plugins: [sitePages],
+  oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   worker: { format: 'es' },
   build: {
     outDir: 'build/site',

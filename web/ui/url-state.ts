@@ -1,0 +1,78 @@
+// A page's state in its URL, as `#v=VERSION&s=STATE`, where STATE is JSON in UTF-8 and then base64url.
+// It is in the fragment, so that no server sees it.
+import { type Dispatch, type StateUpdater, useEffect, useState } from 'preact/hooks';
+import { messageOf } from './format';
+
+const MAX_LINK_LENGTH = 2_000_000;
+/** Safari throws if the URL is replaced too often. */
+const WRITE_DELAY_MS = 300;
+
+export interface LinkFormat<T> {
+  /** The version that is written, from 1. */
+  version: number;
+  /** Checks what a link of this or an earlier version held, which may be anything, and throws if it will not do. */
+  read(stored: unknown, version: number): T;
+}
+
+/** The fragment, with its `#`, that holds a state. */
+export function encodeState<T>({ version }: LinkFormat<T>, state: T): string {
+  const bytes = Array.from(new TextEncoder().encode(JSON.stringify(state)), (byte) => String.fromCharCode(byte));
+  return `#v=${version}&s=${btoa(bytes.join('')).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '')}`;
+}
+
+/** The state in a fragment, or `null` if it holds none. Throws a message for the reader if it cannot be opened. */
+export function decodeState<T>(format: LinkFormat<T>, fragment: string): T | null {
+  if (!fragment.startsWith('#v=')) return null;
+  if (fragment.length > MAX_LINK_LENGTH) throw new Error('This link is too long to open.');
+  const fields = new URLSearchParams(fragment.slice(1));
+  const version = Number(fields.get('v'));
+  if (version > format.version) {
+    throw new Error(
+      `This link is of version ${version}, from a newer Wengert. This page reads up to version ${format.version}.`,
+    );
+  }
+  let stored: unknown;
+  try {
+    if (!Number.isInteger(version) || version < 1) throw new RangeError('No such version');
+    const text = atob((fields.get('s') ?? '').replaceAll('-', '+').replaceAll('_', '/'));
+    stored = JSON.parse(new TextDecoder().decode(Uint8Array.from(text, (character) => character.charCodeAt(0))));
+  } catch (cause) {
+    throw new Error('This link is damaged. It may have been cut short when it was copied.', { cause });
+  }
+  return format.read(stored, version);
+}
+
+/**
+ * `useState`, kept in the URL. The third result says why the page's link could not be opened, if it could not. The URL
+ * is left as it came until the state is changed.
+ */
+export function useUrlState<T>(format: LinkFormat<T>, initial: T): [T, Dispatch<StateUpdater<T>>, string | null] {
+  function open(): { state: T; problem: string | null; isChanged?: true } {
+    try {
+      return { state: decodeState(format, location.hash) ?? initial, problem: null };
+    } catch (error) {
+      return { state: initial, problem: messageOf(error) };
+    }
+  }
+  const [current, setCurrent] = useState(open);
+
+  useEffect(() => {
+    const reopen = () => (location.hash === '' || location.hash.startsWith('#v=')) && setCurrent(open());
+    addEventListener('hashchange', reopen);
+    return () => removeEventListener('hashchange', reopen);
+  }, []);
+
+  useEffect(() => {
+    if (!current.isChanged) return;
+    const timer = setTimeout(() => history.replaceState(null, '', encodeState(format, current.state)), WRITE_DELAY_MS);
+    return () => clearTimeout(timer);
+  }, [current]);
+
+  const setState = (update: StateUpdater<T>) =>
+    setCurrent(({ state }) => ({
+      state: update instanceof Function ? update(state) : update,
+      problem: null,
+      isChanged: true,
+    }));
+  return [current.state, setState, current.problem];
+}
