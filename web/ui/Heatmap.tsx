@@ -72,7 +72,7 @@ export function Heatmap(props: HeatmapProps) {
   function cell(value: number, index: number) {
     const shared = {
       class: `cell${index === pointed || marked?.(index) ? ' marked' : ''}`,
-      style: { background: signedColor(value, limit, BEHIND_TEXT) },
+      style: { background: signedColor(value, limit, BEHIND_TEXT), '--length': formatNumber(value, 3).length },
       onPointerEnter: () => point(index),
     };
     if (!isEditable) return <span {...shared}>{formatNumber(value, 3)}</span>;

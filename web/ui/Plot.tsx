@@ -96,6 +96,7 @@ function optionsOf(latest: () => Required<Omit<Props, 'onPick'>>): Omit<UPlot.Op
         stroke: themeColor(colorOf(line, i)),
         width: line.width ?? 2,
         dash: line.dashed ? [6, 5] : undefined,
+        pxAlign: 0,
         spanGaps: line.points,
         ...(line.width === 0 && { paths: () => null }),
         points: { show: line.points ?? false, size: line.width === 0 ? 9 : 6, fill: themeColor(colorOf(line, i)) },
