@@ -1,0 +1,147 @@
+// Explains the stepper's moment, or a leaf that was picked.
+import { BackwardPanel, Formula, MOST_SHOWN, Part, Sign } from './BackwardPanel';
+import { sizeOf } from './preview';
+import { callOf, expressionOf, labelOf, showAttribute } from './rules';
+import type { Snapshot } from './snapshot';
+import { arrivalsAt, type Moment } from './timeline';
+import { Values } from './Values';
+
+/** A leaf has no step of its own, and is shown with the whole of its gradient. */
+export type Topic = Moment | { phase: 'leaf'; node: number };
+
+interface Props {
+  snapshot: Snapshot;
+  node: number;
+}
+
+const PHASE_NAMES = { start: 'Start', forward: 'Forward', seed: 'Turn round', backward: 'Backward', leaf: 'Leaf' };
+
+export function titleOf({ nodes }: Snapshot, { phase, node }: Topic): [phase: string, subject: string] {
+  if (node === null) return [PHASE_NAMES[phase], 'the tape is empty'];
+  const { name } = nodes[node];
+  if (phase === 'seed') return [PHASE_NAMES[phase], `seed the gradient of ${name}`];
+  return [PHASE_NAMES[phase], phase === 'leaf' ? name : `${name} = ${expressionOf(nodes, nodes[node])}`];
+}
+
+function Start({ snapshot: { nodes } }: { snapshot: Snapshot }) {
+  const inputs = nodes.filter(({ kind }) => kind === 'input');
+  return (
+    <Part title="Inputs">
+      <Formula>
+        {inputs.slice(0, MOST_SHOWN).map(({ name, value }, i) => (
+          <Values key={i} label={name} of={value} />
+        ))}
+        {inputs.length > MOST_SHOWN && <em>and {inputs.length - MOST_SHOWN} more</em>}
+      </Formula>
+      <p>
+        Each step forward runs one operation and writes it on the tape. The backward pass then reads the tape from its
+        end.
+      </p>
+    </Part>
+  );
+}
+
+function Forward({ snapshot: { nodes }, node }: Props) {
+  const { name, op, inputs, saved, attributes, rule, value } = nodes[node];
+  const settings = Object.entries(attributes).map(([setting, value]) => `${setting} = ${showAttribute(value)}`);
+  const kept = [...new Set(saved)].map((input) => labelOf(nodes[input]));
+  return (
+    <>
+      <Part title="Computed">
+        <Formula>
+          {callOf(op, inputs.slice(0, MOST_SHOWN)).map((part, i) =>
+            typeof part === 'string' ? (
+              <Sign key={i}>{part}</Sign>
+            ) : (
+              <Values key={i} label={nodes[part].name || 'constant'} of={nodes[part].value} />
+            ),
+          )}
+          {inputs.length > MOST_SHOWN && <em>with {inputs.length - MOST_SHOWN} more inputs</em>}
+          <div class="tape-result">
+            <Sign>=</Sign>
+            <Values label={name} of={value} />
+          </div>
+        </Formula>
+        {settings.length > 0 && <p>With {settings.join(', ')}.</p>}
+      </Part>
+      <Part title="Local rule">
+        <div class="tape-rule">{rule}</div>
+        <p>
+          {kept.length
+            ? `The tape keeps ${kept.join(', ')} for the way back.`
+            : 'It will read no value on the way back.'}
+        </p>
+      </Part>
+    </>
+  );
+}
+
+function Seed({ snapshot: { nodes, seed }, node }: Props) {
+  const { name, value } = nodes[node];
+  return (
+    <Part title="Seed">
+      <Formula>
+        <Values label={name} of={value} />
+        {seed && <Values label={`gradient of ${name}`} of={seed} />}
+      </Formula>
+      <p>
+        {sizeOf(value.shape) === 1
+          ? `The backward pass starts from ∂${name} / ∂${name}.`
+          : `${name} has several elements, so the gradients are those of their sum, weighted by this seed.`}{' '}
+        Each step from here hands a gradient from an operation's output to its inputs.
+      </p>
+    </Part>
+  );
+}
+
+function Leaf({ snapshot, node }: Props) {
+  const { nodes, output, steps } = snapshot;
+  const { name, kind, value, refusal } = nodes[node];
+  const arrivals = arrivalsAt(snapshot, node, steps);
+  const total = node === output ? snapshot.seed : arrivals.at(-1)?.total;
+  const without =
+    kind === 'input' ? `Zero: no path leads from it to ${nodes[output].name}.` : 'None: it is a constant to the tape.';
+  return (
+    <>
+      <Part title="Value">
+        <Values label={name} of={value} />
+      </Part>
+      <Part title="Gradient">
+        {refusal || !total ? (
+          <p class={refusal ? 'tape-refused' : ''}>{refusal ? `Refused by ${refusal.op}: ${refusal.why}.` : without}</p>
+        ) : (
+          <Formula>
+            {arrivals.length > 1 &&
+              arrivals.slice(0, MOST_SHOWN).map(({ from, added }, i) => (
+                <>
+                  {i > 0 && <Sign>+</Sign>}
+                  <Values label={`from ${nodes[from].name}`} of={added} />
+                </>
+              ))}
+            <div class="tape-result">
+              {arrivals.length > 1 && <Sign>{arrivals.length > MOST_SHOWN ? '+ … =' : '='}</Sign>}
+              <Values label={`gradient of ${name}`} of={total} />
+            </div>
+          </Formula>
+        )}
+      </Part>
+    </>
+  );
+}
+
+export function StepPanel({ snapshot, topic }: { snapshot: Snapshot; topic: Topic }) {
+  const [phase, subject] = titleOf(snapshot, topic);
+  const line = topic.node !== null && snapshot.nodes[topic.node].source?.line;
+  return (
+    <div class={`tape-panel is-${topic.phase}`}>
+      <div class="tape-title" role="status">
+        <strong>{phase}</strong> <span>{subject}</span> {line && <small>line {line}</small>}
+      </div>
+      {topic.phase === 'start' && <Start snapshot={snapshot} />}
+      {topic.phase === 'forward' && <Forward snapshot={snapshot} node={topic.node} />}
+      {topic.phase === 'seed' && <Seed snapshot={snapshot} node={topic.node} />}
+      {topic.phase === 'backward' && <BackwardPanel snapshot={snapshot} step={topic.step} />}
+      {topic.phase === 'leaf' && <Leaf snapshot={snapshot} node={topic.node} />}
+    </div>
+  );
+}

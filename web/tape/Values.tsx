@@ -1,0 +1,75 @@
+// A preview at two sizes: in full, and as a glimpse that fits a node or a row.
+import { useMemo } from 'preact/hooks';
+import { formatCount, formatNumber, formatShape } from '../ui/format';
+import { Heatmap, type HeatmapProps } from '../ui/Heatmap';
+import { SignedImage } from '../ui/SignedImage';
+import { isScalar, isWhole, type Preview, sizeOf } from './preview';
+
+/** Several tensors share a line here, so their numbers are written out only while they are few. */
+const MOST_WRITTEN = { columns: 8, cells: 64 };
+
+/** The end of the scale, taken from the whole tensor and not from its corner. */
+const limitOf = ({ min, max }: Preview): number => Math.max(-min, max) || 1;
+
+function summaryOf({ min, mean, max, nans, infinities }: Preview): string {
+  const range = Object.entries({ min, mean, max }).map(([name, value]) => `${name} ${formatNumber(value, 3)}`);
+  const faults = Object.entries({ NaN: nans, infinite: infinities }).flatMap(([name, count]) =>
+    count ? [`${formatCount(count)} ${name}`] : [],
+  );
+  return [...range, ...faults].join(', ');
+}
+
+interface ValuesProps extends Pick<HeatmapProps, 'label' | 'marked' | 'onPoint'> {
+  of: Preview;
+}
+
+export function Values({ of, label, ...pointing }: ValuesProps) {
+  const { shape, corner, values } = of;
+  const compact = sizeOf(shape) > MOST_WRITTEN.cells || (corner.at(-1) ?? 1) > MOST_WRITTEN.columns;
+  return (
+    <div class="tape-values">
+      <div class="tape-values-label">
+        {label} {!isScalar(of) && <span>{formatShape(shape)}</span>}
+      </div>
+      <Heatmap
+        {...pointing}
+        label={label}
+        hideLabel
+        data={values}
+        shape={corner}
+        limit={limitOf(of)}
+        compact={compact}
+      />
+      {!isWhole(of) && (
+        <small>
+          The first {corner.join(' × ')}. Over all: {summaryOf(of)}
+        </small>
+      )}
+    </div>
+  );
+}
+
+const GLIMPSE = { rows: 4, columns: 8 };
+
+/** A scalar's number, or the first few colours of a tensor. */
+export function Glimpse({ of }: { of: Preview }) {
+  const { corner, values, nans } = of;
+  const width = corner.at(-1) ?? 1;
+  const [rows, columns] = [Math.min(values.length / width, GLIMPSE.rows), Math.min(width, GLIMPSE.columns)];
+  const shown = useMemo(() => values.slice(0, rows * width).filter((_, i) => i % width < columns), [of]);
+  if (values.length === 1) return <span class="tape-glimpse">{formatNumber(values[0], 3)}</span>;
+  if (nans || !values.length) return <span class="tape-glimpse">{nans ? 'has NaN' : 'empty'}</span>;
+  const side = Math.min(10, 20 / rows, 48 / columns);
+  return (
+    <SignedImage
+      class="tape-glimpse"
+      role="img"
+      aria-label={summaryOf(of)}
+      title={summaryOf(of)}
+      values={shown}
+      columns={columns}
+      limit={limitOf(of)}
+      style={{ width: `${side * columns}px`, height: `${side * rows}px` }}
+    />
+  );
+}

@@ -1,0 +1,112 @@
+// Reads the engine's rules, such as `da = g * b; db = g * a`, so that their symbols can be filled in.
+import { formatNumber, formatShape } from '../ui/format';
+import { sizeOf } from './preview';
+import type { TapeNode } from './snapshot';
+
+/** What the rules call the operands, for the ops where that is not `x`, or `a` and `b`. A test holds it to the engine. */
+const OPERANDS: Record<string, string> = {
+  'condition a b': 'where',
+  'x mask value': 'maskedFill',
+  'x min max': 'clamp',
+  'x w b': `linear conv1d conv2d convTranspose2d layerNorm groupNorm rmsNorm standardise convOutput biasedConvOutput`,
+  'y w b': 'convInput biasedConvInput',
+  'x y': 'convWeight',
+  'x runningMean runningVar weight bias': 'batchNorm',
+  'input target weight posWeight': 'mseLoss l1Loss huberLoss klDiv binaryCrossEntropyWithLogits nllLoss crossEntropy',
+  'q k v attnMask': 'scaledDotProductAttention',
+  'q k v mask': 'attend',
+  'q k v g mask': 'attendSlopes',
+  'x cos sin': 'rope',
+  'x ids src': 'indexSelect gather scatterAdd',
+  'ids table': 'embedding oneHot',
+  'x labels scale': 'labelLoss labelLossSlope',
+  'x g': 'windowMaxSlope',
+  'x w g': 'standardiseSlopes',
+};
+
+const operandsByOp = new Map(
+  Object.entries(OPERANDS).flatMap(([names, ops]) => ops.split(' ').map((op) => [op, names.split(' ')] as const)),
+);
+
+/** A name for each operand. There are none for a list, or where it cannot be told which optional operand was given. */
+export function operandNames(op: string, count: number): string[] {
+  if (op === 'cat' || op === 'stack' || op === 'einsum') return [];
+  const names = operandsByOp.get(op) ?? (count === 1 ? ['x'] : ['a', 'b']);
+  if (count < names.length && (op === 'clamp' || op === 'batchNorm')) return ['x'];
+  return names.slice(0, count);
+}
+
+export interface Clause {
+  /** The right-hand side of `dx = …`, or a sentence. */
+  formula: string;
+  isEquation: boolean;
+  /** What follows the formula, from its comma on. Its words are not symbols. */
+  remark: string;
+}
+
+/** The part of a rule that speaks of one operand, if any does. */
+export function clauseFor(rule: string, operand: string | undefined): Clause | null {
+  const clauses = rule.split('; ');
+  const own = clauses.find((clause) => clause.startsWith(`d${operand} = `));
+  const text =
+    own?.slice(`d${operand} = `.length) ?? clauses.find((clause) => /\bg\b/.test(clause) && !/^d\w+ = /.test(clause));
+  if (!text) return null;
+  let [end, depth] = [0, 0];
+  for (; end < text.length && (text[end] !== ',' || depth); end++)
+    depth += Number(text[end] === '(') - Number(text[end] === ')');
+  return { formula: text.slice(0, end), isEquation: own !== undefined, remark: text.slice(end) };
+}
+
+/** A formula's text, with its symbols at the odd places. A name before a bracket is a function's. */
+export const splitAtSymbols = (formula: string): string[] => formula.split(/\b([A-Za-z]\w*)\b(?!\()/);
+
+export const showAttribute = (value: TapeNode['attributes'][string]): string =>
+  Array.isArray(value) ? formatShape(value) : typeof value === 'number' ? formatNumber(value) : String(value);
+
+/** The symbols of a node's rule that are not tensors. */
+export function settingsOf(
+  nodes: readonly TapeNode[],
+  { op, attributes, inputs, value }: TapeNode,
+): Map<string, string> {
+  const settings = new Map(Object.entries(attributes).map(([name, setting]) => [name, showAttribute(setting)]));
+  if (op === 'mean' || op === 'var' || op === 'std')
+    settings.set('n', String(sizeOf(nodes[inputs[0]].value.shape) / sizeOf(value.shape)));
+  return settings;
+}
+
+const INFIX = new Map(
+  Object.entries({
+    add: '+',
+    sub: '-',
+    mul: '*',
+    div: '/',
+    pow: '^',
+    matmul: '@',
+    eq: '==',
+    ne: '!=',
+    lt: '<',
+    le: '<=',
+    gt: '>',
+    ge: '>=',
+  }),
+);
+
+/** An op on its operands, as a program would write it, with the operands at the odd places. */
+export function callOf<T>(op: string, operands: readonly T[]): (string | T)[] {
+  const sign = operands.length === 2 && INFIX.get(op);
+  if (sign) return ['', operands[0], ` ${sign} `, operands[1]];
+  return [...operands.flatMap((operand, i) => [i ? ', ' : `${op}(`, operand]), operands.length ? ')' : `${op}()`];
+}
+
+/** A literal goes by its value. */
+export const labelOf = ({ kind, name, value }: TapeNode): string =>
+  kind === 'literal' ? formatNumber(value.values[0]) : name;
+
+/** How a node is computed, such as `x * w`; or what kind of leaf it is. */
+export const expressionOf = (nodes: readonly TapeNode[], { kind, op, inputs }: TapeNode): string =>
+  kind === 'operation'
+    ? callOf(
+        op,
+        inputs.map((input) => labelOf(nodes[input])),
+      ).join('')
+    : kind;

@@ -1,0 +1,32 @@
+// What the graph and the list both show, and how both mark a node.
+import type { Snapshot } from './snapshot';
+import type { Known, Moment } from './timeline';
+import type { Trouble } from './trouble';
+
+export interface Scene {
+  snapshot: Snapshot;
+  moment: Moment;
+  known: Known[];
+  /** The node that the panel speaks of. */
+  current: number | null;
+  trouble: Trouble | undefined;
+  onPick(node: number): void;
+  onHover(node: number | null): void;
+}
+
+/** A node's state, as CSS classes. */
+export function classesOf({ snapshot, moment, known, current, trouble }: Scene, node: number): string {
+  const { kind } = snapshot.nodes[node];
+  const states = {
+    [`is-${kind}`]: true,
+    'is-pending': !known[node].hasValue,
+    'has-gradient': known[node].gradient !== null,
+    'is-current': node === current,
+    'is-backward': moment.phase === 'seed' || moment.phase === 'backward',
+    'is-on-path': trouble?.path.has(node),
+    'is-culprit': trouble?.culprits.includes(node),
+  };
+  return Object.keys(states)
+    .filter((name) => states[name])
+    .join(' ');
+}

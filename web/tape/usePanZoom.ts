@@ -1,0 +1,76 @@
+// Pan and zoom for the graph, by d3-zoom.
+import { select } from 'd3-selection';
+import { type ZoomTransform, zoom, zoomIdentity, zoomTransform } from 'd3-zoom';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { NODE, type Point } from './layout';
+
+const MARGIN = 14;
+const LEAST_SCALE = 0.005;
+
+/** Give `frame` to the window's element, and `sheet` to the one that moves inside it. */
+export function usePanZoom() {
+  const frame = useRef<HTMLDivElement>(null);
+  const sheet = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+
+  const camera = useMemo(() => {
+    const element = () => frame.current as HTMLDivElement;
+    const behaviour = zoom<HTMLDivElement, unknown>()
+      .scaleExtent([LEAST_SCALE, 2.5])
+      .clickDistance(4)
+      // A plain wheel scrolls the page. A pinch on a touchpad comes as a wheel with Ctrl.
+      .filter((event) => (event.type === 'wheel' ? event.ctrlKey || event.metaKey : !event.button))
+      .wheelDelta(({ deltaY, deltaMode }) => Math.max(-0.3, Math.min(-deltaY * (deltaMode ? 0.1 : 0.02), 0.3)))
+      .on('zoom', ({ transform: { x, y, k } }: { transform: ZoomTransform }) => {
+        (sheet.current as HTMLElement).style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+      });
+    return {
+      attach: () => select(element()).call(behaviour).on('dblclick.zoom', null),
+      zoomBy: (factor: number) => behaviour.scaleBy(select(element()), factor),
+      panBy(x: number, y: number) {
+        const { k } = zoomTransform(element());
+        behaviour.translateBy(select(element()), x / k, y / k);
+      },
+      /** Centres the whole sheet, and shrinks it to fit, but not below `least`. */
+      fit(size: { width: number; height: number }, least = LEAST_SCALE) {
+        const { clientWidth, clientHeight } = element();
+        const fitting = Math.min(
+          (clientWidth - 2 * MARGIN) / size.width,
+          (clientHeight - 2 * MARGIN) / size.height,
+          1.1,
+        );
+        const k = Math.max(fitting, least);
+        const centred = zoomIdentity.translate(
+          (clientWidth - k * size.width) / 2,
+          (clientHeight - k * size.height) / 2,
+        );
+        behaviour.transform(select(element()), centred.scale(k));
+      },
+      /** Brings a node that is out of sight towards the middle, as far as that leaves the window full. */
+      reveal(centre: Point, size: { width: number; height: number }) {
+        const { clientWidth, clientHeight } = element();
+        const { x, y, k } = zoomTransform(element());
+        const along = (offset: number, at: number, node: number, room: number, length: number) => {
+          if (Math.abs(offset + k * at - room / 2) <= (room - k * node) / 2) return offset;
+          const slack = room - k * length;
+          return slack >= 2 * MARGIN ? slack / 2 : Math.max(slack - MARGIN, Math.min(room / 2 - k * at, MARGIN));
+        };
+        const moved = zoomIdentity.translate(
+          along(x, centre.x, NODE.width, clientWidth, size.width),
+          along(y, centre.y, NODE.height, clientHeight, size.height),
+        );
+        behaviour.transform(select(element()), moved.scale(k));
+      },
+    };
+  }, []);
+
+  useLayoutEffect(() => {
+    const element = frame.current as HTMLDivElement;
+    camera.attach();
+    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+
+  return { frame, sheet, width, camera };
+}
