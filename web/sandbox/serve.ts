@@ -1,0 +1,27 @@
+// The worker's half of the sandbox.
+import * as wg from 'wengert';
+import { problemsOf } from '../editor/problems';
+import { MOST_MEBIBYTES, type Outcome, type Reply, tooLarge } from './protocol';
+
+function failure(error: unknown): Outcome<never> {
+  const problems = problemsOf(error).map((problem) =>
+    problem.kind === 'OutOfMemory'
+      ? { ...tooLarge(`it needs more than ${MOST_MEBIBYTES} MiB of memory. Use smaller tensors`), span: problem.span }
+      : problem,
+  );
+  return { problems };
+}
+
+/** Answers each request with `job`, on an engine with a small heap. Its tensors are freed, so it must give plain data. */
+export function serveSandbox<Request, Result>(job: (request: Request) => Result): void {
+  const reply = (message: Reply<Result>) => postMessage(message);
+  addEventListener('message', async ({ data }: MessageEvent<Request>) => {
+    try {
+      await wg.init({ threads: 1, maxMemory: MOST_MEBIBYTES * 2 ** 20 });
+      reply('begun');
+      wg.scope(() => reply({ result: job(data) }));
+    } catch (error) {
+      reply(failure(error));
+    }
+  });
+}
