@@ -7,7 +7,10 @@ import { MAX_DIMS } from './layout.js';
 import { within } from './owners.js';
 import { addressOf, adopt, elementsAt, isTensor, setNameAt, type Tensor } from './tensor.js';
 
-/** Any of JS's typed arrays. */
+/**
+ * Any of JS's typed arrays.
+ * @inline
+ */
 export type TypedArray = ArrayBufferView & ArrayLike<number | bigint>;
 
 /** What a tensor can be made from. */

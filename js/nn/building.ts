@@ -7,12 +7,16 @@ import { type Parameter, parameter, transaction } from '../state.js';
 import { uniformIn } from './draws.js';
 import { Module } from './module.js';
 
-/** The option of every layer that has parameters. */
+/**
+ * The option of every layer that has parameters.
+ * @inline
+ */
 export interface LayerOptions {
   /** Of its parameters; by default 'float32'. */
   dtype?: FloatDType;
 }
 
+/** @inline */
 export type FloatDType = 'float32' | 'float64';
 
 export const floatDType = /* @__PURE__ */ choice('float32', 'float64');

@@ -21,7 +21,10 @@ const GAINS = {
   selu: 3 / 4,
 };
 
-/** What follows a layer. */
+/**
+ * What follows a layer: 'linear', 'conv1d', 'conv2d', 'conv_transpose2d', 'sigmoid', 'tanh', 'relu', 'leaky_relu' or
+ * 'selu'. Those of two words may be in camelCase.
+ */
 export type Nonlinearity = keyof typeof GAINS | 'leakyRelu' | 'convTranspose2d';
 
 /** Options of `kaimingUniform` and `kaimingNormal`. */

@@ -15,6 +15,7 @@ import { Dropout } from './stateless.js';
 
 const OP = 'TransformerEncoderLayer';
 
+/** @inline */
 type Activation = (x: Tensor) => Tensor;
 
 /** Options of `TransformerEncoderLayer`. */

@@ -7,7 +7,9 @@ import { bind, op } from './call.js';
 import { signatureOf } from './signature.js';
 import type { Dims, Operand, Rest, Shape, Unary } from './types.js';
 
+/** @inline */
 type Optional = Tensor | null;
+/** @inline */
 type Eps = {
   /** Added to the variance before its root is taken; by default 1e-5, or for `rmsNorm` the dtype's precision. */
   eps?: number;
@@ -25,7 +27,9 @@ export interface ConvOptions {
   groups?: number;
 }
 
+/** @inline */
 type Conv<Options = ConvOptions> = (x: Tensor, w: Tensor, ...rest: Rest<[b?: Optional], Options>) => Tensor;
+/** @inline */
 type Pool = (
   x: Tensor,
   size: Dims,

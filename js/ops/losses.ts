@@ -3,11 +3,14 @@ import type { Tensor } from '../tensor.js';
 import { op } from './call.js';
 import type { Indices, Operand } from './types.js';
 
+/** @inline */
 type Reduced<More = never> = {
   /** How the losses are combined; by default 'mean'. 'none' gives them all. */
   reduction?: 'mean' | 'sum' | 'none' | More;
 };
+/** @inline */
 type Pairwise<Options = Reduced> = (input: Operand, target: Operand, options?: Options) => Tensor;
+/** @inline */
 type ByClass = Reduced & {
   /** A factor on each class's loss. */
   weight?: Tensor | null;

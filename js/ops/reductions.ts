@@ -3,6 +3,7 @@ import type { Tensor } from '../tensor.js';
 import { macro, op } from './call.js';
 import type { Dims, Operand, Rest } from './types.js';
 
+/** @inline */
 type Reduction<Options = unknown> = (
   x: Operand,
   ...rest: Rest<
@@ -13,6 +14,7 @@ type Reduction<Options = unknown> = (
     } & Options
   >
 ) => Tensor;
+/** @inline */
 type Position = (
   x: Operand,
   ...rest: Rest<
@@ -23,6 +25,7 @@ type Position = (
     }
   >
 ) => Tensor;
+/** @inline */
 type Ordering = Rest<
   [dim?: number],
   {

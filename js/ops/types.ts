@@ -18,14 +18,22 @@ export type Shape = readonly number[];
 /** One dim or several. A negative one counts from the end. */
 export type Dims = number | readonly number[];
 
-/** The optional arguments of an op, and then its options, which may also come straight after the required ones. */
+/**
+ * The optional arguments of an op, and then its options, which may also come straight after the required ones.
+ * @inline
+ */
 export type Rest<Optional extends unknown[], Options> = [...Optional, options?: Options] | [options: Options];
 
-/** The option of the ops that make a tensor from nothing. */
+/**
+ * The option of the ops that make a tensor from nothing.
+ * @inline
+ */
 export interface DTypeOption {
   /** The type of the elements. */
   dtype?: DType;
 }
 
+/** @inline */
 export type Unary = (x: Operand) => Tensor;
+/** @inline */
 export type Binary = (a: Operand, b: Operand) => Tensor;

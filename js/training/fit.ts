@@ -14,9 +14,14 @@ import { checkModel, checkOptimizer } from './checks.js';
 import { shuffleEpoch } from './shuffle.js';
 import { takeTurns } from './turns.js';
 
+/** @inline */
 type Pair = readonly [x: Tensor, y: Tensor];
+/** @inline */
 type LossFunction = (output: Tensor, y: Tensor) => Tensor;
-/** Spelt out, so that the declarations need neither the DOM's types nor Node's. */
+/**
+ * Spelt out, so that the declarations need neither the DOM's types nor Node's.
+ * @inline
+ */
 type Signal = {
   /** Whether the run is to stop. */
   readonly aborted: boolean;

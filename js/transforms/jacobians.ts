@@ -71,6 +71,7 @@ function jacobian(
     }) as never;
 }
 
+/** @inline */
 type Argnums = number | readonly number[];
 
 /**

@@ -14,7 +14,10 @@ export type Holding<F> = F &
     dispose(): void;
   };
 
-/** Options of a pullback and of `jvp`. */
+/**
+ * Options of a pullback and of `jvp`.
+ * @inline
+ */
 export interface ProductOptions {
   /** Give zeros in place of a `NoGradient` refusal. */
   allowZero?: boolean;

@@ -10,10 +10,16 @@ import { fitDirection } from './arguments.js';
 import type { Surroundings } from './surroundings.js';
 import { vmap } from './vmap.js';
 
-/** Gives what the cotangent adds to the gradient of each input. `null` says that the rule leaves an input out. */
+/**
+ * Gives what the cotangent adds to the gradient of each input. `null` says that the rule leaves an input out.
+ * @inline
+ */
 export type Backward = (cotangent: Tensor, inputs: Tensor[], output: Tensor) => readonly (Tensor | number | null)[];
 
-/** Gives the tangent of the output, from one for each input. */
+/**
+ * Gives the tangent of the output, from one for each input.
+ * @inline
+ */
 export type Jvp = (tangents: Tensor[], inputs: Tensor[], output: Tensor) => Tensor | number;
 
 export interface Rules {

@@ -2,6 +2,7 @@
 import { say } from './commands.mjs';
 import { fromRoot } from './files.mjs';
 import { withLock } from './lock.mjs';
+import { buildReference } from './reference.mjs';
 
 const configFile = fromRoot('vite.config.mjs');
 
@@ -15,7 +16,10 @@ export const ISOLATION_HEADERS = {
 export async function buildSite() {
   const { build } = await import('vite');
   say('Building the site into build/site');
-  await withLock('site', () => build({ configFile }));
+  await withLock('site', async () => {
+    await build({ configFile });
+    await buildReference('build/site/api');
+  });
 }
 
 /**
