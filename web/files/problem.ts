@@ -1,3 +1,5 @@
+import { formatCount } from '../ui/format';
+
 /** A fault in a visitor's file. The message is written for them: it names the cause, and the way out. */
 export class FileProblem extends Error {
   override name = 'FileProblem';
@@ -9,8 +11,7 @@ const QUOTED_LENGTH = 40;
 export const quote = (text: string) => `“${text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH)}…` : text}”`;
 
 /** "1 row", "1,200 rows". */
-export const counted = (count: number, noun: string) =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 /** The line, from 1, that holds a position of a text. */
 export const lineAt = (text: string, position: number) => text.slice(0, position).split('\n').length;

@@ -18,10 +18,13 @@ const WINDOWS_1252 = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’�
 
 const countMatches = (text: string, pattern: RegExp) => text.length - text.replace(pattern, '').length;
 
-/** One spelling for what looks the same: line feeds, composed accents, and no byte-order or end-of-file marks. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with one
+const MARKS = /\uFEFF|\x1A$|\x1B\[[\d;]*m/g;
+
+/** One spelling for what looks the same: line feeds, composed accents, and no byte-order marks or colour codes. */
 export const normalizeText = (text: string) =>
   text
-    .replace(/\uFEFF|\cZ$/g, '')
+    .replace(MARKS, '')
     .replace(/\r\r\n|\r\n?/g, '\n')
     .normalize('NFC');
 
@@ -47,8 +50,14 @@ function decodeStrictly(bytes: Uint8Array, encoding: Encoding): DecodedText | un
 }
 
 function refuseBinary(text: string): void {
-  const controls = countMatches(text, /[^\P{Cc}\s\cZ\x80-\x9F]/gu);
-  if (text.includes('\0') || controls > text.length * MOST_CONTROLS) throw new FileProblem(BINARY);
+  const controls = countMatches(text.replace(MARKS, ''), /[^\P{Cc}\s\x80-\x9F]/gu);
+  if (controls > text.length * MOST_CONTROLS) throw new FileProblem(BINARY);
+  if (text.includes('\0')) {
+    const line = lineAt(text, text.indexOf('\0'));
+    throw new FileProblem(
+      `Line ${line} has a zero byte, so this is a binary file or a damaged one. Choose a text file.`,
+    );
+  }
 }
 
 /** Any bytes decode as Windows-1252, so first rule out those that would come out as nonsense. */

@@ -1,0 +1,95 @@
+// Text to rows of cells: finds the delimiter, and lets Papa Parse do the splitting.
+import Papa from 'papaparse/papaparse.js';
+import { FileProblem, lineAt } from '../problem';
+import { cleanCell, commonest, isNumber } from './cells';
+
+export interface Row {
+  /** Where the row starts in the file, from 1. */
+  line: number;
+  cells: string[];
+  followsBlank: boolean;
+}
+
+/** In order of preference: a comma is often part of a cell, and a tab hardly ever. */
+const DELIMITERS = ['\t', ';', '|', ','];
+const SAMPLED_ROWS = 300;
+const QUOTED = '"[^"]*(?:""[^"]*)*"';
+
+export const isComment = (row: Row) => /^(#|\/\/|%)( |$)/.test(row.cells[0]);
+
+/** The first rows that may be of the table. They stand for all of them. */
+export const sampleOf = (rows: Row[]) => rows.filter((row) => !isComment(row)).slice(0, SAMPLED_ROWS);
+
+/** Papa Parse wants a cell's quotes at its very ends, and takes each space for a delimiter. */
+function tidy(text: string, delimiter: string): string {
+  if (delimiter === ' ') {
+    const spaces = new RegExp(`(${QUOTED})|[ \\t]+`, 'g');
+    return text.replace(spaces, (_, quoted) => quoted ?? ' ').replace(/^ | $/gm, '');
+  }
+  const edges = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}\\n`;
+  const quotedCell = ` *(${QUOTED}) *(?=[${edges}]|$)`;
+  const startsWithQuotation = `"[^"\\\\${edges}]*" [^${edges}]*`;
+  return text.replace(
+    new RegExp(`(?<=^|[${edges}])(?:${quotedCell}|${startsWithQuotation})`, 'g'),
+    (cell, quoted) => quoted ?? `"${cell.replaceAll('"', '""')}"`,
+  );
+}
+
+/** The rows that are not blank, and the line of the first quote that is out of place. */
+function split(text: string, delimiter: string): { rows: Row[]; badQuote?: number } {
+  const tidied = tidy(text, delimiter);
+  const parse = (escapeChar: string) => Papa.parse(tidied, { delimiter, newline: '\n', escapeChar });
+  let { data, errors } = parse('"');
+  if (errors.length > 0 && text.includes('\\"')) ({ data, errors } = parse('\\'));
+
+  const rows: Row[] = [];
+  let [line, followsBlank] = [1, false];
+  for (const raw of data) {
+    const cells = raw.map(cleanCell);
+    const isBlank = cells.every((cell) => /^(:?--+:?)?$/.test(cell)); // a rule of dashes is as good as blank
+    if (!isBlank) rows.push({ line, cells, followsBlank });
+    followsBlank = isBlank;
+    line += raw.join('').split('\n').length;
+  }
+  return { rows, badQuote: errors.length > 0 ? lineAt(tidied, errors[0].index ?? 0) : undefined };
+}
+
+/** The rows of the commonest length, of those that have more than one cell. */
+export function regularRows(rows: Row[]): Row[] {
+  const width = commonest(rows.map(({ cells }) => cells.length).filter((length) => length > 1));
+  return rows.filter(({ cells }) => cells.length === width);
+}
+
+/** The right delimiter splits most lines alike, and leaves few others inside the cells. */
+function scoreDelimiter(sample: string, delimiter: string): number {
+  const rows = sampleOf(split(sample, delimiter).rows);
+  const regular = regularRows(rows);
+  const cells = regular.flatMap((row) => row.cells);
+  const whole = cells.filter((cell) => !/[;|]|,\S/.test(cell) || isNumber(cell));
+  const splitRows = rows.filter((row) => row.cells.length > 1).length;
+  if (splitRows <= rows.length / 4) return 0;
+  return ((regular.length + splitRows) / 2) * (1 + whole.length / cells.length);
+}
+
+function detectDelimiter(text: string): string {
+  const sample = text.split('\n', 2 * SAMPLED_ROWS).join('\n');
+  const scores = DELIMITERS.map((delimiter) => scoreDelimiter(sample, delimiter));
+  const best = Math.max(...scores);
+  // The margin keeps a title with a comma in it from deciding.
+  return best > 0 ? DELIMITERS[scores.findIndex((score) => score >= 0.9 * best)] : ' ';
+}
+
+/** Splits text at the delimiter that Excel's `sep=` line names, or else at the one that fits best. */
+export function readRows(text: string): { rows: Row[]; delimiter: string } {
+  const [declaration = '', declared] = /^"?sep=([^"\n])"?[,;\t ]*$/im.exec(text.slice(0, 200)) ?? [];
+  const body = text.replace(declaration, '');
+  const delimiter = declared ?? detectDelimiter(body);
+  const { rows, badQuote } = split(body, delimiter);
+  if (badQuote !== undefined && delimiter !== ' ') {
+    throw new FileProblem(
+      `A cell on line ${badQuote} opens a quote and does not close it where the cell ends. ` +
+        'Close it, and double any quote inside the cell.',
+    );
+  }
+  return { rows: badQuote === undefined ? rows : [], delimiter };
+}
