@@ -6,6 +6,7 @@ import { manualSeed } from './generator.js';
 import { installMethods } from './ops/methods.js';
 import { startSpilling } from './spill.js';
 import { startPool } from './threads/pool.js';
+import * as builds from './wasm/builds.js';
 import { instantiate, LEAST_MEMORY, MOST_MEMORY } from './wasm/instantiate.js';
 import { unpack } from './wasm/unpack.js';
 
@@ -39,6 +40,13 @@ function accepts(instructions: number[]): boolean {
 const SPLAT_ZERO = [0x41, 0, 0xfd, 0x0f];
 const RELAXED_MADD = [0xfd, 0x85, 0x02];
 
+function refuseToStart(error: Error): never {
+  if (error instanceof RangeError)
+    fail('OutOfMemory', 'init', `there is no room for the heap. Lower maxMemory (${error})`);
+  const advice = "A Content Security Policy must have 'wasm-unsafe-eval' in script-src";
+  fail('NotInitialized', 'init', `this platform refused to compile WebAssembly. ${advice} (${error})`);
+}
+
 let loading: Promise<void> | undefined;
 let running: Info | undefined;
 
@@ -60,11 +68,13 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   const relaxed = relaxedSimd && accepts([...SPLAT_ZERO, ...SPLAT_ZERO, ...SPLAT_ZERO, ...RELAXED_MADD]);
   if (!relaxed) notes.push(`Relaxed SIMD is ${relaxedSimd ? 'not supported by this platform' : 'turned off'}.`);
 
-  const embedded = await (relaxed ? import('./wasm/relaxed.js') : import('./wasm/plain.js'));
-  const bytes = unpack(embedded.default);
+  const parts = await Promise.all((relaxed ? builds.relaxed : builds.plain)()).catch((error) =>
+    fail('NotInitialized', 'init', `the engine could not be fetched. Serve every file of the build (${error})`),
+  );
+  const bytes = unpack(parts.map((part) => part.default).join(''));
   const explain = (error: Error) => void notes.push(`Computing on one thread, because ${error.message}.`);
   const pool = threads === 1 ? undefined : await startPool(bytes, threads, maxMemory, notes).catch(explain);
-  const { exports, memory } = pool?.engine ?? (await instantiate(bytes, maxMemory, false));
+  const { exports, memory } = pool?.engine ?? (await instantiate(bytes, maxMemory, false).catch(refuseToStart));
   connect(exports, memory);
   installMethods();
   startSpilling(maxMemory);

@@ -2,15 +2,25 @@
 import fs from 'node:fs';
 import { Failure, say } from './commands.mjs';
 import { installDependencies } from './dependencies.mjs';
-import { embed } from './embed.mjs';
+import { EMBEDDED, embed } from './embed.mjs';
 import { fromRoot, hashFiles, listFiles, readText, root, updateFile } from './files.mjs';
 import { withLock } from './lock.mjs';
 import { compileWasm, MODULES, refreshWasm } from './wasm.mjs';
 
 const STAMP_FILE = 'build/dist.sha256';
 
-/** @param {string} name */
-const embeddingOf = (name) => `dist/wasm/${name}.js`;
+/** @param {string} file */
+const isEmbedding = (file) => file.startsWith(`dist/${EMBEDDED}`);
+
+/**
+ * Writes files, and removes those of the old ones that are not among them.
+ * @param {string[]} old
+ * @param {Map<string, string>} files by absolute path
+ */
+function replaceFiles(old, files) {
+  for (const [file, text] of files) updateFile(file, text);
+  for (const file of old) if (!files.has(fromRoot(file))) fs.rmSync(fromRoot(file));
+}
 
 /** Installs what is missing, and brings the wasm and dist/ up to date. */
 export function buildPackage() {
@@ -19,23 +29,23 @@ export function buildPackage() {
     // Modules with names are for a profiler, so they go into dist/ but never into wasm/.
     const folder = process.env.WG_NAMES === '1' ? compileWasm('build/wasm-names', ['-DWG_NAMES=ON']) : refreshWasm();
     await compileTypeScript();
-    for (const name of MODULES) {
-      updateFile(embeddingOf(name), embed(fs.readFileSync(fromRoot(folder, `${name}.wasm`))));
-    }
+    const modules = Object.fromEntries(
+      MODULES.map((name) => [name, fs.readFileSync(fromRoot(folder, `${name}.wasm`))]),
+    );
+    const files = Array.from(embed(modules), ([file, text]) => [fromRoot('dist', file), text]);
+    replaceFiles(listFiles('dist').filter(isEmbedding), new Map(files));
   });
 }
 
 /** Compiles js/ into dist/. A type error leaves dist/ as it was. */
 export async function compileTypeScript() {
-  const listOutputs = () => listFiles('dist').filter((file) => !MODULES.map(embeddingOf).includes(file));
+  const listOutputs = () => listFiles('dist').filter((file) => !isEmbedding(file));
   const inputs = hashFiles(['tsconfig.json', 'package-lock.json', ...listFiles('js')]);
   const stamp = () => `${inputs} ${hashFiles(listOutputs())}`;
   if (readText(STAMP_FILE) === stamp()) return;
 
   say('Compiling js/ into dist/');
-  const outputs = await emit();
-  for (const [file, text] of outputs) updateFile(file, text);
-  for (const file of listOutputs()) if (!outputs.has(fromRoot(file))) fs.rmSync(fromRoot(file));
+  replaceFiles(listOutputs(), await emit());
   updateFile(STAMP_FILE, stamp());
 }
 

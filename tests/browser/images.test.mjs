@@ -21,7 +21,9 @@ async function reach(page, status) {
 /** Opens the demo, and gives the names of the engine's builds that it downloaded. */
 async function open(page, url) {
   const builds = [];
-  page.on('request', (request) => builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)/g) ?? [])));
+  page.on('request', (request) =>
+    builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)(?=-1-)/g) ?? [])),
+  );
   await page.goto(url);
   await reach(page, /^Ready/);
   return builds;

@@ -26,8 +26,8 @@ test('the whole package, with either build, bundles with no warning into 200 KB 
     ['plain', 'relaxed'],
     ['relaxed', 'plain'],
   ]) {
-    const chunks = output.filter((chunk) => chunk.name !== unused);
-    assert.equal(chunks.length, output.length - 1);
+    const chunks = output.filter((chunk) => !chunk.name.startsWith(`${unused}-`));
+    assert.ok(chunks.length < output.length && chunks.some((chunk) => chunk.name.startsWith(`${used}-`)));
     const bytes = chunks.reduce((sum, chunk) => sum + gzipSync(chunk.code).length, 0);
     t.diagnostic(`${used}: ${bytes} bytes`);
     assert.ok(bytes <= MOST_BYTES, `${bytes} bytes with the ${used} build`);
