@@ -14,15 +14,15 @@ interface Located extends Error {
   source?: Span | null;
   line?: number;
   column?: number;
-  statements?: (Span & { why: string })[];
+  unknown?: (Span & { why: string })[];
 }
 
 /** One problem for each place that the error names. */
 export function problemsOf(error: unknown): Problem[] {
   if (!(error instanceof Error)) return [{ kind: 'Error', message: String(error), span: null }];
-  const { kind = error.name, message, source, line, column = 1, statements } = error as Located;
-  if (statements?.length)
-    return statements.map(({ line, column, endColumn, why }) => ({
+  const { kind = error.name, message, source, line, column = 1, unknown } = error as Located;
+  if (unknown?.length)
+    return unknown.map(({ line, column, endColumn, why }) => ({
       kind,
       message: why,
       span: { line, column, endColumn },

@@ -3,7 +3,7 @@ import { BackwardPanel, Formula, MOST_SHOWN, Part, Sign } from './BackwardPanel'
 import { sizeOf } from './preview';
 import { callOf, expressionOf, labelOf, showAttribute } from './rules';
 import type { Snapshot } from './snapshot';
-import { arrivalsAt, type Moment } from './timeline';
+import { arrivalsAt, gradientOf, type Moment } from './timeline';
 import { Values } from './Values';
 
 /** A leaf has no step of its own, and is shown with the whole of its gradient. */
@@ -98,7 +98,7 @@ function Leaf({ snapshot, node }: Props) {
   const { nodes, output, steps } = snapshot;
   const { name, kind, value, refusal } = nodes[node];
   const arrivals = arrivalsAt(snapshot, node, steps);
-  const total = node === output ? snapshot.seed : arrivals.at(-1)?.total;
+  const total = gradientOf(snapshot, node);
   const without =
     kind === 'input' ? `Zero: no path leads from it to ${nodes[output].name}.` : 'None: it is a constant to the tape.';
   return (

@@ -59,7 +59,7 @@ export function Stepper({ moments, position, description, isPlaying, onMove, onT
         />
         <div aria-hidden="true">
           <span>forward</span>
-          {turn < last && <span>backward</span>}
+          {turn < last && <span class="tape-gradient">backward</span>}
         </div>
       </div>
       <span class="tape-count">

@@ -9,7 +9,7 @@ import type { Snapshot, Span } from './snapshot';
 import { TapeGraph } from './TapeGraph';
 import { TapeList } from './TapeList';
 import { knownAfter, momentsOf, positionOf } from './timeline';
-import { findTroubles } from './trouble';
+import { findTroubles, type Trouble } from './trouble';
 import './tape.css';
 import './panel.css';
 
@@ -20,6 +20,8 @@ export interface TapeViewProps {
   onPosition?(position: number | null): void;
   /** Told where in a program's text the node under the pointer, or else the stepper's, comes from. */
   onSource?(span: Span | null): void;
+  /** One to light up beside those that the tape shows by itself. */
+  trouble?: Trouble;
   /** Lets the left and right keys step while nothing on the page has the focus. For a page with one tape. */
   takesPageKeys?: boolean;
 }
@@ -39,7 +41,7 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
   const [chosenTrouble, setChosenTrouble] = useState(0);
 
   const moments = useMemo(() => momentsOf(snapshot), [snapshot]);
-  const troubles = useMemo(() => findTroubles(snapshot), [snapshot]);
+  const troubles = useMemo(() => findTroubles(snapshot).concat(props.trouble ?? []), [snapshot, props.trouble]);
   const last = moments.length - 1;
   const position = Math.min((props.position === undefined ? ownPosition : props.position) ?? last, last);
   const moment = moments[position];
@@ -132,7 +134,7 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
                 pick(culprit, phase);
               }}
             >
-              Show {nodes[culprit].op || 'it'}
+              Show {nodes[culprit].op || nodes[culprit].name || 'it'}
               {nodes[culprit].source && ` on line ${nodes[culprit].source.line}`}
             </button>
           )}

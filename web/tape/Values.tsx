@@ -21,15 +21,16 @@ function summaryOf({ min, mean, max, nans, infinities }: Preview): string {
 
 interface ValuesProps extends Pick<HeatmapProps, 'label' | 'marked' | 'onPoint'> {
   of: Preview;
+  hideShape?: boolean;
 }
 
-export function Values({ of, label, ...pointing }: ValuesProps) {
+export function Values({ of, label, hideShape, ...pointing }: ValuesProps) {
   const { shape, corner, values } = of;
   const compact = sizeOf(shape) > MOST_WRITTEN.cells || (corner.at(-1) ?? 1) > MOST_WRITTEN.columns;
   return (
     <div class="tape-values">
       <div class="tape-values-label">
-        {label} {!isScalar(of) && <span>{formatShape(shape)}</span>}
+        {label} {!isScalar(of) && !hideShape && <span>{formatShape(shape)}</span>}
       </div>
       <Heatmap
         {...pointing}

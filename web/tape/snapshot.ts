@@ -71,7 +71,7 @@ const subscript = (n: number): string => String(n).replace(/\d/g, (digit) => 'â‚
 const plainRefusal = ({ kind, op, why, message }: wg.VjpRefusal): Refusal => ({ kind, op, why, message });
 
 /** What `fn` gives, or the refusal that it throws. */
-function orRefusal<T>(fn: () => T): T | wg.VjpRefusal {
+export function orRefusal<T>(fn: () => T): T | wg.VjpRefusal {
   try {
     return fn();
   } catch (error) {

@@ -55,3 +55,22 @@ export function positionOf(moments: readonly Moment[], node: number, phase: Mome
   const backward = phase === 'backward' || phase === 'seed' ? find('backward') : -1;
   return backward >= 0 ? backward : find('forward');
 }
+
+/**
+ * The position of the innermost operation at a place in the text, or else of the last on that line, in the pass that
+ * `position` is in; -1 if there is none.
+ */
+export function positionAt(snapshot: Snapshot, line: number, column: number, position: number | null): number {
+  const onLine = snapshot.nodes.flatMap(({ op, source }, node) =>
+    op && source?.line === line ? [{ node, ...source }] : [],
+  );
+  // An operation's operands come before it on the tape.
+  const found = onLine.find((span) => span.column <= column && column <= span.endColumn) ?? onLine.at(-1);
+  const moments = momentsOf(snapshot);
+  const { phase } = moments[position ?? Infinity] ?? moments.at(-1);
+  return found ? positionOf(moments, found.node, phase) : -1;
+}
+
+/** A node's gradient at the end of the backward pass, if anything reached it. */
+export const gradientOf = (snapshot: Snapshot, node: number): Preview | null =>
+  node === snapshot.output ? snapshot.seed : (arrivalsAt(snapshot, node, snapshot.steps).at(-1)?.total ?? null);

@@ -1,7 +1,7 @@
 // Finds the node to blame for a refused gradient or a NaN, and the path that leads there.
 import type { Preview } from './preview';
 import type { Snapshot } from './snapshot';
-import { arrivalsAt } from './timeline';
+import { arrivalsAt, gradientOf } from './timeline';
 
 export interface Trouble {
   /** A refusal's kind, or else 'NaN' or 'Infinity'. */
@@ -30,6 +30,18 @@ function ancestors({ nodes }: Snapshot, ends: number[]): Set<number> {
 function between(snapshot: Snapshot, starts: number[], ends: number[]): number[] {
   const before = ancestors(snapshot, ends);
   return [...descendants(snapshot, starts)].filter((node) => before.has(node));
+}
+
+/** A trouble that the tape does not know of, laid at a leaf that has a name. */
+export function blameLeaf(snapshot: Snapshot, name: string, kind: string, explanation: string): Trouble {
+  const culprits = snapshot.nodes.flatMap((leaf, node) => (leaf.name === name && !leaf.op ? [node] : []));
+  return {
+    kind,
+    explanation,
+    culprits,
+    phase: 'backward',
+    path: new Set(between(snapshot, culprits, [snapshot.output])),
+  };
 }
 
 function traceRefusal(snapshot: Snapshot, asked: number): Trouble[] {
@@ -107,11 +119,11 @@ function traceFault(snapshot: Snapshot, { kind, noun, isIn }: Fault, seenAt: num
 
 /** The worst symptom only. An infinity that reaches no result is no fault: attention masks with them. */
 function findFault(snapshot: Snapshot): Trouble[] {
-  const { nodes, output, steps } = snapshot;
+  const { nodes, output } = snapshot;
   for (const fault of FAULTS) {
     if (fault.isIn(nodes[output].value)) return [traceFault(snapshot, fault, output, 'forward')];
     const spoilt = nodes.findIndex(({ kind }, node) => {
-      const gradient = kind === 'input' && arrivalsAt(snapshot, node, steps).at(-1)?.total;
+      const gradient = kind === 'input' && gradientOf(snapshot, node);
       return gradient && fault.isIn(gradient);
     });
     if (spoilt >= 0) return [traceFault(snapshot, fault, spoilt, 'backward')];
