@@ -1,30 +1,50 @@
 // The messages between a demo's page and the worker that trains its model.
+import type { Demo } from './demo';
+import type { History } from './history';
 
-export type Action = 'start' | 'pause' | 'reset';
-export type Command = { kind: 'load'; relaxedSimd: boolean } | { kind: Action };
+export type Phase = 'ready' | 'running' | 'paused' | 'finished' | 'diverged';
 
-export type Phase = 'ready' | 'running' | 'paused' | 'finished';
-
-/** How a model does on data that it has not seen. A demo adds what else it shows. */
-export interface Evaluation {
-  loss: number;
-}
-
-export interface Progress<E extends Evaluation> {
-  kind: 'progress';
+export interface Progress {
   phase: Phase;
-  /** The number of steps taken. */
+  /** The number of steps taken, and to take. */
   step: number;
-  stepsPerEpoch: number;
-  epochs: number;
-  /** The losses of the steps since the last report. */
-  losses: number[];
-  /** The time that those steps took. */
+  steps: number;
+  /** The time spent on steps and views. */
   seconds: number;
-  bytes: number;
-  /** Present before the first step and at the end of each epoch. */
-  evaluation?: E;
+  stepsPerSecond: number | null;
+  /** The last step's. */
+  loss: number | null;
+  history: History;
+  memory: { bytes: number; heapBytes: number };
+  /** Why the run would not survive a reload, or why the stored one was not opened. */
+  storageNote: string | null;
 }
 
-export type Report<E extends Evaluation> =
-  { kind: 'loaded'; relaxedSimd: boolean } | Progress<E> | { kind: 'failed'; message: string };
+/** A change to the run. What it leaves out stays as it is. */
+export interface Change<D extends Demo> {
+  settings?: Partial<D['settings']>;
+  /** `null` goes back to the shipped data. */
+  own?: D['own'] | null;
+  /** Goes on from the present weights and step, which must fit, instead of starting afresh. */
+  carryOn?: boolean;
+}
+
+export interface Opening<D extends Demo> {
+  /** Names the stored run and the weights' file. */
+  name: string;
+  defaults: D['settings'];
+  relaxedSimd: boolean;
+}
+
+/** A call of one of the trainer's methods. Each gets an `answer` or a `refusal`, in the order of the calls. */
+export interface Call {
+  method: string;
+  args: unknown[];
+}
+
+export type Report<D extends Demo> =
+  | { kind: 'answer'; value: unknown }
+  | { kind: 'refusal'; message: string }
+  /** Training stopped on an error, between calls. */
+  | { kind: 'fault'; message: string }
+  | { kind: 'progress'; progress: Progress; shown?: { settings: D['settings']; view: D['view'] } };

@@ -1,96 +1,207 @@
-// The worker's half of a demo: it trains in short slices, so that a command never waits long.
+// What a demo's page can ask of its worker. The calls come one at a time, between slices of training.
 import * as wg from 'wengert';
-import type { Command, Evaluation, Phase, Progress, Report } from './protocol';
+import { messageOf } from '../ui/format';
+import type { Definition, Demo } from './demo';
+import type { Change, Opening, Phase, Report } from './protocol';
+import { Session } from './session';
+import { type Own, RunStore } from './store';
+import { loadWeights, saveWeights } from './weights';
 
-const SLICE_MS = 80;
+const SLICE_SECONDS = 0.08;
+const SAVE_SECONDS = 2;
+/** Training goes on for this many times as long as the last view took, before the next one. */
+const TRAINING_PER_VIEW = 5;
 
-/** The training of one model, as a demo defines it. */
-export interface Run<E extends Evaluation> {
-  readonly epochs: number;
-  readonly stepsPerEpoch: number;
-  /** Takes a step, counted from 0, and gives its loss. */
-  step(index: number): number;
-  evaluate(): E;
-  dispose(): void;
+const now = () => performance.now() / 1000;
+
+function free(data: unknown): void {
+  for (const tensor of wg.tree.leaves(data)) tensor.dispose();
 }
 
-const send = (report: Report<Evaluation>) => postMessage(report);
+export class Trainer<D extends Demo, Data = unknown> {
+  readonly #definition: Definition<D, Data>;
+  readonly #send: (report: Report<D>) => void;
+  #store!: RunStore<D>;
+  #session!: Session<D>;
+  #source?: { own: Own<D> | null; data: Data };
+  #isRunning = false;
+  #stepsPerSecond: number | null = null;
+  #storageNote: string | null = null;
+  #viewDue = 0;
+  #saveDue = 0;
 
-async function reportingFailure(work: () => unknown): Promise<void> {
-  try {
-    await work();
-  } catch (error) {
-    send({ kind: 'failed', message: error instanceof Error ? error.message : String(error) });
+  constructor(definition: Definition<D, Data>, send: (report: Report<D>) => void) {
+    this.#definition = definition;
+    this.#send = send;
   }
-}
 
-class Trainer {
-  readonly #newRun: () => Run<Evaluation>;
-  #run: Run<Evaluation>;
-  #phase: Phase = 'ready';
-  #step = 0;
-  #nextSlice?: number;
+  get isRunning(): boolean {
+    return this.#isRunning;
+  }
 
-  constructor(newRun: () => Run<Evaluation>) {
-    this.#newRun = newRun;
-    this.#run = newRun();
-    this.#report({ evaluation: this.#run.evaluate() });
+  /** Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. */
+  async open({ name, defaults, relaxedSimd }: Opening<D>) {
+    await wg.init({ relaxedSimd });
+    this.#store = new RunStore(name);
+    const resumed = await this.#resume(defaults).catch((error) => {
+      this.#storageNote = `A run from an earlier visit could not be opened. ${messageOf(error)}`;
+    });
+    this.#report(resumed ?? (await this.#replace(defaults, null)));
+    return { relaxedSimd: wg.info().relaxedSimd, own: this.#source?.own?.data ?? null };
   }
 
   start(): void {
-    if (this.#phase !== 'ready' && this.#phase !== 'paused') return;
-    this.#phase = 'running';
-    this.#trainSlice();
+    this.#isRunning = !this.#session.isOver;
+    this.#report();
   }
 
-  pause(): void {
-    if (this.#phase !== 'running') return;
-    clearTimeout(this.#nextSlice);
-    this.#phase = 'paused';
-    this.#report({});
+  async pause(): Promise<void> {
+    this.#isRunning = false;
+    await this.#settle(this.#view());
   }
 
-  reset(): void {
-    clearTimeout(this.#nextSlice);
-    this.#run.dispose();
-    this.#run = this.#newRun();
-    this.#phase = 'ready';
-    this.#step = 0;
-    this.#report({ evaluation: this.#run.evaluate() });
+  async step(): Promise<void> {
+    if (!this.#session.isOver) this.#train(0);
+    await this.pause();
   }
 
-  #trainSlice(): void {
-    const run = this.#run;
-    const isEpochOver = () => this.#step % run.stepsPerEpoch === 0;
-    const losses: number[] = [];
-    const start = performance.now();
-    do losses.push(run.step(this.#step++));
-    while (!isEpochOver() && performance.now() - start < SLICE_MS);
-    const seconds = (performance.now() - start) / 1000;
-    const evaluation = isEpochOver() ? run.evaluate() : undefined;
-
-    if (this.#step === run.epochs * run.stepsPerEpoch) this.#phase = 'finished';
-    else this.#nextSlice = setTimeout(reportingFailure, 0, () => this.#trainSlice());
-    this.#report({ losses, seconds, evaluation });
+  async reset(): Promise<void> {
+    this.#isRunning = false;
+    await this.change({});
   }
 
-  #report(news: Partial<Progress<Evaluation>>): void {
-    const { epochs, stepsPerEpoch } = this.#run;
-    const state = { phase: this.#phase, step: this.#step, epochs, stepsPerEpoch, bytes: wg.memory().bytes };
-    send({ kind: 'progress', losses: [], seconds: 0, ...state, ...news });
+  /** A run that is training goes on training, with the change. */
+  async change({ settings, own, carryOn }: Change<D>): Promise<void> {
+    const old = this.#session;
+    const checkpoint = carryOn && !old.hasDiverged ? old.save() : undefined;
+    const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
+    const newOwn = own === undefined ? undefined : own === null ? null : { id, data: own };
+    const view = await this.#replace({ ...old.settings, ...settings }, newOwn, (session) => {
+      if (checkpoint) session.restore(checkpoint);
+    });
+    this.#isRunning &&= !this.#session.isOver;
+    await this.#settle(view);
   }
-}
 
-/** Makes this worker obey its page. The data is loaded once, and each reset makes a new run on it. */
-export function serveTraining<Data>(load: () => Promise<Data>, newRun: (data: Data) => Run<Evaluation>): void {
-  let trainer: Trainer | undefined;
-  addEventListener('message', ({ data: command }: MessageEvent<Command>) =>
-    reportingFailure(async () => {
-      if (command.kind !== 'load') return trainer?.[command.kind]();
-      await wg.init({ relaxedSimd: command.relaxedSimd });
-      send({ kind: 'loaded', relaxedSimd: wg.info().relaxedSimd });
-      const data = await load();
-      trainer = new Trainer(() => newRun(data));
-    }),
-  );
+  weights(): Uint8Array<ArrayBuffer> {
+    return saveWeights(this.#session.run.model);
+  }
+
+  /** Begins a run from the weights in a file. */
+  async upload(bytes: Uint8Array): Promise<void> {
+    const view = await this.#replace(this.#session.settings, undefined, ({ run }) => loadWeights(run.model, bytes));
+    this.#isRunning = false;
+    await this.#settle(view);
+  }
+
+  inspect() {
+    return this.#session.inspect();
+  }
+
+  ask(query: string, argument: unknown): unknown {
+    return this.#session.evaluating(() => this.#session.run.queries[query](argument as never));
+  }
+
+  /** Trains for a moment, so that a call never waits long. An error pauses the run. */
+  async slice(): Promise<void> {
+    if (!this.#isRunning) return;
+    try {
+      this.#train(SLICE_SECONDS);
+      const view = now() >= this.#viewDue || this.#session.isOver ? this.#view() : undefined;
+      this.#isRunning = !this.#session.isOver;
+      if (!this.#isRunning || (view && now() >= this.#saveDue)) await this.#save();
+      this.#report(view);
+    } catch (error) {
+      this.#isRunning = false;
+      this.#send({ kind: 'fault', message: messageOf(error) });
+      this.#report();
+    }
+  }
+
+  #train(seconds: number): void {
+    const session = this.#session;
+    const [start, firstStep] = [now(), session.step];
+    do session.advance();
+    while (!session.isOver && now() - start < seconds);
+    const spent = Math.max(now() - start, 1e-4); // a browser's clock is coarse
+    const speed = (session.step - firstStep) / spent;
+    this.#stepsPerSecond = 0.8 * (this.#stepsPerSecond ?? speed) + 0.2 * speed;
+    session.seconds += spent;
+  }
+
+  #view(session = this.#session): D['view'] | undefined {
+    const start = now();
+    const view = session.view();
+    const spent = now() - start;
+    if (this.#isRunning && session.step) session.seconds += spent;
+    this.#viewDue = now() + TRAINING_PER_VIEW * spent;
+    return view;
+  }
+
+  async #resume(defaults: D['settings']): Promise<D['view'] | undefined> {
+    const stored = await this.#store.read();
+    if (!stored) return undefined;
+    const { settings, own, checkpoint } = stored;
+    return this.#replace({ ...defaults, ...settings }, own, (session) => session.restore(checkpoint));
+  }
+
+  /**
+   * Makes a new session, on the present data if `own` is undefined, and gives its view. The old session stays until the
+   * new one has got that far.
+   */
+  async #replace(settings: D['settings'], own: Own<D> | null | undefined, prepare?: (session: Session<D>) => void) {
+    const old = this.#source;
+    const keepsData = old && (own === undefined || own === old.own);
+    const source = keepsData ? old : { own: own ?? null, data: await this.#definition.load(own?.data ?? null) };
+    let session: Session<D> | undefined;
+    try {
+      session = new Session(settings, () => this.#definition.begin(source.data, settings));
+      prepare?.(session);
+      const view = this.#view(session);
+      if (!view) throw new Error('Its weights are not finite');
+      this.#session?.dispose();
+      if (!keepsData) free(old?.data);
+      [this.#session, this.#source, this.#stepsPerSecond] = [session, source, null];
+      return view;
+    } catch (error) {
+      session?.dispose();
+      if (!keepsData) free(source.data);
+      throw error;
+    }
+  }
+
+  /** Saves before it reports, so that what the page says has stopped is also stored. */
+  async #settle(view?: D['view']): Promise<void> {
+    await this.#save();
+    this.#report(view);
+  }
+
+  /** A diverged run is not saved, so a reload goes back to before it diverged. */
+  async #save(): Promise<void> {
+    const session = this.#session;
+    if (session.hasDiverged) return;
+    try {
+      const own = this.#source?.own ?? null;
+      await this.#store.write({ settings: session.settings, own, checkpoint: session.save() });
+      [this.#storageNote, this.#saveDue] = [null, now() + SAVE_SECONDS];
+    } catch (error) {
+      const why = (error as Error | null)?.name === 'QuotaExceededError' ? 'The storage is full.' : messageOf(error);
+      // It is tried again only when the run stops, since a failure may be slow.
+      [this.#storageNote, this.#saveDue] = [`This run will not survive a reload. ${why}`, Infinity];
+    }
+  }
+
+  #phase(): Phase {
+    const { hasDiverged, isOver, step } = this.#session;
+    if (isOver) return hasDiverged ? 'diverged' : 'finished';
+    if (this.#isRunning) return 'running';
+    return step ? 'paused' : 'ready';
+  }
+
+  #report(view?: D['view']): void {
+    const { settings, step, seconds, loss, history } = this.#session;
+    const figures = { stepsPerSecond: this.#stepsPerSecond, memory: wg.memory(), storageNote: this.#storageNote };
+    const progress = { phase: this.#phase(), step, steps: settings.steps, seconds, loss, history, ...figures };
+    this.#send({ kind: 'progress', progress, shown: view && { settings, view } });
+  }
 }

@@ -1,0 +1,82 @@
+import { FilePicker } from '../../web/files/file-picker';
+import { formatPercent } from '../../web/training/Figures';
+import { useAnswer } from '../../web/training/hooks';
+import type { Training } from '../../web/training/training';
+import { formatShape } from '../../web/ui/format';
+import type { Images, ImagesView, Pixels } from './demo';
+import { readPicture } from './ink';
+import { Pad } from './Pad';
+import { MapGrid } from './Picture';
+
+const MAX_PICTURE_BYTES = 30e6;
+const SHOWN_CLASSES = 10;
+
+interface Props {
+  training: Training<Images>;
+  view: ImagesView;
+  pixels: Pixels;
+  onChange(change: (pixels: Pixels) => Pixels): void;
+}
+
+function Guesses({ classes, probabilities }: { classes: string[]; probabilities: Float32Array }) {
+  const ranked = Array.from(probabilities, (probability, i) => ({ name: classes[i], probability }));
+  ranked.sort((a, b) => b.probability - a.probability);
+  return (
+    <ol class="guesses" aria-label="Guesses">
+      {ranked.slice(0, SHOWN_CLASSES).map(({ name, probability }) => (
+        <li key={name}>
+          <span>{name}</span>
+          <i style={{ width: formatPercent(probability) }} />
+          <span>{formatPercent(probability, 0)}</span>
+        </li>
+      ))}
+    </ol>
+  );
+}
+
+/** One picture, and all that the model makes of it. */
+export function Examiner({ training, view, pixels, onChange }: Props) {
+  const { answer } = useAnswer(training, 'examine', pixels);
+  return (
+    <div class="card padded examiner">
+      <section class="stack">
+        <h3>Draw here</h3>
+        <Pad pixels={pixels} size={view} onChange={onChange} />
+      </section>
+      <section class="stack">
+        <h3>The pixels’ gradient</h3>
+        {answer && <MapGrid label="The gradient with respect to the pixels" maps={answer.gradient} />}
+        <p class="note">More ink makes it surer of its guess where this is orange, and less sure where it is blue.</p>
+      </section>
+      <section class="stack">
+        <h3>Its guesses</h3>
+        {answer && <Guesses classes={view.classes} probabilities={answer.probabilities} />}
+      </section>
+      <section class="stack layers">
+        <h3>Inside it</h3>
+        <figure>
+          <MapGrid label="Filters" maps={view.filters} />
+          <figcaption>{view.filters.count} filters of the first layer: what it looks for</figcaption>
+        </figure>
+        {answer?.activations.map(({ shape, maps }, i) => (
+          <figure key={shape.join()}>
+            <MapGrid label={`Activations of layer ${i + 1}`} maps={maps} />
+            <figcaption>
+              Activations of layer {i + 1}, {formatShape(shape)}
+            </figcaption>
+          </figure>
+        ))}
+      </section>
+      <FilePicker
+        label="Classify a picture"
+        hint="One thing on a plain background works best."
+        accept="image/*"
+        maxBytes={MAX_PICTURE_BYTES}
+        onFiles={async ([{ bytes }]) => {
+          const picture = await readPicture(bytes, view);
+          onChange(() => picture);
+        }}
+      />
+    </div>
+  );
+}

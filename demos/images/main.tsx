@@ -1,0 +1,95 @@
+import { render } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { formatPercent } from '../../web/training/Figures';
+import { useTraining } from '../../web/training/hooks';
+import { Training } from '../../web/training/training';
+import { Workbench } from '../../web/training/Workbench';
+import { Select } from '../../web/ui/Select';
+import { Confusion } from './Confusion';
+import licence from './data/LICENSE.txt?url';
+import { DEFAULTS, type Images, type ImagesView, type Network, type Pixels } from './demo';
+import { Examiner } from './Examiner';
+import { Gallery } from './Gallery';
+import source from './model.ts?raw';
+import { OwnData } from './OwnData';
+import './images.css';
+
+const NETWORKS: { value: Network; label: string }[] = [
+  { value: 'cnn', label: 'Convolutional (CNN)' },
+  { value: 'mlp', label: 'Dense (MLP)' },
+];
+
+const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
+const training = new Training<Images>({ name: 'images', worker, defaults: DEFAULTS });
+
+/** What is on the pad: the first test image, until the visitor changes it, and again when the data changes. */
+function usePad(view: ImagesView | null) {
+  const first = view?.samples[0].pixels;
+  const key = `${view?.width}:${first?.join()}`;
+  const [drawn, setDrawn] = useState<{ key: string; pixels: Pixels } | null>(null);
+  const pixelsOf = (state: typeof drawn) => (state?.key === key ? state.pixels : (first ?? new Uint8Array()));
+  const change = (edit: (pixels: Pixels) => Pixels) => setDrawn((old) => ({ key, pixels: edit(pixelsOf(old)) }));
+  return [pixelsOf(drawn), change] as const;
+}
+
+function Page() {
+  const view = useTraining(training, 'view');
+  const { network } = useTraining(training, 'settings');
+  const [pixels, changePixels] = usePad(view);
+  const examiner = useRef<HTMLElement>(null);
+
+  function examine(picked: Pixels): void {
+    changePixels(() => picked);
+    examiner.current?.scrollIntoView();
+  }
+
+  const choice = (
+    <Select
+      label="Network"
+      value={network}
+      options={NETWORKS}
+      onChange={(network) => training.configure({ network })}
+    />
+  );
+  return (
+    <Workbench
+      training={training}
+      source={source}
+      figures={({ accuracy }) => ({ 'Test accuracy': formatPercent(accuracy) })}
+      heldOutLabel="Test loss"
+      stage={view && <Gallery label="Test images" view={view} predictions={view.samples} onPick={examine} />}
+      fields={choice}
+      data={<OwnData training={training} />}
+    >
+      {view && (
+        <>
+          <section ref={examiner}>
+            <h2>Show it something</h2>
+            <p class="note">Draw, pick any test image on this page, or bring a picture. It answers while it trains.</p>
+            <Examiner training={training} view={view} pixels={pixels} onChange={changePixels} />
+          </section>
+          <div class="pair">
+            <section>
+              <h2>What it mixes up</h2>
+              <p class="note">The test images of each class, by row, and what it took them for, by column.</p>
+              <div class="card padded">
+                <Confusion view={view} />
+              </div>
+            </section>
+            <section>
+              <h2>Its worst mistakes</h2>
+              <p class="note">The test images on which it gave the true class the least chance.</p>
+              <div class="card padded">
+                <Gallery label="Worst mistakes" view={view} predictions={view.mistakes} onPick={examine} />
+                {view.mistakes.length === 0 && 'It makes none.'}
+              </div>
+            </section>
+          </div>
+        </>
+      )}
+    </Workbench>
+  );
+}
+
+render(<Page />, document.getElementById('app') as HTMLElement);
+document.getElementById('licence')?.setAttribute('href', licence);

@@ -1,0 +1,37 @@
+import { formatBytes, formatCount, formatNumber } from '../ui/format';
+import { Notice } from '../ui/Notice';
+import type { Demo } from './demo';
+import { useTraining } from './hooks';
+import type { Training } from './training';
+
+interface Props<D extends Demo> {
+  training: Training<D>;
+  figures(view: D['view']): Record<string, string>;
+}
+
+export const formatPercent = (share: number, decimals = 1): string => `${(100 * share).toFixed(decimals)}%`;
+
+/** The run in a few numbers. */
+export function Figures<D extends Demo>({ training, figures }: Props<D>) {
+  const view = useTraining(training, 'view');
+  const { loss, stepsPerSecond: speed, memory, storageNote } = useTraining(training, 'progress') ?? {};
+  const all = {
+    ...(view && figures(view)),
+    'Training loss': typeof loss === 'number' && formatNumber(loss, 3),
+    'Steps/s': speed && (speed < 10 ? speed.toFixed(1) : formatCount(speed)),
+    Memory: memory && formatBytes(memory.bytes),
+  };
+  return (
+    <>
+      <dl class="figures" data-heap-bytes={memory?.heapBytes}>
+        {Object.entries(all).map(([label, text]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{text || '–'}</dd>
+          </div>
+        ))}
+      </dl>
+      {storageNote && <Notice tone="warning">{storageNote}</Notice>}
+    </>
+  );
+}

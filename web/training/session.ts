@@ -1,0 +1,104 @@
+// One run of a demo, from its first weights on: its steps, its history and whether it has diverged.
+import * as wg from 'wengert';
+import { takeSnapshot } from '../tape/snapshot';
+import type { Demo, Run } from './demo';
+import { emptyHistory, extend } from './history';
+import { checkSettings } from './settings';
+import type { Checkpoint } from './store';
+import { hasFiniteWeights } from './weights';
+
+/** A loss this many times the first one, or this many times 1 if that is more, has diverged. */
+const BLOW_UP = 100;
+
+export class Session<D extends Demo> {
+  readonly settings: D['settings'];
+  readonly run: Run<D>;
+  step = 0;
+  seconds = 0;
+  loss: number | null = null;
+  history = emptyHistory();
+  hasDiverged = false;
+
+  constructor(settings: D['settings'], begin: () => Run<D>) {
+    checkSettings(settings);
+    this.settings = settings;
+    this.#seed(0);
+    this.run = begin();
+  }
+
+  get isOver(): boolean {
+    return this.hasDiverged || this.step >= this.settings.steps;
+  }
+
+  advance(): void {
+    const { run, step, history } = this;
+    run.optimizer.lr = run.schedule?.(step) ?? this.settings.lr;
+    this.#seed(step + 1);
+    const loss = wg.scope(() => run.step(step));
+    this.hasDiverged = !Number.isFinite(loss) || loss > BLOW_UP * Math.max(1, history.training.points[0]?.loss ?? loss);
+    this.loss = loss;
+    extend(history.training, ++this.step, loss);
+  }
+
+  /** There is no view of a diverged model. */
+  view(): D['view'] | undefined {
+    this.hasDiverged ||= !hasFiniteWeights(this.run.model);
+    if (this.hasDiverged) return undefined;
+    this.#seed(0);
+    const view = this.evaluating(() => this.run.view());
+    if (view.heldOutLoss !== undefined) extend(this.history.heldOut, this.step, view.heldOutLoss);
+    return view;
+  }
+
+  evaluating<T>(work: () => T): T {
+    this.run.model.eval();
+    try {
+      return wg.scope(work);
+    } finally {
+      this.run.model.train();
+    }
+  }
+
+  /** The tape of the step that comes next: its batch, its weights and its random draws. */
+  inspect() {
+    const { run, step } = this;
+    return wg.scope(() => {
+      const before = run.model.stateDict();
+      try {
+        this.#seed(step + 1);
+        const tape = new wg.Tape();
+        const named = tape.run(() => run.forward(step));
+        const snapshot = takeSnapshot(tape, named.loss, { names: { ...run.model.parameters(), ...named } });
+        return { step: step + 1, loss: named.loss.item(), snapshot };
+      } finally {
+        run.model.loadStateDict(before); // a forward pass may move running statistics
+      }
+    });
+  }
+
+  save(): Checkpoint {
+    const { run, step, history, seconds, loss } = this;
+    return {
+      training: wg.io.saveTraining({ model: run.model, optimizer: run.optimizer, step }),
+      history,
+      seconds,
+      loss,
+    };
+  }
+
+  restore({ training, history, seconds, loss }: Checkpoint): void {
+    const { step } = wg.io.loadTraining(training, { model: this.run.model, optimizer: this.run.optimizer });
+    Object.assign(this, { step, history, seconds, loss });
+  }
+
+  dispose(): void {
+    this.run.dispose();
+    this.run.optimizer.dispose();
+    this.run.model.dispose();
+  }
+
+  /** Each step has a stream of random numbers to itself. Stream 0 is for the first weights and for views. */
+  #seed(stream: number): void {
+    wg.manualSeed(this.settings.seed * 2 ** 32 + stream);
+  }
+}

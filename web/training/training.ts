@@ -1,0 +1,166 @@
+// The page's handle on the worker that trains its model.
+import { messageOf } from '../ui/format';
+import type { Demo } from './demo';
+import type { Change, Progress, Report } from './protocol';
+import type { Trainer } from './trainer';
+
+export interface State<D extends Demo> {
+  /** As the visitor last asked for them, so they may be a moment ahead of `view`. */
+  settings: D['settings'];
+  own: D['own'] | null;
+  /** `null` until the worker is ready. */
+  view: D['view'] | null;
+  progress: Progress | null;
+  relaxedSimd: boolean | null;
+  /** Whether the worker has yet to finish something that the visitor asked for. */
+  isBusy: boolean;
+  /** Why the last request came to nothing. */
+  problem: string | null;
+  /** Why the demo cannot run at all. */
+  failure: string | null;
+}
+
+export interface Options<D extends Demo> {
+  /** Names the stored run and the weights' file. */
+  name: string;
+  /** It calls `serveTraining`. */
+  worker: Worker;
+  defaults: D['settings'];
+  /** Settings from a link. If they differ from the stored run's, a new run begins with them. */
+  wanted?: Partial<D['settings']>;
+}
+
+type Method = Exclude<keyof Trainer<Demo>, 'isRunning' | 'slice'>;
+type Result<D extends Demo, M extends Method> = Awaited<ReturnType<Trainer<D>[M]>>;
+export type Argument<D extends Demo, Q extends keyof D['queries']> = Parameters<D['queries'][Q]>[0];
+export type Answer<D extends Demo, Q extends keyof D['queries']> = ReturnType<D['queries'][Q]>;
+
+const isSame = (a: object, b: object) => JSON.stringify(a) === JSON.stringify(b);
+
+export class Training<D extends Demo> {
+  readonly name: string;
+  readonly defaults: D['settings'];
+  state: State<D>;
+  readonly #worker: Worker;
+  readonly #listeners = new Set<() => void>();
+  readonly #calls: { resolve(value: never): void; reject(error: Error): void }[] = [];
+  #requests = 0;
+  /** The settings of the run in the worker. */
+  #settled: D['settings'];
+  #turn: Promise<unknown> = Promise.resolve();
+  #unsent?: { change: Change<D>; done: Promise<void> };
+  #openChanges = 0;
+
+  /** `?simd=plain` asks for the engine's plain build. */
+  constructor({ name, worker, defaults, wanted }: Options<D>) {
+    this.name = name;
+    this.defaults = this.#settled = defaults;
+    const nothing = { own: null, view: null, progress: null, relaxedSimd: null, problem: null, failure: null };
+    this.state = { settings: defaults, isBusy: true, ...nothing };
+    this.#worker = worker;
+    worker.onmessage = ({ data }) => this.#receive(data);
+    worker.onerror = () => this.#fail('The worker that trains the model did not start.');
+    const relaxedSimd = new URLSearchParams(location.search).get('simd') !== 'plain';
+    this.#inTurn(async () => {
+      this.#update(await this.#call('open', { name, defaults, relaxedSimd }));
+      if (wanted && !isSame({ ...this.#settled, ...wanted }, this.#settled)) this.configure(wanted);
+    }).catch((error) => this.#fail(messageOf(error)));
+  }
+
+  /** Calls `listener` at each change of `state`, until the function that it gives is called. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Has the worker do something, after what was asked before. If it is refused, the run is as it was. */
+  request<M extends Exclude<Method, 'open' | 'change' | 'ask'>>(method: M, ...args: Parameters<Trainer<D>[M]>) {
+    return this.#inTurn(() => this.#call(method, ...args));
+  }
+
+  /**
+   * Changes the settings or the data. If that is refused, the run is as it was, and the caller shows the error. Changes
+   * that come faster than the worker takes them, as from a slider, are merged.
+   */
+  change(change: Change<D>): Promise<void> {
+    const settings = { ...this.#unsent?.change.settings, ...change.settings } as Partial<D['settings']>;
+    this.#update({ settings: { ...this.state.settings, ...settings } });
+    if (this.#unsent) {
+      const earlier = this.#unsent.change;
+      this.#unsent.change = { ...earlier, ...change, settings, carryOn: earlier.carryOn && change.carryOn };
+    } else {
+      this.#openChanges++;
+      this.#unsent = { change, done: this.#inTurn(() => this.#sendChange()) };
+    }
+    return this.#unsent.done;
+  }
+
+  /** `change` for a control: it begins a new run with these settings, and the workbench shows a refusal. */
+  configure(settings: Partial<D['settings']>, { carryOn = false } = {}): void {
+    this.attempt(() => this.change({ settings, carryOn }));
+  }
+
+  /** Does some work, and shows in the workbench why it failed, if it does. */
+  async attempt(work: () => Promise<unknown>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.#update({ problem: messageOf(error) });
+    }
+  }
+
+  /** Puts one of the demo's queries to the model as it stands. */
+  ask<Q extends keyof D['queries'] & string>(query: Q, argument: Argument<D, Q>): Promise<Answer<D, Q>> {
+    return this.#call('ask', query, argument) as Promise<Answer<D, Q>>;
+  }
+
+  async #sendChange(): Promise<void> {
+    const change = this.#unsent?.change ?? {};
+    this.#unsent = undefined;
+    try {
+      await this.#call('change', change);
+      if (change.own !== undefined) this.#update({ own: change.own });
+    } finally {
+      if (--this.#openChanges === 0) this.#update({ settings: this.#settled });
+    }
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    this.#requests++;
+    this.#update({ isBusy: true, problem: null });
+    const done = this.#turn.then(work).finally(() => this.#update({ isBusy: --this.#requests > 0 }));
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  #call<M extends Method>(method: M, ...args: Parameters<Trainer<D>[M]>): Promise<Result<D, M>> {
+    return new Promise((resolve, reject) => {
+      if (this.state.failure) throw new Error(this.state.failure);
+      this.#worker.postMessage({ method, args });
+      this.#calls.push({ resolve, reject });
+    });
+  }
+
+  #receive(report: Report<D>): void {
+    if (report.kind === 'answer') this.#calls.shift()?.resolve(report.value as never);
+    else if (report.kind === 'refusal') this.#calls.shift()?.reject(new Error(report.message));
+    else if (report.kind === 'fault') this.#update({ problem: `An error paused the run. ${report.message}` });
+    else {
+      const { progress, shown } = report;
+      if (shown && !isSame(shown.settings, this.#settled)) this.#settled = shown.settings;
+      const settings = this.#openChanges ? this.state.settings : this.#settled;
+      this.#update({ progress, settings, view: shown?.view ?? this.state.view });
+    }
+  }
+
+  #fail(failure: string): void {
+    this.#worker.terminate();
+    this.#update({ failure, isBusy: false });
+    for (const call of this.#calls.splice(0)) call.reject(new Error(failure));
+  }
+
+  #update(news: Partial<State<D>>): void {
+    this.state = { ...this.state, ...news };
+    for (const listener of this.#listeners) listener();
+  }
+}

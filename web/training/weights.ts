@@ -1,0 +1,32 @@
+// A model's weights as a safetensors file: a plain state dict, which PyTorch reads too.
+import * as wg from 'wengert';
+import { formatShape } from '../ui/format';
+
+const isAllFinite = (tensor: wg.Tensor) => Boolean(tensor.isfinite().all().item());
+
+export const hasFiniteWeights = (model: wg.nn.Module): boolean =>
+  wg.scope(() => Object.values(model.stateDict()).every(isAllFinite));
+
+export const saveWeights = (model: wg.nn.Module): Uint8Array<ArrayBuffer> =>
+  wg.scope(() => wg.io.saveSafetensors(model.stateDict()));
+
+/** The first way in which a file's tensors differ from a model's, in a visitor's terms. */
+function findMisfit(wanted: Record<string, wg.Tensor>, found: Record<string, wg.Tensor>): string | undefined {
+  for (const [name, { shape }] of Object.entries(wanted)) {
+    if (!Object.hasOwn(found, name)) return `it has no tensor named ${name}`;
+    const [theirs, ours] = [found[name].shape, shape].map(formatShape);
+    if (theirs !== ours) return `its ${name} has the shape ${theirs}, not ${ours}`;
+  }
+  const surplus = Object.keys(found).find((name) => !Object.hasOwn(wanted, name));
+  return surplus === undefined ? undefined : `the model has no place for its ${surplus.slice(0, 80)}`;
+}
+
+export function loadWeights(model: wg.nn.Module, bytes: Uint8Array): void {
+  wg.scope(() => {
+    const { tensors } = wg.io.loadSafetensors(bytes);
+    const misfit = findMisfit(model.stateDict(), tensors);
+    if (misfit) throw new Error(`The file does not fit this model: ${misfit}. Pick the settings that it was made with`);
+    model.loadStateDict(tensors);
+    if (!hasFiniteWeights(model)) throw new Error('Some of the weights in the file are NaN or infinite');
+  });
+}
