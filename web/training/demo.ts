@@ -37,6 +37,8 @@ export interface Run<D extends Demo> {
   readonly optimizer: wg.optim.Optimizer;
   /** The learning rate at each step. Without it, the rate is the setting `lr`. */
   readonly schedule?: (index: number) => number;
+  /** The most steps to take in a second, for a model that would otherwise learn too fast to watch. */
+  readonly pace?: number;
   /** Takes a step, counted from 0, and gives its loss. */
   step(index: number): number;
   /** That step's forward pass alone, for its tape. The tensors are shown under the names that they have here. */

@@ -11,12 +11,13 @@ export function serveTraining<D extends Demo, Data>(definition: Definition<D, Da
   let queue = Promise.resolve();
   let isSliceComing = false;
 
-  /** Work is done in turn. While the run trains, a slice follows as soon as the page's calls have had their turn. */
+  /** Work is done in turn. While the run trains, a timer brings the next slice, so the page's calls get in first. */
   function enqueue(work: () => Promise<void>): void {
     queue = queue.then(work).then(() => {
-      if (!trainer.isRunning || isSliceComing) return;
+      const { rest } = trainer;
+      if (rest === null || isSliceComing) return;
       isSliceComing = true;
-      setTimeout(enqueue, 0, slice);
+      setTimeout(enqueue, 1000 * rest, slice);
     });
   }
 

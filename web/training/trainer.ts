@@ -7,7 +7,7 @@ import { Session } from './session';
 import { type Own, RunStore } from './store';
 import { loadWeights, saveWeights } from './weights';
 
-const SLICE_SECONDS = 0.08;
+const SLICE_SECONDS = 0.06;
 const SAVE_SECONDS = 2;
 /** Training goes on for this many times as long as the last view took, before the next one. */
 const TRAINING_PER_VIEW = 5;
@@ -27,6 +27,7 @@ export class Trainer<D extends Demo, Data = unknown> {
   #isRunning = false;
   #stepsPerSecond: number | null = null;
   #storageNote: string | null = null;
+  #sliceDue = 0;
   #viewDue = 0;
   #saveDue = 0;
 
@@ -35,8 +36,9 @@ export class Trainer<D extends Demo, Data = unknown> {
     this.#send = send;
   }
 
-  get isRunning(): boolean {
-    return this.#isRunning;
+  /** The seconds until the next slice is due, or `null` if the run is not training. */
+  get rest(): number | null {
+    return this.#isRunning ? Math.max(0, this.#sliceDue - now()) : null;
   }
 
   /** Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. */
@@ -120,11 +122,13 @@ export class Trainer<D extends Demo, Data = unknown> {
 
   #train(seconds: number): void {
     const session = this.#session;
-    const [start, firstStep] = [now(), session.step];
+    const [start, firstStep, pace] = [now(), session.step, session.run.pace ?? Infinity];
     do session.advance();
-    while (!session.isOver && now() - start < seconds);
-    const spent = Math.max(now() - start, 1e-4); // a browser's clock is coarse
-    const speed = (session.step - firstStep) / spent;
+    while (!session.isOver && now() - start < seconds && session.step - firstStep < pace * seconds);
+    const taken = session.step - firstStep;
+    const spent = Math.max(now() - start, taken / pace, 1e-4); // a browser's clock is coarse
+    const speed = taken / spent;
+    this.#sliceDue = start + spent;
     this.#stepsPerSecond = 0.8 * (this.#stepsPerSecond ?? speed) + 0.2 * speed;
     session.seconds += spent;
   }
@@ -132,9 +136,10 @@ export class Trainer<D extends Demo, Data = unknown> {
   #view(session = this.#session): D['view'] | undefined {
     const start = now();
     const view = session.view();
-    const spent = now() - start;
-    if (this.#isRunning && session.step) session.seconds += spent;
-    this.#viewDue = now() + TRAINING_PER_VIEW * spent;
+    const end = now();
+    // A view in the rest after a paced slice takes no time from the training.
+    if (this.#isRunning && session.step) session.seconds += Math.max(0, end - Math.max(start, this.#sliceDue));
+    this.#viewDue = end + TRAINING_PER_VIEW * (end - start);
     return view;
   }
 

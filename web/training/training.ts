@@ -30,7 +30,7 @@ export interface Options<D extends Demo> {
   wanted?: Partial<D['settings']>;
 }
 
-type Method = Exclude<keyof Trainer<Demo>, 'isRunning' | 'slice'>;
+type Method = Exclude<keyof Trainer<Demo>, 'rest' | 'slice'>;
 type Result<D extends Demo, M extends Method> = Awaited<ReturnType<Trainer<D>[M]>>;
 export type Argument<D extends Demo, Q extends keyof D['queries']> = Parameters<D['queries'][Q]>[0];
 export type Answer<D extends Demo, Q extends keyof D['queries']> = ReturnType<D['queries'][Q]>;
