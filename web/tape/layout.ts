@@ -28,23 +28,35 @@ export type Direction = 'LR' | 'TB';
 
 export const NODE = { width: 124, height: 66 };
 
-/** Dagre's time goes with the ranks that edges cross, and one input that every node uses would make that quadratic. */
-const MOST_CROSSED_RANKS = 600;
+/** Dagre's time grows fast with the edges that close a loop, and with the ranks that they span. */
+const MOST_LOOP_RANKS = 700;
 
-/** The edges, shortest first, each with the number of ranks that it crosses. Literals are part of their user's label. */
+/**
+ * The edges, each with the ranks that it spans when every node stands just before its first user, and whether dagre
+ * is to route it. The short ones go first. Literals have no edges, being part of their user's label.
+ */
 function linksOf(nodes: readonly TapeNode[]) {
-  const ranks: number[] = [];
-  const firstUse = new Map<number, number>();
-  const links = nodes.flatMap(({ inputs }, to) => {
-    ranks[to] = inputs.reduce((rank, input) => Math.max(rank, ranks[input] + 1), 0);
-    return [...new Set(inputs)].filter((from) => nodes[from].kind !== 'literal').map((from) => ({ from, to }));
-  });
-  for (const { from, to } of links) firstUse.set(from, Math.min(ranks[to], firstUse.get(from) ?? Infinity));
-  // A leaf stands just before its first user.
-  const rankOf = (node: number) => ranks[node] || (firstUse.get(node) as number) - 1;
+  const links = nodes.flatMap(({ inputs }, to) =>
+    [...new Set(inputs)].filter((from) => nodes[from].kind !== 'literal').map((from) => ({ from, to })),
+  );
+  const ranks = nodes.map(() => 0);
+  for (const { from, to } of links) ranks[to] = Math.max(ranks[to], ranks[from] + 1);
+  for (const { from } of links) ranks[from] = Infinity;
+  for (const { from, to } of [...links].reverse()) ranks[from] = Math.min(ranks[from], ranks[to] - 1);
+
+  const parents = nodes.map((_, node) => node);
+  const rootOf = (node: number): number => (parents[node] === node ? node : rootOf(parents[node]));
+  let spent = 0;
   return links
-    .map((link) => ({ ...link, crosses: ranks[link.to] - rankOf(link.from) - 1 }))
-    .sort((a, b) => a.crosses - b.crosses);
+    .map(({ from, to }) => ({ from, to, span: ranks[to] - ranks[from] }))
+    .sort((a, b) => a.span - b.span)
+    .map((link) => {
+      const [one, other] = [rootOf(link.from), rootOf(link.to)];
+      parents[other] = one;
+      if (one !== other && link.span === 1) return { ...link, isRouted: true };
+      spent += link.span;
+      return { ...link, isRouted: spent <= MOST_LOOP_RANKS };
+    });
 }
 
 /** A curve through the points that leaves and meets each of them along the flow. */
@@ -59,15 +71,15 @@ function curveThrough([first, ...rest]: Point[], direction: Direction): string {
 }
 
 export function layOut(nodes: readonly TapeNode[], direction: Direction): Layout {
-  const graph = new Graph().setGraph({ rankdir: direction, ranksep: 30, nodesep: 16, edgesep: 12 });
+  const links = linksOf(nodes);
+  // Dagre finds better ranks, but only if it sees every edge. Else it is held to these.
+  const isWhole = links.every(({ isRouted }) => isRouted);
+  const ranker = isWhole ? 'network-simplex' : 'tight-tree';
+  const graph = new Graph().setGraph({ rankdir: direction, ranker, ranksep: 30, nodesep: 16, edgesep: 12 });
   const drawn = nodes.flatMap(({ kind }, node) => (kind === 'literal' ? [] : [node]));
   for (const node of drawn) graph.setNode(`n${node}`, { ...NODE });
-  const links = linksOf(nodes);
-  let crossed = 0;
-  for (const { from, to, crosses } of links) {
-    crossed += crosses;
-    if (crossed <= MOST_CROSSED_RANKS) graph.setEdge(`n${from}`, `n${to}`, {});
-  }
+  for (const { from, to, span, isRouted } of links)
+    if (isRouted) graph.setEdge(`n${from}`, `n${to}`, { minlen: isWhole ? 1 : span });
   runDagre(graph);
 
   const centres = new Map(drawn.map((node): [number, Point] => [node, graph.node(`n${node}`)]));

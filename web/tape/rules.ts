@@ -7,6 +7,10 @@ import type { TapeNode } from './snapshot';
 const OPERANDS: Record<string, string> = {
   'condition a b': 'where',
   'x mask value': 'maskedFill',
+  'x value': 'pad',
+  'x beta threshold': 'softplus',
+  'x alpha': 'elu',
+  'x negativeSlope': 'leakyRelu',
   'x min max': 'clamp',
   'x w b': `linear conv1d conv2d convTranspose2d layerNorm groupNorm rmsNorm standardise convOutput biasedConvOutput`,
   'y w b': 'convInput biasedConvInput',

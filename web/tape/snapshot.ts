@@ -1,5 +1,6 @@
 // A tape and its backward pass as plain data, which can be made in a worker and shown on a page.
 import * as wg from 'wengert';
+import { checkLimit } from '../sandbox/limits';
 import { type Preview, previewOf } from './preview';
 
 /** Lines and columns count from 1, and the end is exclusive. */
@@ -62,6 +63,7 @@ export interface SnapshotOptions {
 }
 
 export const MOST_OPERATIONS = 1000;
+const MOST_OPERANDS = 3000;
 
 /** How many numbers a snapshot holds, roughly, however large the tensors are. */
 const MOST_VALUES = 400_000;
@@ -92,12 +94,11 @@ export function takeSnapshot(
 ): Snapshot {
   return wg.scope(() => {
     const operations = tape.operations();
-    if (operations.length > MOST_OPERATIONS) {
-      const why = `the tape has ${operations.length} operations, and a page can show ${MOST_OPERATIONS}`;
-      throw new wg.WengertError('Limit', 'tape', why);
-    }
-    // An operation has a value and a cotangent, and each of its inputs a share and a total.
-    const previews = operations.reduce((count, { inputs }) => count + 2 + 2 * inputs.length, 1);
+    const operands = operations.reduce((count, { inputs }) => count + inputs.length, 0);
+    checkLimit('tape', operations.length, 'operations', MOST_OPERATIONS);
+    checkLimit('tape', operands, 'operands', MOST_OPERANDS);
+    // An operation has a value and a cotangent, and each operand a share and a total.
+    const previews = 2 * (operations.length + operands) + 1;
     const preview = (tensor: wg.Tensor) => previewOf(tensor, Math.min(1024, Math.ceil(MOST_VALUES / previews)));
     const nameByKey = new Map(
       Object.entries(names)

@@ -95,14 +95,13 @@ function traceFault(snapshot: Snapshot, { kind, noun, isIn }: Fault, seenAt: num
       return blame(node, 'backward', `It was made by adding up the gradient of ${nodes[node].name}.`);
     node = from;
     path.add(node);
-    if (steps.some((step) => step.node === from && isIn(step.cotangent))) continue;
+    const cotangent = gradientOf(snapshot, from) as Preview;
+    if (isIn(cotangent)) continue;
     const read = faultyValue([...nodes[from].saved, from, ...nodes[from].inputs]);
-    if (read === undefined)
-      return blame(
-        from,
-        'backward',
-        `The rule of ${nodes[from].op} made it in the backward pass, from values that held none.`,
-      );
+    if (read === undefined) {
+      const source = cotangent.infinities ? 'an infinite gradient that came in' : 'values that held none';
+      return blame(from, 'backward', `The rule of ${nodes[from].op} made it in the backward pass, from ${source}.`);
+    }
     via = ` The rule of ${nodes[from].op} read it on the way back. Masking a result does not keep it out of the gradient: mask the op's input.`;
     [node, inGradient] = [read, false];
   }
