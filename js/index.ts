@@ -23,7 +23,7 @@ export { type MemoryUse, memory, resetPeakMemory } from './memory.js';
 export * as nn from './nn/index.js';
 export type { Operation } from './operation.js';
 export * from './ops/all.js';
-export type { Dims, Indices, Mask, Operand, Shape } from './ops/types.js';
+export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Unary } from './ops/types.js';
 /** Optimizers. */
 export * as optim from './optim/index.js';
 export { keep, scope } from './owners.js';
@@ -46,7 +46,7 @@ export type { GradOptions } from './transforms/arguments.js';
 export { aux, grad, type Loss, valueAndGrad } from './transforms/grad.js';
 export { type GradcheckOptions, type GradcheckResult, gradcheck } from './transforms/gradcheck.js';
 export { hessian, jacfwd, jacrev } from './transforms/jacobians.js';
-export { jvp, linearize, vjp } from './transforms/products.js';
+export { type Holding, jvp, linearize, type ProductOptions, vjp } from './transforms/products.js';
 export { type CustomOpDefinition, checkpoint, customOp } from './transforms/subroutines.js';
 export { type Axes, type VmapOptions, vmap } from './transforms/vmap.js';
 /** Value trees: tensors inside arrays, plain objects, Maps, modules and registered classes. */

@@ -6,13 +6,20 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { installChromium } from './lib/chromium.mjs';
 import { Failure, main, run, say } from './lib/commands.mjs';
-import { listFiles, root } from './lib/files.mjs';
+import { installDependencies } from './lib/dependencies.mjs';
+import { fromRoot, listFiles, root } from './lib/files.mjs';
+import { installFirefox } from './lib/firefox.mjs';
+import { installNodes } from './lib/nodes.mjs';
 import { buildPackage } from './lib/package.mjs';
 import { buildSite } from './lib/site.mjs';
 import { pinnedBin } from './lib/toolchain.mjs';
 
 /** @param {string} file */
-const needsBrowser = (file) => file.startsWith('tests/browser/');
+const needsSite = (file) => file.startsWith('tests/browser/');
+/** @param {string} file */
+const isOfPackage = (file) => file.startsWith('tests/package/');
+/** @param {string} file */
+const needsBrowser = (file) => needsSite(file) || isOfPackage(file);
 
 /** The command, with its flags, of a Node that accepts the relaxed build. Node 20 needs a flag. */
 function findRelaxedNode() {
@@ -39,9 +46,12 @@ await main(async () => {
   if (!files.length) throw new Failure(`There is no test to run in ${places.join(', ')}.`);
 
   await buildPackage();
-  if (files.some(needsBrowser)) {
-    await buildSite();
-    await installChromium();
+  if (files.some(needsSite)) await buildSite();
+  if (files.some(needsBrowser)) await installChromium();
+  if (files.some(isOfPackage)) {
+    installDependencies(fromRoot('tests/package'));
+    installFirefox();
+    installNodes();
   }
   const options = ['--test', '--test-reporter=spec', `--test-concurrency=${os.availableParallelism()}`];
   const [node, ...nodeFlags] = flags.relaxed ? findRelaxedNode() : [process.execPath];

@@ -6,5 +6,5 @@ import { compileTypeScript } from './lib/package.mjs';
 await main(async () => {
   installDependencies();
   await compileTypeScript();
-  runTool('typescript/bin/tsc', ['--project', 'web']);
+  for (const project of ['web', 'demos/node']) runTool('typescript/bin/tsc', ['--project', project]);
 });

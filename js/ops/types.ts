@@ -33,7 +33,14 @@ export interface DTypeOption {
   dtype?: DType;
 }
 
-/** @inline */
+/**
+ * An op of one operand.
+ * @inline
+ */
 export type Unary = (x: Operand) => Tensor;
-/** @inline */
+
+/**
+ * An op of two operands, which broadcast.
+ * @inline
+ */
 export type Binary = (a: Operand, b: Operand) => Tensor;

@@ -14,10 +14,7 @@ export type Holding<F> = F &
     dispose(): void;
   };
 
-/**
- * Options of a pullback and of `jvp`.
- * @inline
- */
+/** Options of a pullback and of `jvp`. */
 export interface ProductOptions {
   /** Give zeros in place of a `NoGradient` refusal. */
   allowZero?: boolean;

@@ -1,7 +1,8 @@
 // Finds, installs and starts the browser for the tests and the benchmark.
 import fs from 'node:fs';
 import path from 'node:path';
-import { Failure, run, runTool, say, which } from './commands.mjs';
+import { canUseApt, installFromApt } from './apt.mjs';
+import { Failure, runTool, say, which } from './commands.mjs';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
 const USUAL_PLACES = [
@@ -27,13 +28,9 @@ async function findChromium() {
 /** Installs a Chromium, unless there is one. */
 export async function installChromium() {
   if (await findChromium()) return;
-  // Ubuntu has apt too, but its package is only a pointer to a snap.
-  const isDebian = fs.existsSync('/etc/os-release') && /^ID=debian$/m.test(fs.readFileSync('/etc/os-release', 'utf8'));
-  if (isDebian && process.getuid?.() === 0) {
+  if (canUseApt()) {
     say('No Chromium was found, so it is being installed through apt. Set CHROME_PATH to use another.');
-    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-    run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium'], { env });
+    installFromApt('chromium');
   } else {
     say("No Chromium was found, so Playwright's is being installed. Set CHROME_PATH to use another.");
     runTool('playwright-core/cli.js', ['install', '--no-shell', 'chromium']);

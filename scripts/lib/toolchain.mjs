@@ -1,16 +1,14 @@
 // Finds Emscripten and CMake, or installs them into the user's cache.
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { Failure, npm, run, say, which } from './commands.mjs';
+import { Failure, npm, say, which } from './commands.mjs';
+import { cache, installFromConda } from './conda.mjs';
 import { INSTALL_FLAGS } from './dependencies.mjs';
 
 const EMSCRIPTEN = '4.0.9';
 // conda-forge pairs that Emscripten with Binaryen 117, which lacks an option that a link at -O3 passes to it.
 const BINARYEN = '123.0.0';
-
-const cache = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'wengert');
 
 /** The `bin` folder of the pinned Emscripten, installed or not. It also holds a recent Node. */
 export const pinnedBin = path.join(cache, `emscripten-${EMSCRIPTEN}`, 'bin');
@@ -23,14 +21,14 @@ export function toolchainEnvironment() {
     const advice =
       `Install emsdk (https://emscripten.org/docs/getting_started/downloads.html), then run ` +
       `\`emsdk install ${EMSCRIPTEN}\` and \`emsdk activate ${EMSCRIPTEN}\`, and source emsdk_env.sh.`;
-    installFromConda(path.join(pinnedBin, 'emcc'), [`emscripten=${EMSCRIPTEN}`], advice);
+    requireFromConda(path.join(pinnedBin, 'emcc'), [`emscripten=${EMSCRIPTEN}`], advice);
     folders.unshift(pinnedBin);
     env.EM_BINARYEN_ROOT = installBinaryen();
   }
   const hasCmake = which('cmake') && (which('ninja') || which('make'));
   if (!hasCmake) {
     const bin = path.join(cache, 'cmake', 'bin');
-    installFromConda(path.join(bin, 'cmake'), ['cmake', 'ninja'], 'Install CMake, and Ninja or Make.');
+    requireFromConda(path.join(bin, 'cmake'), ['cmake', 'ninja'], 'Install CMake, and Ninja or Make.');
     folders.unshift(bin);
   }
   if (!hasCmake || which('ninja')) env.CMAKE_GENERATOR ??= 'Ninja';
@@ -47,27 +45,10 @@ function hasRecentEmcc() {
  * @param {string[]} packages
  * @param {string} advice what to do instead, on a machine that has no conda
  */
-function installFromConda(program, packages, advice) {
-  if (fs.existsSync(program)) return;
-  const conda = which('micromamba') ?? which('conda');
+function requireFromConda(program, packages, advice) {
+  if (installFromConda(program, packages)) return;
   const wanted = packages.join(' and ');
-  if (!conda) {
-    throw new Failure(`Building the C needs ${wanted}, and there is no micromamba or conda to get it with.\n${advice}`);
-  }
-  const prefix = path.resolve(program, '../..');
-  say(`Installing ${wanted} from conda-forge into ${prefix}`);
-  fs.rmSync(prefix, { recursive: true, force: true }); // what an interrupted install left
-  run(conda, [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '-c',
-    'conda-forge',
-    ...packages,
-  ]);
+  throw new Failure(`Building the C needs ${wanted}, and there is no micromamba or conda to get it with.\n${advice}`);
 }
 
 function installBinaryen() {

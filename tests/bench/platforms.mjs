@@ -1,8 +1,9 @@
 // Where tasks run. A platform has a `title`, `close()`, and `perform(task)`, which uses a fresh page or process.
 import { fork } from 'node:child_process';
 import { installChromium, launchChromium } from '../../scripts/lib/chromium.mjs';
-import { Failure, which } from '../../scripts/lib/commands.mjs';
+import { Failure } from '../../scripts/lib/commands.mjs';
 import { fromRoot } from '../../scripts/lib/files.mjs';
+import { findFirefox } from '../../scripts/lib/firefox.mjs';
 
 const UNCACHED = { 'Cache-Control': 'no-store' }; // so that every start is a cold one
 const ISOLATION = { 'Cross-Origin-Opener-Policy': 'same-origin', 'Cross-Origin-Embedder-Policy': 'require-corp' };
@@ -49,7 +50,7 @@ export const PLATFORMS = {
   },
 
   async firefox() {
-    const executablePath = process.env.FIREFOX_PATH ?? which('firefox') ?? which('firefox-esr');
+    const executablePath = findFirefox();
     if (!executablePath) throw new Failure('No Firefox was found on PATH. Install one, or set FIREFOX_PATH.');
     const { launch } = await import('puppeteer-core');
     // Left to itself, Firefox rounds its clock to a millisecond.

@@ -1,0 +1,3 @@
+import { differentiate } from './gradient.js';
+
+self.onmessage = async (event) => self.postMessage(await differentiate(event.data));

@@ -1,0 +1,102 @@
+// The package's own files, with no bundler, in Chromium and in Firefox.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { launch } from 'puppeteer-core';
+import { launchChromium } from '../../scripts/lib/chromium.mjs';
+import { findFirefox } from '../../scripts/lib/firefox.mjs';
+import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
+import { serve, visit } from './pages.mjs';
+import { checkGradient, checkRefusal, newProject, skipWithout } from './project.mjs';
+
+const policy = (text) => ({ 'Content-Security-Policy': `default-src 'self'; ${text}` });
+const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
+const ENTRY = './node_modules/wengert/dist/index.js';
+
+/** A project in which one file has been changed. */
+async function projectWith(file, change) {
+  const project = await newProject('app');
+  fs.writeFileSync(path.join(project, file), change(fs.readFileSync(path.join(project, file), 'utf8')));
+  return project;
+}
+
+const byPath = (source) => source.replace("'wengert'", `'${ENTRY}'`);
+const plain = await projectWith('gradient.js', byPath);
+const mapped = await projectWith('index.html', (html) =>
+  html.replace('<script', `<script type="importmap">{ "imports": { "wengert": "${ENTRY}" } }</script>$&`),
+);
+// No current browser lacks SIMD, so this one is made to reject the prefix of its instructions.
+const withoutSimd = await projectWith(
+  'gradient.js',
+  (source) => `${byPath(source)}\nWebAssembly.validate = (bytes) => !bytes.includes(0xfd);`,
+);
+
+const BROWSERS = [
+  ['Chromium', launchChromium, false],
+  [
+    'Firefox',
+    () => launch({ browser: 'firefox', executablePath: findFirefox() }),
+    skipWithout(findFirefox(), 'Firefox'),
+  ],
+];
+
+for (const [name, start, skip] of BROWSERS) {
+  describe(name, { skip }, () => {
+    let browser;
+    before(async () => {
+      browser = await start();
+    });
+    after(() => browser.close());
+
+    for (const place of ['page', 'worker']) {
+      const run = async (t, project, server) =>
+        visit(browser, (await serve(t, project, server)).url, { place, threads: 2 });
+
+      for (const [build, relaxedSimd] of Object.entries({ relaxed: true, plain: false })) {
+        test(`a ${place} that asks for the ${build} build downloads that one alone`, async (t) => {
+          const { url, sent } = await serve(t, plain);
+          const outcome = await visit(browser, url, { place, relaxedSimd });
+          checkGradient(outcome, 1);
+          assert.deepEqual(outcome.complaints, []);
+          assert.equal(outcome.info.relaxedSimd, relaxedSimd);
+          const builds = [...sent.keys()].flatMap((file) => file.match(/builds\/(\w+)/)?.[1] ?? []);
+          assert.deepEqual([...new Set(builds)], [build]);
+        });
+      }
+
+      for (const [setting, headers, threads, note] of [
+        ['a strict policy', policy(STRICT), 1, /not cross-origin isolated/],
+        ['a strict policy and isolation', { ...policy(STRICT), ...ISOLATION_HEADERS }, 1, /worker-src blob:/],
+        [
+          'a policy that allows its threads',
+          { ...policy(`${STRICT}; worker-src 'self' blob:`), ...ISOLATION_HEADERS },
+          2,
+          /^$/,
+        ],
+      ]) {
+        test(`a ${place} under ${setting} has ${threads} of 2 threads`, async (t) => {
+          const outcome = await run(t, plain, { headers });
+          checkGradient(outcome, threads);
+          assert.match(outcome.info.notes.join(), note);
+        });
+      }
+
+      test(`a ${place} whose policy forbids WebAssembly is told what to allow`, async (t) => {
+        const headers = { ...policy("script-src 'self'"), ...ISOLATION_HEADERS };
+        checkRefusal(await run(t, plain, { headers }), /must have 'wasm-unsafe-eval' in script-src/);
+      });
+    }
+
+    const runPage = async (t, project, server) =>
+      visit(browser, (await serve(t, project, server)).url, { place: 'page' });
+
+    test('an import map can name the package', async (t) => checkGradient(await runPage(t, mapped), 1));
+
+    test('a page without SIMD is told so', async (t) =>
+      checkRefusal(await runPage(t, withoutSimd), /no WebAssembly SIMD/));
+
+    test('a page whose server lacks a part of the engine is told so', async (t) =>
+      checkRefusal(await runPage(t, plain, { lacks: /-2\.js$/ }), /could not be fetched/));
+  });
+}

@@ -1,0 +1,149 @@
+// Vite, webpack and esbuild, with no plugin and no copy step. Each must bundle the package with no warning.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, test } from 'node:test';
+import { promisify } from 'node:util';
+import { gzipSync } from 'node:zlib';
+import * as esbuild from 'esbuild';
+import * as vite from 'vite';
+import webpack from 'webpack';
+import { launchChromium } from '../../scripts/lib/chromium.mjs';
+import { readText } from '../../scripts/lib/files.mjs';
+import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
+import { serve, visit } from './pages.mjs';
+import { checkGradient, newFolder, newProject, runNode } from './project.mjs';
+
+const MOST_BYTES = 200_000;
+const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:";
+
+const project = await newProject('app');
+const browser = await launchChromium();
+after(() => browser.close());
+
+/** A run of symbols from one build's text, which the other lacks and no minifier respells. */
+function markOf(build, other) {
+  const textOf = (name) => readText(`dist/wasm/builds/${name}-1.js`);
+  const otherText = textOf(other);
+  return textOf(build)
+    .match(/[\w#%&()*+,.:;=?@-]{24}/g)
+    .find((run) => !otherText.includes(run));
+}
+
+const MARKS = { plain: markOf('plain', 'relaxed'), relaxed: markOf('relaxed', 'plain') };
+
+/** Vite's settings for the project, and the warnings that it will give. */
+function viteSettings() {
+  const warnings = [];
+  const note = (message) => warnings.push(message);
+  const customLogger = { ...vite.createLogger('silent'), warn: note, warnOnce: note, error: note };
+  return { warnings, config: { root: project, configFile: false, logLevel: 'warn', customLogger } };
+}
+
+// Each of these bundles into a new folder, and gives that.
+async function withVite({ build, ...settings } = {}) {
+  const { warnings, config } = viteSettings();
+  const outDir = newFolder();
+  await vite.build({ ...config, ...settings, base: './', build: { ...build, outDir, emptyOutDir: true } });
+  assert.deepEqual(warnings, []);
+  return outDir;
+}
+
+async function withWebpack(config) {
+  const output = { path: newFolder(), ...config.output };
+  const stats = await promisify(webpack)({ context: project, mode: 'production', ...config, output });
+  assert.equal(
+    stats
+      .toString('errors-warnings')
+      .trim()
+      .replace(/^webpack.*successfully$/, ''),
+    '',
+  );
+  return output.path;
+}
+
+async function withEsbuild(options, outdir = newFolder()) {
+  const { warnings } = await esbuild.build({ absWorkingDir: project, bundle: true, minify: true, outdir, ...options });
+  assert.deepEqual(warnings, []);
+  return outdir;
+}
+
+/** Only Vite writes the HTML. */
+function addPage(folder) {
+  fs.copyFileSync(path.join(project, 'index.html'), path.join(folder, 'index.html'));
+  return folder;
+}
+
+const BOTH = ['page', 'worker'];
+
+/** How to bundle for a browser, and the places whose download is cut to one build. */
+const FOR_BROWSERS = {
+  'vite build': [withVite, ['page']],
+  'vite build, with workers as modules': [() => withVite({ worker: { format: 'es' } }), BOTH],
+  webpack: [async () => addPage(await withWebpack({ entry: { page: './page.js' } })), BOTH],
+  'esbuild, with splitting': [
+    async () => addPage(await withEsbuild({ entryPoints: ['page.js', 'worker.js'], format: 'esm', splitting: true })),
+    BOTH,
+  ],
+  'esbuild, into single files': [
+    async () => {
+      const folder = await withEsbuild({ entryPoints: ['page.js'], format: 'esm' });
+      return addPage(await withEsbuild({ entryPoints: ['worker.js'], format: 'iife' }, folder));
+    },
+    [],
+  ],
+};
+
+async function checkPlace(url, place) {
+  const outcome = await visit(browser, url, { place, threads: 2 });
+  checkGradient(outcome, 2);
+  assert.deepEqual(outcome.complaints, []);
+}
+
+for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
+  test(`${name}: in a page and in a worker, with threads`, async (t) => {
+    const folder = await bundle();
+    const { url, sent } = await serve(t, folder, {
+      headers: { ...ISOLATION_HEADERS, 'Content-Security-Policy': POLICY },
+    });
+    for (const place of BOTH) {
+      sent.clear();
+      await checkPlace(url, place);
+      const scripts = [...sent.values()];
+      const builds = Object.keys(MARKS).filter((build) => scripts.some((script) => script.includes(MARKS[build])));
+      assert.deepEqual(builds, splitPlaces.includes(place) ? ['relaxed'] : ['plain', 'relaxed']);
+      if (place !== 'page' || builds.length > 1) continue;
+      const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
+      t.diagnostic(`the page downloads ${bytes} bytes`);
+      assert.ok(bytes <= MOST_BYTES, `the page downloads ${bytes} bytes`);
+    }
+  });
+}
+
+test("Vite's dev server: in a page and in a worker, with threads", async (t) => {
+  const { warnings, config } = viteSettings();
+  const server = await vite.createServer({
+    ...config,
+    server: { host: '127.0.0.1', port: 0, headers: ISOLATION_HEADERS },
+  });
+  t.after(() => server.close());
+  await server.listen();
+  for (const place of BOTH) await checkPlace(server.resolvedUrls.local[0], place);
+  assert.deepEqual(warnings, []);
+});
+
+/** How to bundle for Node, and the file that gives. */
+const FOR_NODE = {
+  'vite build --ssr': [() => withVite({ build: { ssr: 'print.js' }, ssr: { noExternal: true } }), 'module'],
+  webpack: [() => withWebpack({ entry: { print: './print.js' }, target: 'node' }), 'commonjs'],
+  'esbuild, as CommonJS': [() => withEsbuild({ entryPoints: ['print.js'], platform: 'node' }), 'commonjs'],
+  'esbuild, as a module': [() => withEsbuild({ entryPoints: ['print.js'], platform: 'node', format: 'esm' }), 'module'],
+};
+
+for (const [name, [bundle, type]] of Object.entries(FOR_NODE)) {
+  test(`${name}: for Node, away from node_modules, with threads`, async () => {
+    const folder = await bundle();
+    fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ type }));
+    checkGradient(JSON.parse(runNode(folder, ['print.js'])), 2);
+  });
+}
