@@ -34,10 +34,10 @@ export function toInput(images: wg.Tensor) {
 }
 
 // Forward, backward and update, compiled into one call.
-export function compileStep(model: wg.nn.Sequential, adam: wg.optim.Adam) {
+export function compile(net: wg.nn.Sequential, adam: wg.optim.Adam) {
   return wg.jit((images: wg.Tensor, labels: wg.Tensor) =>
     adam.minimize(() => {
-      const logits = model.forward(toInput(images));
+      const logits = net.forward(toInput(images));
       return wg.crossEntropy(logits, labels);
     }),
   );

@@ -4,7 +4,7 @@ import { warmCosine } from '../../web/training/schedule';
 import { type Dataset, pick } from './dataset';
 import type { Images } from './demo';
 import { examine, filtersOf } from './insides';
-import { cnn, compileStep, mlp, toInput } from './model';
+import { cnn, compile, mlp, toInput } from './model';
 import { score } from './score';
 
 const BATCH_SIZE = 64;
@@ -13,7 +13,7 @@ export function begin({ train, test, classes }: Dataset, settings: Images['setti
   const [trainCount, height, width] = train.images.shape;
   const model = (settings.network === 'mlp' ? mlp : cnn)(height, width, classes.length);
   const optimizer = new wg.optim.Adam(model.parameters());
-  const learn = compileStep(model, optimizer);
+  const learn = compile(model, optimizer);
   const logitsOf = wg.jit((images: wg.Tensor) => model.forward(toInput(images)));
   const drawBatch = () => pick(train, wg.randint(0, trainCount, [BATCH_SIZE]));
   const facts = { height, width, classes, trainCount, testCount: test.labels.size };

@@ -6,7 +6,7 @@ import type { Pixels, Prediction } from './demo';
 /** The images go through the model this many at a time, which bounds the memory. */
 const CHUNK = 100;
 const SAMPLES = 18;
-const MISTAKES = 12;
+const MISTAKES = 18;
 
 export function score(logitsOf: (images: wg.Tensor) => wg.Tensor, { images, labels }: Examples) {
   const logits = wg.cat(

@@ -59,6 +59,11 @@ export class DemoPage {
     return numberIn(await this.page.locator('#step').textContent());
   }
 
+  /** Waits until the run has taken more than this many steps. */
+  async passStep(step) {
+    await this.page.waitForFunction((step) => document.querySelector('progress').value > step, step);
+  }
+
   /** The error messages on the page, as one text. */
   async errors() {
     return (await this.page.getByRole('alert').allTextContents()).join('\n');

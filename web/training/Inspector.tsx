@@ -43,7 +43,7 @@ export function Inspector<D extends Demo>({ training, disabled }: { training: Tr
             </button>
           </form>
           <p class="note">
-            This is the step that the run stands at, on its own batch and the present weights. Its loss is{' '}
+            This is the step that the run takes next, on its own batch and the present weights. Its loss is{' '}
             <span id="inspected-loss">{formatNumber(inspection.loss, 3)}</span>. Looking changes nothing.
           </p>
           {inspection.tape}

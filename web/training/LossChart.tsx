@@ -43,9 +43,9 @@ export function LossChart<D extends Demo>({ training, heldOutLabel, log }: Props
       label="The loss, by step"
       x={x}
       series={series}
-      xAxis={{ label: 'Step', min: 0, max, whole: true, format: formatCount }}
+      xAxis={{ label: 'Step', min: 0, max: 1.02 * max, whole: true, format: formatCount }}
       yAxis={log ? { log } : { min: 0 }}
-      height={280}
+      height={310}
     />
   );
 }

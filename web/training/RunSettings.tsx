@@ -1,4 +1,4 @@
-import { useId } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
 import { Slider } from '../ui/Slider';
 import type { Demo, Settings } from './demo';
 import { useTraining } from './hooks';
@@ -16,6 +16,7 @@ interface FieldProps {
 /** It reports a number only when the typing is over, since each one changes the run. */
 function WholeField({ label, value, onChange, ...bounds }: FieldProps) {
   const id = useId();
+  const [draft, setDraft] = useState<string | null>(null);
   return (
     <div class="field">
       <label for={id}>{label}</label>
@@ -23,8 +24,13 @@ function WholeField({ label, value, onChange, ...bounds }: FieldProps) {
         id={id}
         type="number"
         {...bounds}
-        value={value}
-        onChange={(e) => onChange(e.currentTarget.valueAsNumber)}
+        value={draft ?? value}
+        onInput={({ currentTarget }) => setDraft(currentTarget.value)}
+        onChange={({ currentTarget }) => {
+          onChange(currentTarget.valueAsNumber);
+          setDraft(null);
+        }}
+        onBlur={() => setDraft(null)}
       />
     </div>
   );

@@ -36,11 +36,16 @@ export class RunStore<D extends Demo> {
   }
 
   async read(): Promise<StoredRun<D> | undefined> {
-    const record = await get(this.#name, this.#store);
-    if (record === undefined) return undefined;
-    this.#holdsNewerRun = record?.version > VERSION;
+    let record: (Checkpoint & { version: number; settings: D['settings']; ownId: string | null }) | undefined;
+    try {
+      record = await get(this.#name, this.#store);
+    } catch {
+      // Without storage there is no stored run. The first write says why.
+    }
+    if (!record) return undefined;
+    this.#holdsNewerRun = record.version > VERSION;
     if (this.#holdsNewerRun) throw new Error(`It has version ${record.version}, from a newer release of this page`);
-    const { version, settings, ownId, ...checkpoint } = record ?? {};
+    const { version, settings, ownId, ...checkpoint } = record;
     const curves = [checkpoint.history?.training, checkpoint.history?.heldOut];
     if (version !== VERSION || !curves.every((curve) => Array.isArray(curve?.points))) throw new Error('It is damaged');
     if (ownId === null) return { settings, own: null, checkpoint };

@@ -59,7 +59,12 @@ export class Trainer<D extends Demo, Data = unknown> {
 
   async pause(): Promise<void> {
     this.#isRunning = false;
-    await this.#settle(this.#view());
+    try {
+      await this.#settle(this.#view());
+    } catch (error) {
+      this.#report();
+      throw error;
+    }
   }
 
   async step(): Promise<void> {

@@ -1,0 +1,64 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import * as wg from 'wengert';
+import { fromRoot, listFiles } from '../../scripts/lib/files.mjs';
+import { importTypeScript } from '../typescript.mjs';
+
+await wg.init();
+const { emptyHistory, extend, MAX_POINTS } = await importTypeScript('web/training/history.ts');
+const { Session } = await importTypeScript('web/training/session.ts');
+
+test('the data that ships with the demos comes to under 8 MB, and each set has its credit', () => {
+  const files = listFiles('demos').filter((file) => file.includes('/data/'));
+  const bytes = files.reduce((sum, file) => sum + fs.statSync(fromRoot(file)).size, 0);
+  assert.ok(bytes > 4e6 && bytes < 8e6, `it takes ${bytes} bytes`);
+  for (const file of files) assert.ok(files.includes(file.replace(/\/data\/.*/, '/data/README.md')), file);
+});
+
+test('a curve stays bounded, and each of its points is the mean of the steps that it stands for', () => {
+  const curve = emptyHistory().training;
+  for (let step = 1; step <= 100_003; step++) extend(curve, step, step);
+  assert.ok(curve.points.length > MAX_POINTS / 2 && curve.points.length <= MAX_POINTS);
+  let before = 0;
+  for (const { step, loss } of curve.points) {
+    assert.ok(Math.abs(loss - (before + 1 + step) / 2) < 1e-6);
+    before = step;
+  }
+  assert.equal(before, 100_003);
+});
+
+/** A run with all that could be disturbed: a random batch, dropout, running statistics, and a view that draws. */
+function newSession() {
+  return new Session({ seed: 3, lr: 0.1, steps: 10 }, () => {
+    const model = new wg.nn.Sequential(new wg.nn.Linear(3, 3), new wg.nn.BatchNorm1d(3), new wg.nn.Dropout(0.5));
+    const optimizer = new wg.optim.Adam(model.parameters());
+    const forward = () => ({
+      loss: model
+        .forward(wg.randn([8, 3]))
+        .square()
+        .mean(),
+    });
+    const learn = wg.jit(() => optimizer.minimize(() => forward().loss));
+    const view = () => ({ heldOutLoss: forward().loss.item() });
+    return { model, optimizer, forward, view, step: () => learn().item(), dispose: () => learn.dispose() };
+  });
+}
+
+test('inspecting, viewing and restoring between steps change nothing, and the tape is that of the next step', () => {
+  const plain = newSession();
+  while (!plain.isOver) plain.advance();
+  const expected = plain.save().training;
+
+  let session = newSession();
+  while (!session.isOver) {
+    const checkpoint = session.save();
+    session = newSession();
+    session.restore(checkpoint);
+    session.view();
+    const { loss, step } = session.inspect();
+    session.advance();
+    assert.deepEqual([loss, step], [session.loss, session.step]);
+  }
+  assert.deepEqual(session.save().training, expected);
+});
