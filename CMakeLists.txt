@@ -16,7 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wno-missing-field-initializers
 include_directories(src)
 
 file(GLOB engine CONFIGURE_DEPENDS src/kernels/*.c src/core/*.c src/ops/*.c src/transform/*.c
-     src/compile/*.c)
+     src/compile/*.c src/program/*.c)
 
 if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)

@@ -1,5 +1,5 @@
 // The running module: its exports, its memory, its errors, and the inbox. src/wasm/boundary.h is the other side.
-import { type ErrorKind, fail } from './errors.js';
+import { type ErrorKind, fail, type Source } from './errors.js';
 import { ERROR, INBOX, SLOT } from './layout.js';
 
 /** A place in the module's memory. Exports give it signed, so it is read with `>>> 0`. */
@@ -45,6 +45,10 @@ export function readInts(at: Address): number[] {
   return values;
 }
 
+/** A wg_source. */
+export const readSource = (at: Address): Source | null =>
+  readInt(at) ? { line: readInt(at), column: readInt(at + 4), endColumn: readInt(at + 8) } : null;
+
 export function writeInts(at: Address, values: readonly number[]): void {
   i32[at >>> 2] = values.length;
   for (let i = 0; i < values.length; i++) i32[(at >>> 2) + 1 + i] = values[i];
@@ -57,7 +61,17 @@ export const encodeText = (text: string): Uint8Array => new TextEncoder().encode
 // ---- Errors ----
 
 // In the order of wg_error_kind, from 1. The kind after these means that a callback threw.
-const KINDS: ErrorKind[] = ['Shape', 'DType', 'Index', 'Argument', 'Trace', 'NonFinite', 'Limit', 'OutOfMemory'];
+const KINDS: ErrorKind[] = [
+  'Shape',
+  'DType',
+  'Index',
+  'Argument',
+  'Trace',
+  'NonFinite',
+  'Limit',
+  'OutOfMemory',
+  'Parse',
+];
 
 let thrownByCallback: unknown;
 
@@ -77,7 +91,8 @@ export function checkNoError(op: string): void {
   const kind = readInt(at + ERROR.kind);
   if (!kind) return;
   wasm.clear_error();
-  if (kind <= KINDS.length) fail(KINDS[kind - 1], readText(at + ERROR.op) || op, readText(at + ERROR.message));
+  if (kind <= KINDS.length)
+    fail(KINDS[kind - 1], readText(at + ERROR.op) || op, readText(at + ERROR.message), readSource(at + ERROR.source));
   const error = thrownByCallback;
   thrownByCallback = undefined;
   throw error;

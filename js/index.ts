@@ -8,6 +8,7 @@ export {
   type ErrorKind,
   GradientCheckpointerError,
   type RefusalKind,
+  type Source,
   VjpRefusal,
   WengertError,
 } from './errors.js';
@@ -28,6 +29,8 @@ export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Un
 export * as optim from './optim/index.js';
 export { keep, scope } from './owners.js';
 export { type Profile, type ProfileRow, profile } from './profile.js';
+export { Program, type ProgramBackwardOptions, parseProgram } from './program/program.js';
+export type { ProgramInput } from './program/statements.js';
 export { buffer, Parameter, parameter, State, type StateOptions } from './state.js';
 export type { Step } from './steps.js';
 export { Aux } from './structure.js';

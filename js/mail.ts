@@ -7,12 +7,14 @@ import {
   readAddress,
   readInt,
   readKey,
+  readSource,
   readText,
   slotAt,
   u8,
   u32,
   wasm,
 } from './engine.js';
+import type { Source } from './errors.js';
 import { ENTRY, SLOT } from './layout.js';
 import { makeRoom } from './spill.js';
 import { addressOf, adopt, type Tensor } from './tensor.js';
@@ -46,6 +48,7 @@ export interface Flow {
   /** The obstacle, for the statuses that have one. */
   op: string;
   why: string;
+  source: Source | null;
 }
 
 /** Empties the outbox. */
@@ -62,6 +65,7 @@ export function receive(): Flow[] {
       value: value ? adopt(value) : null,
       op: text(at + ENTRY.op),
       why: text(at + ENTRY.why),
+      source: readSource(at + ENTRY.source),
     });
   }
   return flows;

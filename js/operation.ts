@@ -1,5 +1,6 @@
 // A node of a tape, as callers see it.
-import { type Address, check, readAddress, readInt, wasm } from './engine.js';
+import { type Address, check, readAddress, readInt, readSource, wasm } from './engine.js';
+import type { Source } from './errors.js';
 import { NODE } from './layout.js';
 import { receiveTensors } from './mail.js';
 import { readAttribute } from './ops/attributes.js';
@@ -22,6 +23,8 @@ export interface Operation {
   rule: string;
   /** For a node of a derivative, the forward operation whose rule made it; else `null`. */
   origin: Operation | null;
+  /** For a node of a tensor program, or of its derivative, the text that it came from; else `null`. */
+  source: Source | null;
 }
 
 /** A node's inputs, with 0 for an optional operand that was not given. */
@@ -51,6 +54,7 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
     attributes,
     rule,
     origin: origin ? operationAt(origin, known) : null,
+    source: readSource(node + NODE.source),
   };
   known.set(node, operation);
   return operation;

@@ -5,7 +5,7 @@ import type { Flow } from './mail.js';
 import type { Tensor } from './tensor.js';
 
 /** `tensor` is what the derivative is by. */
-export function refusalOf({ status, op, why }: Flow, tensor: string): VjpRefusal | null {
+export function refusalOf({ status, op, why, source }: Flow, tensor: string): VjpRefusal | null {
   switch (status) {
     case 'blocked':
       return new VjpRefusal(
@@ -15,6 +15,7 @@ export function refusalOf({ status, op, why }: Flow, tensor: string): VjpRefusal
         why,
         `every path from ${tensor} to the output crosses a piecewise-constant op, so its gradient would be all zeros: ${why}. ` +
           'Use a smooth form, pass the gradient straight through with x.add(y.sub(x).detach()), or accept the zeros with { allowZero: true }',
+        source,
       );
     case 'left out':
       return new VjpRefusal(
@@ -24,6 +25,7 @@ export function refusalOf({ status, op, why }: Flow, tensor: string): VjpRefusal
         why,
         `a path from ${tensor} enters an operand that is not differentiated: ${why}. ` +
           'Differentiate by float tensors that the rule covers, or detach() this one if it is meant as a constant',
+        source,
       );
     case 'no rule':
       return new VjpRefusal(
@@ -33,6 +35,7 @@ export function refusalOf({ status, op, why }: Flow, tensor: string): VjpRefusal
         why,
         `a path from ${tensor} crosses this op, which has no rule for it: ${why}. ` +
           'Complete its definition, or detach() the tensor before the op if it is meant as a constant',
+        source,
       );
     default:
       return null;

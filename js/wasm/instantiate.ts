@@ -3,6 +3,7 @@ import { planImports } from '../compile/plan.js';
 import { type Exports, lookAt } from '../engine.js';
 import { profileImports } from '../profile.js';
 import { hostImports } from '../transforms/rules.js';
+import { numeralImports } from './numerals.js';
 
 const PAGE = 65536;
 export const LEAST_MEMORY = 128 * PAGE; // INITIAL_MEMORY in CMakeLists.txt
@@ -34,7 +35,7 @@ export async function instantiate(bytes: Uint8Array<ArrayBuffer>, maxMemory: num
     shared,
   });
   const env = { memory, now: () => performance.now(), emscripten_notify_memory_growth: () => lookAt(memory) };
-  const host = { ...hostImports, ...planImports, ...profileImports };
+  const host = { ...hostImports, ...planImports, ...profileImports, ...numeralImports };
   const { module, instance } = await WebAssembly.instantiate(bytes, { env, host });
   const exports = instance.exports as Exports;
   exports._initialize();

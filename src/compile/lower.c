@@ -2,70 +2,36 @@
 #include "compile/plan.h"
 #include "core/state.h"
 #include "ops/ops.h"
+#include "transform/repeats.h"
 #include "transform/replay.h"
 
-#include <string.h>
-
-static uint64_t mix(uint64_t hash, const void *bytes, size_t count) {
-  for (size_t i = 0; i < count; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001B3u;
-  return hash;
-}
-
-typedef struct {
-  wg_table twins;   // by address: the earlier tensor that has the same value
-  wg_table scalars; // by hash: a constant
-  wg_table nodes;   // by hash: the output of a node
-} merging;
-
-// Each use of a number made a constant of its own, so those are compared by value.
-static wg_tensor *earliest(merging *m, wg_tensor *t) {
-  if (!t) return NULL;
-  if (t->stage) {
-    const wg_entry *twin = wg_table_find(&m->twins, (uintptr_t)t);
-    return twin ? twin->flow.value : t;
-  }
-  if (t->shape.count) return t;
-  size_t bytes = wg_itemsize(t->dtype);
-  wg_entry *entry = wg_table_add(&m->scalars, mix(t->dtype + 1, t->data, bytes) | 1);
-  wg_tensor *known = entry->flow.value;
-  if (!known) wg_entry_set(entry, t);
-  return known && known->dtype == t->dtype && !memcmp(known->data, t->data, bytes) ? known : t;
-}
-
-static void replace(merging *m, wg_tensor **tensors, int count) {
+// `twins` has, by address, the earlier tensor that has the same value.
+static void replace(wg_table *twins, wg_repeats *repeats, wg_tensor **tensors, int count) {
   for (int i = 0; i < count; i++) {
     wg_tensor *old = tensors[i];
-    tensors[i] = wg_retain(earliest(m, old));
+    if (!old) continue;
+    const wg_entry *twin = wg_table_find(twins, (uintptr_t)old);
+    bool is_scalar = !old->stage && !old->shape.count;
+    tensors[i] = wg_retain(twin ? twin->flow.value : is_scalar ? wg_first_scalar(repeats, old) : old);
     wg_release(old);
   }
-}
-
-static bool is_same(const wg_node *a, const wg_node *b) {
-  return a->op == b->op && a->count == b->count && !memcmp(a->in, b->in, a->count * sizeof(wg_tensor *)) &&
-         !memcmp(a->attrs, b->attrs, a->op->attrs_bytes);
 }
 
 // A derivative often computes again what the forward pass had. A checkpoint does so on purpose, from fresh
 // identities, and those are never merged.
 static void merge_repeats(wg_plan *plan) {
-  merging m = {0};
+  wg_table twins = {0};
+  wg_repeats repeats = {0};
   for (int at = 0; at < plan->trace->count && !wg_failed(); at++) {
     wg_node *n = plan->trace->nodes[at];
-    replace(&m, n->in, n->count);
+    replace(&twins, &repeats, n->in, n->count);
     if (n->op == &wg_op_identity || n->op == &wg_op_write || n->op->class == WG_EFFECT) continue;
-    uint64_t hash =
-        mix(mix((uintptr_t)n->op, n->in, n->count * sizeof(wg_tensor *)), n->attrs, n->op->attrs_bytes);
-    wg_entry *entry = wg_table_add(&m.nodes, hash | 1);
-    wg_tensor *known = entry->flow.value;
-    if (!known)
-      wg_entry_set(entry, n->out);
-    else if (is_same(known->node, n))
-      wg_entry_set(wg_table_add(&m.twins, (uintptr_t)n->out), known);
+    wg_tensor *first = wg_first_result(&repeats, n);
+    if (first != n->out) wg_entry_set(wg_table_add(&twins, (uintptr_t)n->out), first);
   }
-  replace(&m, plan->results.at, plan->results.count);
-  wg_table_free(&m.twins);
-  wg_table_free(&m.scalars);
-  wg_table_free(&m.nodes);
+  replace(&twins, &repeats, plan->results.at, plan->results.count);
+  wg_table_free(&twins);
+  wg_repeats_free(&repeats);
 }
 
 void wg_lower(wg_plan *plan, const wg_trace *source) {

@@ -1,8 +1,6 @@
 // A plan as text, a step a line.
 #include "compile/plan.h"
-
-#include <stdarg.h>
-#include <stdio.h>
+#include "core/text.h"
 
 typedef struct {
   const wg_plan *plan;
@@ -13,7 +11,7 @@ __attribute__((format(printf, 2, 3))) static void say(const printer *p, const ch
   char text[160];
   va_list values;
   va_start(values, format);
-  vsnprintf(text, sizeof text, format, values);
+  wg_format_list(text, sizeof text, format, values);
   va_end(values);
   p->write(text);
 }

@@ -1,6 +1,6 @@
 #include "core/dims.h"
 
-#include <stdio.h>
+#include "core/text.h"
 
 bool wg_same_dims(const wg_dims *a, const wg_dims *b) {
   if (a->count != b->count) return false;
@@ -111,10 +111,10 @@ const char *wg_show(wg_dims dims) {
   static char texts[TEXTS][ROOM];
   static unsigned turn;
   char *text = texts[turn++ % TEXTS];
-  int length = snprintf(text, ROOM, "[");
+  int length = wg_format(text, ROOM, "[");
   for (int d = 0; d < dims.count; d++)
-    length += snprintf(text + length, ROOM - length, d ? ", %d" : "%d", dims.at[d]);
-  snprintf(text + length, ROOM - length, "]");
+    length += wg_format(text + length, ROOM - length, d ? ", %d" : "%d", dims.at[d]);
+  wg_format(text + length, ROOM - length, "]");
   return text;
 }
 

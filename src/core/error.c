@@ -1,7 +1,7 @@
 #include "core/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "core/text.h"
+#include "core/trace.h"
 
 wg_error wg_first_error;
 const char *wg_blamed;
@@ -12,10 +12,11 @@ bool wg_fail(wg_error_kind kind, const char *format, ...) {
   if (!__atomic_compare_exchange_n(&wg_first_error.kind, &none, kind, false, __ATOMIC_SEQ_CST,
                                    __ATOMIC_SEQ_CST))
     return false;
-  snprintf(wg_first_error.op, sizeof wg_first_error.op, "%s", wg_blamed ? wg_blamed : "");
+  wg_format(wg_first_error.op, sizeof wg_first_error.op, "%s", wg_blamed ? wg_blamed : "");
+  wg_first_error.source = wg_now.source;
   va_list values;
   va_start(values, format);
-  vsnprintf(wg_first_error.message, sizeof wg_first_error.message, format, values);
+  wg_format_list(wg_first_error.message, sizeof wg_first_error.message, format, values);
   va_end(values);
   return false;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // js/engine.ts lists the same kinds in the same order.
 typedef enum {
@@ -15,15 +16,23 @@ typedef enum {
   WG_NON_FINITE,
   WG_LIMIT,
   WG_OUT_OF_MEMORY,
+  WG_PARSE,
   WG_HOST, // a callback threw, and JS holds the exception
 } wg_error_kind;
 
 enum { WG_MAX_NAME = 64 };
 
+// A stretch of one line of a tensor program. Columns are in UTF-16 units, as an editor counts them, and all
+// count from 1. The end is exclusive. A line of 0 stands for no program.
+typedef struct {
+  int32_t line, column, end_column;
+} wg_source;
+
 typedef struct {
   wg_error_kind kind;
   char op[WG_MAX_NAME];
   char message[512];
+  wg_source source;
 } wg_error;
 
 extern wg_error wg_first_error;

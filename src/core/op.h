@@ -14,7 +14,8 @@ struct wg_node {
   wg_tensor **in; // NULL where an optional operand was not given
   void *attrs;    // the op's own struct
   wg_tensor *out;
-  wg_node *origin; // in a derivative, the forward node whose rule made this one
+  wg_node *origin;  // in a derivative, the forward node whose rule made this one
+  wg_source source; // what it was written as; in a derivative, what its origin was
   int refs;
   wg_loop *finish; // in a plan, a unary loop for the kernel to apply to its output
   bool tracked;    // some input requires a gradient
@@ -34,6 +35,7 @@ typedef struct {
   wg_status status;
   wg_tensor *value;
   const char *op, *why; // the obstacle
+  wg_source source;     // and where it stands
 } wg_flow;
 
 // ---- Signatures. JS reads them to marshal a call, so each argument is described once. ----
@@ -200,8 +202,11 @@ wg_tensor *wg_apply_known(const wg_op *op, wg_tensor **in, int count, const wg_t
 // Brings the inputs to the dtypes that the op works in, and gives the common one.
 wg_dtype wg_conform(wg_node *n);
 
-// Set by gradcheck: a float64 operand, even a scalar, makes any op work in float64.
+// Set by gradcheck, and by a program with a float64 input: a float64 operand, even a scalar, makes any op
+// work in float64, and floats that come of whole numbers or of nothing are float64 too.
 extern bool wg_prefers_float64;
+
+static inline wg_dtype wg_default_float(void) { return wg_prefers_float64 ? WG_FLOAT64 : WG_FLOAT32; }
 
 // Fails if a plain number would wrap or saturate in the dtype.
 void wg_expect_to_fit(double number, wg_dtype dtype);

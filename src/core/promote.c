@@ -26,16 +26,17 @@ static wg_dtype promoted(const wg_node *n) {
     int dtype = (int)t->dtype, *tier = t->is_number ? &numbers : t->shape.count ? &arrays : &scalars;
     if (t->is_number) {
       double value = wg_item(t);
-      dtype = value == trunc(value) && value >= INT32_MIN && value <= INT32_MAX ? WG_INT32 : WG_FLOAT32;
+      dtype =
+          value == trunc(value) && value >= INT32_MIN && value <= INT32_MAX ? WG_INT32 : wg_default_float();
       past_a_byte |= value < 0 || value > UINT8_MAX;
     }
     if (dtype > *tier) *tier = dtype;
   }
   int tensors = wg_prefers_float64 && scalars == WG_FLOAT64 ? scalars : combine(arrays, scalars);
-  if (tensors == NO_DTYPE) return WG_FLOAT32;
+  if (tensors == NO_DTYPE) return wg_default_float();
   wg_dtype dtype = combine(tensors, numbers);
   unsigned types = n->op->types;
-  if (types & WG_TO_FLOAT && !wg_is_float(dtype)) return WG_FLOAT32;
+  if (types & WG_TO_FLOAT && !wg_is_float(dtype)) return wg_default_float();
   if (dtype < WG_INT32 && (types & WG_WIDEN || (types & WG_COMPARE && past_a_byte))) return WG_INT32;
   return dtype;
 }

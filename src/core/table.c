@@ -4,6 +4,11 @@
 
 static wg_entry spare;
 
+uint64_t wg_hash(uint64_t hash, const void *bytes, size_t count) {
+  for (size_t i = 0; i < count; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001B3u;
+  return hash ? hash : 1;
+}
+
 // The slot that holds `id`, or the free one where it belongs.
 static wg_entry *slot_for(const wg_table *table, uint64_t id) {
   uint32_t mask = (uint32_t)table->capacity - 1, at = (uint32_t)(id * 0x9E3779B97F4A7C15u >> 32);

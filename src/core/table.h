@@ -14,6 +14,9 @@ typedef struct {
   int count, capacity;
 } wg_table;
 
+// FNV-1a, which goes on from `hash`. It is never 0, so it can be an id.
+uint64_t wg_hash(uint64_t hash, const void *bytes, size_t count);
+
 // NULL if there is no such entry.
 wg_entry *wg_table_find(const wg_table *table, uint64_t id);
 

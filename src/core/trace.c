@@ -147,6 +147,7 @@ static wg_node *marked_copy(const wg_node *n, bool tracked) {
   wg_node marked = *n;
   marked.tracked = tracked;
   marked.origin = wg_now.origin;
+  marked.source = wg_now.source;
   marked.by_rule = wg_now.by_rule;
   return wg_node_copy(&marked);
 }

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   int floor;       // the traces below this depth see nothing
   wg_node *origin; // what new nodes are marked with
+  wg_source source;
   bool by_rule;
   bool inlines; // a composite without a kernel is recorded as its steps
   // Set by detectAnomaly: judges `result`, which came from the node's inputs and, in a rule, from `g`.

@@ -20,19 +20,20 @@ static wg_dtype dtype_or(int32_t dtype, wg_dtype fallback) {
   return dtype == WG_UNSET ? fallback : (wg_dtype)dtype;
 }
 
-#define FILLING_OPS(id, value)                                                                           \
-  static void id##_expand(const wg_node *n, wg_list *results) {                                          \
-    const filling *attrs = n->attrs;                                                                     \
-    wg_list_push(results, filled(attrs->shape, value, attrs->dtype));                                    \
-  }                                                                                                      \
-  WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_FLOAT32)),     \
-        .expand = id##_expand, .rule = NO_INPUT)                                                         \
-  static void id##Like_expand(const wg_node *n, wg_list *results) {                                      \
-    const wg_tensor *x = n->in[0];                                                                       \
-    wg_dtype dtype = dtype_or(((const filling *)n->attrs)->dtype, x->is_number ? WG_FLOAT32 : x->dtype); \
-    wg_list_push(results, filled(x->shape, value, dtype));                                               \
-  }                                                                                                      \
-  WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),           \
+#define FILLING_OPS(id, value)                                                                       \
+  static void id##_expand(const wg_node *n, wg_list *results) {                                      \
+    const filling *attrs = n->attrs;                                                                 \
+    wg_list_push(results, filled(attrs->shape, value, attrs->dtype));                                \
+  }                                                                                                  \
+  WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_FLOAT32)), \
+        .expand = id##_expand, .rule = NO_INPUT)                                                     \
+  static void id##Like_expand(const wg_node *n, wg_list *results) {                                  \
+    const wg_tensor *x = n->in[0];                                                                   \
+    wg_dtype dtype =                                                                                 \
+        dtype_or(((const filling *)n->attrs)->dtype, x->is_number ? wg_default_float() : x->dtype);  \
+    wg_list_push(results, filled(x->shape, value, dtype));                                           \
+  }                                                                                                  \
+  WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),       \
         .expand = id##Like_expand, .rule = "it takes only the shape of x")
 
 FILLING_OPS(zeros, 0)
@@ -44,7 +45,7 @@ static void full_expand(const wg_node *n, wg_list *results) {
   if (value->shape.count)
     wg_fail(WG_SHAPE, "the value must be a scalar, but has the shape %s", wg_show(value->shape));
   else if (value->is_number)
-    wg_list_push(results, filled(attrs->shape, wg_item(value), dtype_or(attrs->dtype, WG_FLOAT32)));
+    wg_list_push(results, filled(attrs->shape, wg_item(value), dtype_or(attrs->dtype, wg_default_float())));
   else
     wg_list_push(results, wg_expand(wg_to(value, dtype_or(attrs->dtype, value->dtype)), attrs->shape));
 }
@@ -87,7 +88,7 @@ static bool arange_infer(wg_node *n) {
                    attrs->end);
   n->out->shape = WG_DIMS(wg_narrow_extent((int64_t)fmin(ceil(span), 0x1p62)));
   bool whole = is_whole(attrs->start) && is_whole(attrs->end) && is_whole(attrs->step);
-  n->out->dtype = dtype_or(attrs->dtype, whole ? WG_INT32 : WG_FLOAT32);
+  attrs->dtype = n->out->dtype = dtype_or(attrs->dtype, whole ? WG_INT32 : wg_default_float());
   return true;
 }
 

@@ -113,7 +113,7 @@ WG_OP(argsort, .class = WG_STEPWISE, ORDERING, .infer = argsort_infer, .kernel =
       .can_fail = true, .dense = true, .batch = wg_batch_along, .rule = A_POSITION)
 
 wg_tensor *wg_argsort(wg_tensor *x, int dim, bool descending) {
-  return WG_APPLY(argsort, (&(ordering){dim, descending}), x);
+  return WG_APPLY(argsort, (&(ordering){dim, descending, true}), x);
 }
 
 static void values_and_indices(wg_tensor *x, int dim, wg_tensor *indices, wg_list *results) {

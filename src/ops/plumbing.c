@@ -1,8 +1,7 @@
 // Ops that pass values on as they are: a cast, an identity, a cut in the path, and a check.
+#include "core/text.h"
 #include "kernels/map.h"
 #include "ops/classes.h"
-
-#include <stdio.h>
 
 static bool same_layout(wg_node *n) {
   (void)n;
@@ -78,6 +77,6 @@ static const wg_op wg_op_forbid = {.name = "forbid",
 
 void wg_forbid(wg_tensor *faults, wg_error_kind kind, const char *op, const char *why) {
   objection attrs = {kind, why};
-  snprintf(attrs.op, sizeof attrs.op, "%s", op);
+  wg_format(attrs.op, sizeof attrs.op, "%s", op);
   WG_APPLY(forbid, &attrs, faults);
 }

@@ -88,14 +88,16 @@ REDUCTION_OP(sum, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduct
              .rule = "dx = g, copied along the summed dims")
 
 wg_tensor *wg_sum(wg_tensor *x, unsigned dims) { return reduce(&wg_op_sum, x, dims, 0); }
-wg_tensor *wg_total(wg_tensor *x) { return WG_APPLY(sum, &(reduction){0}, x); }
+wg_tensor *wg_total(wg_tensor *x) { return WG_APPLY(sum, &(reduction){.dim.count = -1}, x); }
 
 wg_tensor *wg_sum_to(wg_tensor *x, wg_dims shape) {
   if (wg_same_dims(&x->shape, &shape)) return x;
+  if (!shape.count) return wg_total(x);
   unsigned dims = 0;
   for (int d = 0, from = shape.count - x->shape.count; d < x->shape.count; d++, from++)
     if (x->shape.at[d] != (from < 0 ? 1 : shape.at[from])) dims |= 1u << d;
-  return wg_reshape(dims ? wg_sum(x, dims) : x, shape);
+  reduction attrs = {wg_dims_in(dims), .keepdim = shape.count == x->shape.count};
+  return wg_reshape(dims ? WG_APPLY(sum, &attrs, x) : x, shape);
 }
 
 static wg_tensor *mean_steps(const wg_node *n) { return wg_div(WG_APPLY(sum, n->attrs, n->in[0]), terms(n)); }

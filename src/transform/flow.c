@@ -2,6 +2,10 @@
 
 #include "ops/ops.h"
 
+static wg_flow obstacle(const wg_node *n, wg_status status, const char *why) {
+  return (wg_flow){status, NULL, n->op->name, why, n->source};
+}
+
 wg_flow wg_cross(const wg_node *n, int i, wg_flow flow, bool has_rule) {
   const wg_op *op = n->op;
   bool is_float = wg_is_float(n->in[i]->dtype);
@@ -11,18 +15,16 @@ wg_flow wg_cross(const wg_node *n, int i, wg_flow flow, bool has_rule) {
   // The masks and positions in a rule say which piece of a function applies. They are no path.
   if (n->by_rule && (is_stepwise || !is_float)) return (wg_flow){WG_UNREACHED};
   if (is_stepwise)
-    return (wg_flow){WG_BLOCKED, NULL, op->name,
-                     op->class == WG_STEPWISE ? op->rule : "its result has only whole values"};
+    return obstacle(n, WG_BLOCKED, op->class == WG_STEPWISE ? op->rule : "its result has only whole values");
   if (flow.status != WG_FLOWING) return flow;
-  if (!is_float) return (wg_flow){WG_LEFT_OUT, NULL, op->name, "the operand holds whole numbers"};
+  if (!is_float) return obstacle(n, WG_LEFT_OUT, "the operand holds whole numbers");
   if (i < 32 && op->left_out >> i & 1)
-    return (wg_flow){WG_LEFT_OUT, NULL, op->name, "its rule treats the operand as a constant"};
+    return obstacle(n, WG_LEFT_OUT, "its rule treats the operand as a constant");
   if (op->class == WG_CUSTOM && i >= op->ruled_inputs)
-    return (wg_flow){WG_NO_RULE, NULL, op->name,
-                     "its forward closes over a differentiated tensor, which should be an argument"};
+    return obstacle(n, WG_NO_RULE,
+                    "its forward closes over a differentiated tensor, which should be an argument");
   if (op->class == WG_CUSTOM && !has_rule)
-    return (wg_flow){WG_NO_RULE, NULL, op->name,
-                     op->vjp_all ? "it has no jvp for forward mode" : "it has no backward"};
+    return obstacle(n, WG_NO_RULE, op->vjp_all ? "it has no jvp for forward mode" : "it has no backward");
   return flow;
 }
 
@@ -36,7 +38,8 @@ static wg_tensor *sum_of_paths(wg_tensor *a, wg_tensor *b) {
 
 void wg_merge(wg_entry *entry, wg_flow flow) {
   wg_tensor *sum = entry->flow.value;
-  if (flow.status > entry->flow.status) entry->flow = (wg_flow){flow.status, sum, flow.op, flow.why};
+  if (flow.status > entry->flow.status)
+    entry->flow = (wg_flow){flow.status, sum, flow.op, flow.why, flow.source};
   if (flow.value) wg_entry_set(entry, sum ? sum_of_paths(sum, flow.value) : flow.value);
 }
 
@@ -49,6 +52,7 @@ wg_tensor *wg_watch(wg_tensor *x) {
 wg_context wg_enter_rule(wg_node *n) {
   wg_context outer = wg_now;
   if (!wg_now.origin) wg_now.origin = n; // inside a composite, the origin stays the node that the user sees
+  wg_now.source = wg_now.origin->source;
   wg_now.by_rule = true;
   return outer;
 }

@@ -59,6 +59,7 @@ static void run_node(wg_table *table, const wg_node *n, int position) {
       wg_now.origin = n->origin;
     else if (wg_now.inlines && !n->op->destroy)
       wg_now.origin = (wg_node *)n; // to blame at run time
+    if (n->source.line) wg_now.source = n->source;
     wg_now.by_rule = n->by_rule;
     wg_now.audit = NULL; // the trace holds the checks that were asked for
     wg_tensor *out = apply_to(n, in);

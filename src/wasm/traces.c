@@ -10,7 +10,7 @@
 #include <stddef.h>
 
 #ifdef __wasm32__
-_Static_assert(offsetof(wg_node, attrs) == 12 && offsetof(wg_node, origin) == 20, "js/layout.ts");
+_Static_assert(offsetof(wg_node, attrs) == 12 && offsetof(wg_node, source) == 24, "js/layout.ts");
 #endif
 
 // ---- Traces ----

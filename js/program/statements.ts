@@ -1,0 +1,93 @@
+// A program's text, parsed by the engine for as long as one call needs it.
+import {
+  type Address,
+  check,
+  encodeText,
+  readAddress,
+  readInt,
+  readInts,
+  readSource,
+  readText,
+  wasm,
+} from '../engine.js';
+import type { Source } from '../errors.js';
+import { EXPR, STATEMENT } from '../layout.js';
+import { send } from '../mail.js';
+import { withCaret } from './diagnostics.js';
+
+// In the order of wg_form and wg_input_type.
+const FORMS = ['tensor', 'values and indices', 'pieces'] as const;
+const TYPES = ['float', 'int', 'bool'] as const;
+
+/** One `input` statement of a program. */
+export interface ProgramInput {
+  /** Its name, which is its key in `run`. */
+  readonly name: string;
+  /** The shape that was declared, or `null` if it is open. */
+  readonly shape: readonly number[] | null;
+  /** What its elements are. */
+  readonly type: 'float' | 'int' | 'bool';
+  /** The line that declares it, from 1. */
+  readonly line: number;
+}
+
+export interface Statement {
+  name: string;
+  source: Source;
+  form: (typeof FORMS)[number];
+  input: ProgramInput | null;
+  /** Its first function or name that means nothing. */
+  unknown: { name: string; isCall: boolean; column: number } | null;
+}
+
+function statementAt(address: Address): Statement {
+  const name = readText(readAddress(address + STATEMENT.name));
+  const source = readSource(address + STATEMENT.source) as Source;
+  const unknown = readAddress(address + STATEMENT.unknown);
+  const shape = address + STATEMENT.shape;
+  return {
+    name,
+    source,
+    form: FORMS[readInt(address + STATEMENT.form)],
+    input: readAddress(address + STATEMENT.value)
+      ? null
+      : Object.freeze({
+          name,
+          shape: readInt(shape) < 0 ? null : Object.freeze(readInts(shape)),
+          type: TYPES[readInt(address + STATEMENT.type)],
+          line: source.line,
+        }),
+    unknown: unknown
+      ? {
+          name: readText(readAddress(unknown + EXPR.text)),
+          isCall: readInt(unknown + EXPR.kind) === EXPR.isCall,
+          column: readInt(unknown + EXPR.column),
+        }
+      : null,
+  };
+}
+
+/** The addresses of a parsed program's statements. */
+export function addressesIn(program: Address): Address[] {
+  const addresses: Address[] = [];
+  for (let at = readAddress(program); at; at = readAddress(at)) addresses.push(at);
+  return addresses;
+}
+
+export const statementsOf = (program: Address): Statement[] => addressesIn(program).map(statementAt);
+
+/** Parses the text, and frees the tree once `use` has returned. So a Program holds nothing in the engine. */
+export function withParsed<T>(op: string, text: string, use: (program: Address) => T): T {
+  let program: Address;
+  try {
+    send(op, [], text);
+    program = check(op, wasm.program_parse(encodeText(text).length - 1));
+  } catch (error) {
+    throw withCaret(error, text);
+  }
+  try {
+    return use(program);
+  } finally {
+    wasm.program_free(program);
+  }
+}

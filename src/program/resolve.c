@@ -1,0 +1,134 @@
+// Says what each name and function of a tree means, and which param each argument is for.
+#include "core/text.h"
+#include "program/lexer.h"
+
+#include <string.h>
+
+static const double PI = 3.141592653589793;
+
+// Whether two names are the same but for snake_case and camelCase.
+static bool is_same_name(const char *a, const char *b) {
+  if (*a != *b) return false;
+  for (; *a && *b; a++, b++) {
+    bool starts_word = *a == '_' || *b == '_';
+    a += *a == '_' && a[1];
+    b += *b == '_' && b[1];
+    if (*a != *b && !(starts_word && (*a ^ *b) == ('a' ^ 'A') && *a >= 'A' && *b >= 'A')) return false;
+  }
+  return *a == *b;
+}
+
+static const wg_op *op_called(const char *name) {
+  if (!strcmp(name, "ln")) name = "log";
+  const wg_op *op = wg_first_op();
+  while (op && !is_same_name(op->name, name)) op = op->next;
+  return op;
+}
+
+static wg_form form_of(const wg_op *op) {
+  if (!strcmp(op->name, "sort") || !strcmp(op->name, "topk")) return WG_VALUES_AND_INDICES;
+  return !strcmp(op->name, "split") || !strcmp(op->name, "runningStatistics") ? WG_PIECES : WG_ONE;
+}
+
+static bool is_before(wg_source a, wg_source b) {
+  return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+// False if it means nothing.
+static bool find_meaning(const wg_program *program, const wg_statement *s, wg_expr *e) {
+  if (e->kind == WG_A_CALL) {
+    if (!e->op) e->op = op_called(e->text);
+    if (e->op) e->form = form_of(e->op);
+    return e->op;
+  }
+  if (e->kind == WG_A_NAME) {
+    e->named = wg_lookup(program, e->text);
+    if (e->named) {
+      e->form = e->named->form;
+      e->literal = e->named->value ? e->named->value->literal : NULL;
+      return is_before(e->named->source, s->source);
+    }
+    if (strcmp(e->text, "pi") != 0 && strcmp(e->text, "π") != 0) return false;
+    e->kind = WG_A_NUMBER;
+    e->number = PI;
+  }
+  // A list of names is no literal: it could double with each statement.
+  bool is_literal = e->kind == WG_A_NUMBER || e->kind == WG_A_FLAG || e->kind == WG_A_LIST;
+  for (const wg_expr *item = e->first; item; item = item->next) is_literal &= item->literal == item;
+  if (is_literal) e->literal = e;
+  return true;
+}
+
+// ---- Arguments ----
+
+// "sum(x, dim?, keepdim=)". The text lasts until the next call.
+static const char *usage(const wg_op *op) {
+  static char text[200];
+  int length = wg_format(text, sizeof text, "%s(", op->name);
+  for (const wg_param *p = op->params; p->name && p->kind != WG_KEY; p++)
+    length += wg_format(text + length, sizeof text - length, "%s%s%s", p == op->params ? "" : ", ",
+                        wg_param_name(p),
+                        p->presence == WG_REQUIRED ? ""
+                        : p->presence == WG_NAMED  ? "="
+                                                   : "?");
+  wg_format(text + length, sizeof text - length, ")");
+  return text;
+}
+
+// The first param from `p` on that the argument could be for, or NULL.
+static const wg_param *param_for(const wg_expr *argument, const wg_param *p) {
+  for (; p->name && p->kind != WG_KEY; p++)
+    if (argument->label ? is_same_name(p->name, argument->label) : p->presence != WG_NAMED) return p;
+  return NULL;
+}
+
+static void match_arguments(wg_expr *call) {
+  const wg_op *op = call->op;
+  const wg_param *next = op->params;
+  unsigned given = 0;
+  for (wg_expr *argument = call->first; argument && !wg_failed(); argument = argument->next) {
+    const wg_param *p = argument->param = param_for(argument, argument->label ? op->params : next);
+    wg_blame_source(argument->source);
+    if (!p && argument->label)
+      wg_fail(WG_ARGUMENT, "there is no option \"%.*s\". The call is %s", 40, argument->label, usage(op));
+    else if (!p && call->tight_comma)
+      WG_FAIL_AT(((wg_source){call->source.line, call->tight_comma, call->tight_comma + 1}), WG_PARSE,
+                 WG_DECIMAL_COMMA);
+    else if (!p)
+      wg_fail(WG_ARGUMENT, "there is a surplus argument. The call is %s", usage(op));
+    else if (given >> (p - op->params) & 1 && !wg_takes_the_rest(p))
+      wg_fail(WG_ARGUMENT, "%s is given twice", wg_param_name(p));
+    if (!p) return;
+    if (argument->kind != WG_A_NULL || p->presence != WG_REQUIRED) given |= 1u << (p - op->params);
+    if (!argument->label) next = p + !wg_takes_the_rest(p);
+  }
+  for (const wg_param *p = op->params; p->name; p++) {
+    if (p->presence != WG_REQUIRED || given >> (p - op->params) & 1) continue;
+    const char *call_is = usage(op);
+    WG_FAIL_AT(call->source, WG_ARGUMENT, "%s is missing. The call is %s", wg_param_name(p), call_is);
+  }
+}
+
+static void check(wg_expr *e) {
+  if (e->kind == WG_A_FIELD && e->first->form != WG_VALUES_AND_INDICES)
+    WG_FAIL_AT(e->source, WG_ARGUMENT, "only the result of sort or topk has .%s. For a position, use argmax",
+               e->text);
+  if (e->kind != WG_A_CALL) return;
+  const char *outer = wg_blamed;
+  wg_blamed = e->op->name;
+  match_arguments(e);
+  wg_blamed = outer;
+}
+
+void wg_resolve(wg_program *program) {
+  bool is_known = true;
+  for (wg_statement *s = program->first; s; s = s->next) {
+    for (wg_expr *e = wg_first_step(s->value); e; e = wg_next_step(e))
+      if (!find_meaning(program, s, e) && (!s->unknown || is_before(e->source, s->unknown->source)))
+        s->unknown = e;
+    if (s->value) s->form = s->value->form;
+    is_known &= !s->unknown;
+  }
+  for (wg_statement *s = program->first; s && is_known; s = s->next)
+    for (wg_expr *e = wg_first_step(s->value); e && !wg_failed(); e = wg_next_step(e)) check(e);
+}
