@@ -63,6 +63,12 @@ function showEpoch({ epoch, loss, validationLoss }) {
   console.log(`epoch ${epoch}: loss ${loss.toFixed(3)}, test loss ${validationLoss?.toFixed(3)}`);
 }
 
+// A mistyped flag, a missing file or a damaged one needs its message, and no stack.
+process.on('uncaughtException', (error) => {
+  console.error(error.message);
+  process.exit(1);
+});
+
 const { values: flags } = parseArgs({
   options: {
     epochs: { type: 'string', default: '8' },
@@ -70,12 +76,14 @@ const { values: flags } = parseArgs({
     save: { type: 'string' },
   },
 });
+const epochs = Number(flags.epochs);
+if (!Number.isInteger(epochs) || epochs < 1)
+  throw new Error(`--epochs must be a whole number above 0, not ${flags.epochs}`);
 
 await wg.init();
 wg.manualSeed(0);
 const [train, test] = await Promise.all([loadExamples(flags.data, 'train'), loadExamples(flags.data, 't10k')]);
 const model = new Classifier();
-const epochs = Number(flags.epochs);
 const stopper = new AbortController();
 process.once('SIGINT', () => stopper.abort());
 

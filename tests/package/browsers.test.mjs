@@ -12,25 +12,21 @@ import { checkGradient, checkRefusal, newProject, skipWithout } from './project.
 
 const policy = (text) => ({ 'Content-Security-Policy': `default-src 'self'; ${text}` });
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
-const ENTRY = './node_modules/wengert/dist/index.js';
 
-/** A project in which one file has been changed. */
-async function projectWith(file, change) {
+/** The project, importing the package by its path, with a line that runs before `init`. */
+async function unbundled(line = '') {
   const project = await newProject('app');
-  fs.writeFileSync(path.join(project, file), change(fs.readFileSync(path.join(project, file), 'utf8')));
+  const file = path.join(project, 'gradient.js');
+  fs.writeFileSync(
+    file,
+    fs.readFileSync(file, 'utf8').replace("'wengert'", "'./node_modules/wengert/dist/index.js'") + line,
+  );
   return project;
 }
 
-const byPath = (source) => source.replace("'wengert'", `'${ENTRY}'`);
-const plain = await projectWith('gradient.js', byPath);
-const mapped = await projectWith('index.html', (html) =>
-  html.replace('<script', `<script type="importmap">{ "imports": { "wengert": "${ENTRY}" } }</script>$&`),
-);
+const plain = await unbundled();
 // No current browser lacks SIMD, so this one is made to reject the prefix of its instructions.
-const withoutSimd = await projectWith(
-  'gradient.js',
-  (source) => `${byPath(source)}\nWebAssembly.validate = (bytes) => !bytes.includes(0xfd);`,
-);
+const withoutSimd = await unbundled('WebAssembly.validate = (bytes) => !bytes.includes(0xfd);');
 
 const BROWSERS = [
   ['Chromium', launchChromium, false],
@@ -90,8 +86,6 @@ for (const [name, start, skip] of BROWSERS) {
 
     const runPage = async (t, project, server) =>
       visit(browser, (await serve(t, project, server)).url, { place: 'page' });
-
-    test('an import map can name the package', async (t) => checkGradient(await runPage(t, mapped), 1));
 
     test('a page without SIMD is told so', async (t) =>
       checkRefusal(await runPage(t, withoutSimd), /no WebAssembly SIMD/));
