@@ -23,6 +23,8 @@ interface Props<D extends Demo> {
   logLoss?: boolean;
   /** The main picture, which stands beside the chart. */
   stage: ComponentChildren;
+  /** A card that stands above the chart. */
+  aside?: ComponentChildren;
   /** The demo's own fields, which stand before the learning rate, the steps and the seed. */
   fields?: ComponentChildren;
   /** Its picker for the visitor's own data. */
@@ -53,10 +55,13 @@ export function Workbench<D extends Demo>(props: Props<D>) {
       </div>
       <div class="pair">
         <div class="card padded stack">{props.stage}</div>
-        <section class="card padded stack" aria-label="Progress">
-          <Figures training={training} figures={figures} />
-          <LossChart training={training} heldOutLabel={heldOutLabel} log={logLoss} />
-        </section>
+        <div class="stack beside">
+          {props.aside}
+          <section class="card padded stack" aria-label="Progress">
+            <Figures training={training} figures={figures} />
+            <LossChart training={training} heldOutLabel={heldOutLabel} log={logLoss} />
+          </section>
+        </div>
       </div>
       {props.children}
       <h2>Make it your own</h2>

@@ -44,7 +44,7 @@ export interface Run<D extends Demo> {
   /** That step's forward pass alone, for its tape. The tensors are shown under the names that they have here. */
   forward(index: number): { loss: wg.Tensor } & Record<string, wg.Tensor>;
   /** Called in eval mode: whenever the run stops, and while it trains as often as a sixth of the time allows. */
-  view(): D['view'];
+  view(stepsTaken: number): D['view'];
   /** Called in eval mode. */
   readonly queries: D['queries'];
   /** Frees what the run holds besides its model and optimizer, such as its compiled step. */

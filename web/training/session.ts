@@ -45,7 +45,7 @@ export class Session<D extends Demo> {
     this.hasDiverged ||= !hasFiniteWeights(this.run.model);
     if (this.hasDiverged) return undefined;
     this.#seed(0);
-    const view = this.evaluating(() => this.run.view());
+    const view = this.evaluating(() => this.run.view(this.step));
     if (view.heldOutLoss !== undefined) extend(this.history.heldOut, this.step, view.heldOutLoss);
     return view;
   }

@@ -26,8 +26,6 @@ export interface Options<D extends Demo> {
   /** It calls `serveTraining`. */
   worker: Worker;
   defaults: D['settings'];
-  /** Settings from a link. If they differ from the stored run's, a new run begins with them. */
-  wanted?: Partial<D['settings']>;
 }
 
 type Method = Exclude<keyof Trainer<Demo>, 'rest' | 'slice'>;
@@ -52,7 +50,7 @@ export class Training<D extends Demo> {
   #openChanges = 0;
 
   /** `?simd=plain` asks for the engine's plain build. */
-  constructor({ name, worker, defaults, wanted }: Options<D>) {
+  constructor({ name, worker, defaults }: Options<D>) {
     this.name = name;
     this.defaults = this.#settled = defaults;
     const nothing = { own: null, view: null, progress: null, relaxedSimd: null, problem: null, failure: null };
@@ -63,7 +61,6 @@ export class Training<D extends Demo> {
     const relaxedSimd = new URLSearchParams(location.search).get('simd') !== 'plain';
     this.#inTurn(async () => {
       this.#update(await this.#call('open', { name, defaults, relaxedSimd }));
-      if (wanted && !isSame({ ...this.#settled, ...wanted }, this.#settled)) this.configure(wanted);
     }).catch((error) => this.#fail(messageOf(error)));
   }
 

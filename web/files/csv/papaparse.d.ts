@@ -1,5 +1,5 @@
 // The one call that is used. @types/papaparse would bring Node's globals into every page's type check.
-declare module 'papaparse/papaparse.js' {
+declare module 'papaparse/papaparse.min.js' {
   const Papa: {
     parse(
       text: string,

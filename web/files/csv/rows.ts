@@ -1,5 +1,5 @@
 // Text to rows of cells: finds the delimiter, and lets Papa Parse do the splitting.
-import Papa from 'papaparse/papaparse.js';
+import Papa from 'papaparse/papaparse.min.js';
 import { FileProblem, lineAt } from '../problem';
 import { cleanCell, commonest, isNumber } from './cells';
 

@@ -4,6 +4,7 @@ import { decodeText, type Encoding } from '../text';
 import { isNumber } from './cells';
 import { type Column, type RawColumn, typeColumns } from './columns';
 import { findLayout, type Layout, type LeftOut } from './layout';
+import { MAX_CELLS, MAX_COLUMNS } from './limits';
 import type { DecimalMark } from './numbers';
 import { type Row, readRows, regularRows, sampleOf } from './rows';
 
@@ -27,10 +28,6 @@ export interface TableOptions {
   hasHeader?: boolean;
   decimal?: DecimalMark;
 }
-
-export const MAX_TABLE_BYTES = 10e6;
-const MAX_COLUMNS = 1000;
-const MAX_CELLS = 3e6;
 
 function refuseMarkup(text: string): void {
   const start = text.trimStart().slice(0, 200);

@@ -1,0 +1,123 @@
+import { counted } from '../../web/files/problem';
+import { useTraining } from '../../web/training/hooks';
+import type { Training } from '../../web/training/training';
+import { formatCount } from '../../web/ui/format';
+import { Notice } from '../../web/ui/Notice';
+import { Select } from '../../web/ui/Select';
+import type { ColumnFacts, Omission, Playground, TableReport } from './demo';
+import { FRESH_DATA, type Selection, TASKS } from './settings';
+
+const DELIMITERS: Record<string, string> = { ',': 'commas', ';': 'semicolons', '\t': 'tabs', ' ': 'spaces' };
+const LISTED = 8;
+
+interface Props {
+  training: Training<Playground>;
+  report: TableReport;
+  name: string;
+}
+
+const total = (omissions: Omission[]) => omissions.reduce((sum, { count }) => sum + count, 0);
+
+const linesOf = ({ count, lines }: Omission) =>
+  `${count === 1 ? 'line' : 'lines'} ${lines.join(', ')}${count > lines.length ? ' and others' : ''}`;
+
+function Remarks({ heading, remarks }: { heading: string; remarks: string[] }) {
+  if (remarks.length === 0) return null;
+  return (
+    <Notice>
+      {heading}
+      <ul class="remarks">
+        {remarks.slice(0, LISTED).map((remark) => (
+          <li key={remark}>{remark}</li>
+        ))}
+        {remarks.length > LISTED && <li>and {remarks.length - LISTED} more</li>}
+      </ul>
+    </Notice>
+  );
+}
+
+/** What was read, what was left out and why, and the choice of features and target. */
+export function Report({ training, report, name }: Props) {
+  const { columns, rowCount, otherLines, incompleteRows, notes, delimiter, encoding } = report;
+  const selection = useTraining(training, 'settings').selection ?? report.selection;
+  const { features, target, task } = selection;
+  const select = (change: Partial<Selection>) =>
+    training.configure({ ...FRESH_DATA, selection: { ...selection, ...change } });
+  const usable = columns.filter(({ isUsable }) => isUsable);
+  const describe = (omission: Omission) => `${omission.why}: ${formatCount(omission.count)} (${linesOf(omission)})`;
+
+  function aimAt(name: string): void {
+    const others = features.filter((feature) => feature !== name);
+    select({
+      target: name,
+      task: usable.find((column) => column.name === name)?.task,
+      features: others.length ? others : [target],
+    });
+  }
+
+  function toggle({ name }: ColumnFacts): void {
+    const chosen = usable.filter((column) => features.includes(column.name) !== (column.name === name));
+    select({ features: chosen.map((column) => column.name) });
+  }
+
+  return (
+    <div class="stack" id="report">
+      <p>
+        <strong>{name}</strong> has {counted(rowCount, 'row')} and {counted(columns.length, 'column')}, in {encoding},
+        with {DELIMITERS[delimiter] ?? `“${delimiter}”`} between the cells. The run uses{' '}
+        {counted(rowCount - total(incompleteRows), 'row')}, and holds a quarter of them out to be scored on. Numbers are
+        standardised by the training rows alone.
+      </p>
+      <Remarks
+        heading={`${counted(total(incompleteRows), 'row')} left out, for a missing value`}
+        remarks={incompleteRows.map(describe)}
+      />
+      <Remarks
+        heading={`${counted(total(otherLines), 'line')} left out, as no part of the table`}
+        remarks={otherLines.map(describe)}
+      />
+      <Remarks heading="Worth a look" remarks={notes} />
+      <div class="fields">
+        <Select label="Target" value={target} options={usable.map(({ name }) => name)} onChange={aimAt} />
+        <Select label="Task" value={task} options={TASKS} onChange={(task) => select({ task })} />
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <section class="column-list" tabIndex={0} aria-label="Columns">
+        <table class="table">
+          <thead>
+            <tr>
+              <th scope="col">Features</th>
+              <th scope="col">Holds</th>
+              <th scope="col" colSpan={columns[0].preview.length}>
+                First rows
+              </th>
+            </tr>
+          </thead>
+          <tbody>
+            {columns.map((column) => (
+              <tr key={column.name}>
+                <th scope="row">
+                  <label class="check">
+                    <input
+                      type="checkbox"
+                      checked={features.includes(column.name)}
+                      disabled={!column.isUsable || column.name === target}
+                      onChange={() => toggle(column)}
+                    />
+                    <span>{column.name}</span>
+                  </label>
+                </th>
+                <td>{column.name === target ? <strong>the target: {column.summary}</strong> : column.summary}</td>
+                {column.preview.map((value, row) => (
+                  <td key={row} class={value === null ? 'missing' : undefined}>
+                    {value ?? 'missing'}
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </section>
+    </div>
+  );
+}

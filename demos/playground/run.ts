@@ -1,0 +1,117 @@
+import * as wg from 'wengert';
+import { AmbiguousDecimal, readTable } from '../../web/files/csv/table';
+import type { Run } from '../../web/training/demo';
+import type { Doubt, Own, Playground } from './demo';
+import { type Examples, type Part, toDataset } from './examples';
+import { compileStep, lossOf, Network } from './model';
+import { Plane } from './plane';
+import { checkPlayground, isShape, type PlaygroundSettings, type Selection } from './settings';
+import { shapeExamples } from './shapes';
+import { Sheet } from './sheet';
+
+/** Steps a second. At full speed a run is over before the eye can follow it. */
+const PACES = { slow: 25, steady: 200, full: undefined };
+const SCORED_ROWS = 20_000;
+
+const PENGUINS: Selection = {
+  features: ['bill_length_mm', 'bill_depth_mm', 'flipper_length_mm', 'body_mass_g'],
+  target: 'species',
+  task: 'classification',
+};
+
+const OPTIMIZERS = {
+  Adam: (network, options) => new wg.optim.Adam(network.parameters(), options),
+  RMSprop: (network, options) => new wg.optim.RMSprop(network.parameters(), options),
+  momentum: (network, options) => new wg.optim.SGD(network.parameters(), { ...options, momentum: 0.9 }),
+  SGD: (network, options) => new wg.optim.SGD(network.parameters(), options),
+} satisfies Record<string, (network: Network, options: { weightDecay: number }) => wg.optim.Optimizer>;
+
+export interface Sheets {
+  penguins: Sheet;
+  own: Sheet | null;
+}
+
+export const readSheets = (penguins: Uint8Array, own: Own | null): Sheets => ({
+  penguins: new Sheet(readTable(penguins), PENGUINS),
+  own: own && new Sheet(readTable(own.bytes, own.options)),
+});
+
+function findDoubt({ bytes, options }: Own): Doubt | null {
+  try {
+    readTable(bytes, options);
+    return null;
+  } catch (error) {
+    if (error instanceof AmbiguousDecimal) return { message: error.message, cell: error.cell, values: error.reading };
+    throw error;
+  }
+}
+
+function examplesOf(sheets: Sheets, { source, noise, points, selection }: PlaygroundSettings): Examples {
+  if (isShape(source)) return shapeExamples(source, noise, points);
+  const sheet = sheets[source];
+  if (!sheet) throw new Error('There is no CSV file to train on. Choose one below.');
+  return sheet.examples(selection);
+}
+
+/** The loss on some rows, and the accuracy or R². */
+function score(network: Network, part: Part): { loss?: number; score: number } {
+  if (part.rows.length === 0) return { score: NaN };
+  const [x, y] = [part.x, part.y].map((all) => all.slice(0, 0, SCORED_ROWS));
+  const output = network.forward(x);
+  const loss = lossOf(output, y).item();
+  if (y.dtype === 'int32') return { loss, score: output.argmax(1).eq(y).sum().item() / y.size };
+  return { loss, score: 1 - loss / (y.sub(y.mean()).square().mean().item() || NaN) };
+}
+
+export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playground> {
+  checkPlayground(settings);
+  const { source, layers, activation, batchSize, weightDecay } = settings;
+  const dataset = toDataset(examplesOf(sheets, settings));
+  const { inputs, target, classes, train, heldOut, targetScale } = dataset;
+  const plane = new Plane(dataset, settings.axes);
+  const model = new Network([inputs.length, ...layers, classes?.length ?? 1], activation);
+  const optimizer = OPTIMIZERS[settings.optimizer](model, { weightDecay });
+  const learn = compileStep(model, optimizer);
+  const facts = {
+    inputNames: inputs.map(({ name }) => name),
+    targetName: target.name,
+    classes,
+    trainCount: train.rows.length,
+    heldOutCount: heldOut.rows.length,
+  };
+
+  function drawBatch() {
+    const rows = wg.randint(0, train.rows.length, [batchSize]);
+    return { x: train.x.indexSelect(0, rows), y: train.y.indexSelect(0, rows) };
+  }
+
+  return {
+    model,
+    optimizer,
+    pace: PACES[settings.speed],
+    step() {
+      const { x, y } = drawBatch();
+      return learn(x, y).item();
+    },
+    forward() {
+      const { x, y } = drawBatch();
+      const hidden: wg.Tensor[] = [];
+      const output = model.forward(x, hidden);
+      const named = Object.fromEntries(hidden.map((values, i) => [`hidden${i + 1}`, values]));
+      return { x, y, ...named, output, loss: lossOf(output, y) };
+    },
+    view() {
+      const { loss: heldOutLoss, score: heldOutScore } = score(model, heldOut);
+      const typicalError = classes ? undefined : Math.sqrt(heldOutLoss ?? NaN) * targetScale.deviation;
+      const scores = { heldOutLoss, heldOutScore, typicalError, trainScore: score(model, train).score };
+      return { ...facts, ...scores, ...plane.view(model) };
+    },
+    queries: {
+      report: () => (isShape(source) ? null : (sheets[source]?.report(settings.selection) ?? null)),
+      findDoubt,
+    },
+    dispose() {
+      for (const held of [learn, train.x, train.y, heldOut.x, heldOut.y]) held.dispose();
+    },
+  };
+}
