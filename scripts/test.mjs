@@ -34,6 +34,16 @@ function findRelaxedNode() {
   return command;
 }
 
+/** For what only a few tests need. They say so themselves if it is missing, and the rest can still run. */
+function tryTo(install) {
+  try {
+    install();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    say(error.message);
+  }
+}
+
 await main(async () => {
   const { values: flags, positionals } = parseArgs({
     options: { relaxed: { type: 'boolean' } },
@@ -50,8 +60,7 @@ await main(async () => {
   if (files.some(needsBrowser)) await installChromium();
   if (files.some(isOfPackage)) {
     installDependencies(fromRoot('tests/package'));
-    installFirefox();
-    installNodes();
+    for (const install of [installFirefox, installNodes]) tryTo(install);
   }
   const options = ['--test', '--test-reporter=spec', `--test-concurrency=${os.availableParallelism()}`];
   const [node, ...nodeFlags] = flags.relaxed ? findRelaxedNode() : [process.execPath];

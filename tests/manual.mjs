@@ -13,3 +13,28 @@ export const blocksOf = (page) =>
     file,
     code,
   }));
+
+export const IMPORT = "import * as wg from 'wengert';";
+
+/** The blocks that stand by themselves. */
+export const examplesOf = (page) => blocksOf(page).filter(({ file }) => !(file && page === PROJECT_PAGE));
+
+/** Turns each `console.log(x); // value` into an assertion. One in a `catch` might never run, so each must be reached. */
+function withAssertions(program) {
+  let count = 0;
+  const checked = program.replace(
+    /^( *)console\.log\((.*)\); \/\/ (.*)$/gm,
+    (_, indent, value, expected) => `${indent}assert.deepEqual(${value}, ${expected}), reachedLines.add(${count++});`,
+  );
+  return `import assert from 'node:assert/strict';
+    const reachedLines = new Set();
+    ${IMPORT}${checked}
+    assert.ok(${count}, 'no example says what it prints');
+    assert.equal(reachedLines.size, ${count}, 'a line that says what it prints was not reached');`;
+}
+
+/** A page's examples as modules that check themselves. Each runs from one import of the package to the next. */
+export function programsOf(page) {
+  const code = examplesOf(page).flatMap(({ language, code }) => (language === 'js' ? code : []));
+  return code.join('\n').split(IMPORT).slice(1).map(withAssertions);
+}

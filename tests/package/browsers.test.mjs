@@ -32,7 +32,7 @@ const BROWSERS = [
   ['Chromium', launchChromium, false],
   [
     'Firefox',
-    () => launch({ browser: 'firefox', executablePath: findFirefox() }),
+    () => launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000 }),
     skipWithout(findFirefox(), 'Firefox'),
   ],
 ];

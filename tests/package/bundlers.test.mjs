@@ -9,8 +9,9 @@ import * as esbuild from 'esbuild';
 import * as vite from 'vite';
 import webpack from 'webpack';
 import { launchChromium } from '../../scripts/lib/chromium.mjs';
-import { readText } from '../../scripts/lib/files.mjs';
+import { readText, root } from '../../scripts/lib/files.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
+import { PAGES, programsOf } from '../manual.mjs';
 import { serve, visit } from './pages.mjs';
 import { checkGradient, newFolder, newProject, runNode } from './project.mjs';
 
@@ -147,3 +148,15 @@ for (const [name, [bundle, type]] of Object.entries(FOR_NODE)) {
     checkGradient(JSON.parse(runNode(folder, ['print.js'])), 2);
   });
 }
+
+// The package declares that its modules have no side effects, so a bundler drops whatever a program does not name.
+test("each of the manual's programs works when the rest of the package is shaken out", async () => {
+  const programs = PAGES.flatMap(programsOf);
+  assert.ok(programs.length > 10);
+  for (const program of programs) {
+    fs.writeFileSync(path.join(project, 'example.js'), program);
+    const folder = await withVite({ build: { ssr: 'example.js' }, ssr: { noExternal: true } });
+    fs.writeFileSync(path.join(folder, 'package.json'), '{ "type": "module" }');
+    runNode(root, [path.join(folder, 'example.js')]);
+  }
+});

@@ -4,7 +4,6 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { after } from 'node:test';
 import { npm } from '../../scripts/lib/commands.mjs';
 import { fromRoot, hashFiles, listFiles } from '../../scripts/lib/files.mjs';
 import { withLock } from '../../scripts/lib/lock.mjs';
@@ -22,12 +21,11 @@ export const pack = () =>
     return fromRoot(listFiles(folder)[0]);
   });
 
+const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'wengert-package-')));
+process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
+
 /** An empty folder, which is removed when the tests end. */
-export function newFolder() {
-  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'wengert-')));
-  after(() => fs.rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+export const newFolder = () => fs.mkdtempSync(scratch + path.sep);
 
 /**
  * @param {string} template the folder, beside this file, that has the project's sources
