@@ -69,7 +69,7 @@ export function Examiner({ training, view, pixels, onChange }: Props) {
       </section>
       <FilePicker
         label="Classify a picture"
-        hint="One thing on a plain background works best."
+        hint="A plain background works best."
         accept="image/*"
         maxBytes={MAX_PICTURE_BYTES}
         onFiles={async ([{ bytes }]) => {

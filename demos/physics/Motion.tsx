@@ -11,7 +11,7 @@ interface Props {
   height: number;
 }
 
-/** The network's curve and the exact one, on an axis that fits the exact one and so holds still. */
+/** The network's curve over the exact one, on an axis that fits the exact one and so holds still. */
 export function Comparison({ label, times, curves: { network, exact }, height }: Props) {
   const [least, most] = [Math.min(0, ...exact), Math.max(0, ...exact)];
   const margin = 0.15 * (most - least || 1);
@@ -20,8 +20,8 @@ export function Comparison({ label, times, curves: { network, exact }, height }:
       label={`${label} over time: the network's and the exact one`}
       x={times}
       series={[
-        { label: 'Network', values: network, color: 'warm', width: 3.5 },
-        { label: 'Exact', values: exact, color: 'text', width: 1.5, dashed: true },
+        { label: 'Exact', values: exact, color: 'accent', width: 3 },
+        { label: 'Network', values: network, color: 'warm', width: 3, dashed: true },
       ]}
       xAxis={TIME}
       yAxis={{ min: least - margin, max: most + margin }}
