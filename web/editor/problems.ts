@@ -1,4 +1,5 @@
 // Errors as plain data, with their places in the text.
+import { VjpRefusal, WengertError } from 'wengert';
 import type { Span } from '../tape/snapshot';
 
 export interface Problem {
@@ -8,24 +9,15 @@ export interface Problem {
   span: Span | null;
 }
 
-/** The fields by which the engine's errors point into a program. */
-interface Located extends Error {
-  kind?: string;
-  source?: Span | null;
-  line?: number;
-  column?: number;
-  unknown?: (Span & { why: string })[];
-}
-
-/** One problem for each place that the error names. */
+/** One problem for each place that the error names. The editor shows the place, so the message leaves it out. */
 export function problemsOf(error: unknown): Problem[] {
-  if (!(error instanceof Error)) return [{ kind: 'Error', message: String(error), span: null }];
-  const { kind = error.name, message, source, line, column = 1, unknown } = error as Located;
-  if (unknown?.length)
-    return unknown.map(({ line, column, endColumn, why }) => ({
-      kind,
-      message: why,
-      span: { line, column, endColumn },
-    }));
-  return [{ kind, message, span: source ?? (line ? { line, column, endColumn: column + 1 } : null) }];
+  if (!(error instanceof WengertError)) return [{ kind: 'Error', message: String(error), span: null }];
+  const { kind, source: span } = error;
+  if (error instanceof VjpRefusal) {
+    if (error.unknown) return error.unknown.map(({ why, ...span }) => ({ kind, message: why, span }));
+    if (kind === 'Parse') return [{ kind, message: error.why, span }];
+  }
+  return [
+    { kind, message: error.message.replace(/line \d+: /, '').replace(/^(parseProgram|run|backward): /, ''), span },
+  ];
 }

@@ -1,16 +1,15 @@
 // The worker's half of the sandbox.
 import * as wg from 'wengert';
-import { problemsOf } from '../editor/problems';
-import { MOST_MEBIBYTES, type Outcome, type Reply, tooLarge } from './protocol';
+import { type Problem, problemsOf } from '../editor/problems';
+import { MOST_MEBIBYTES, type Reply, tooLarge } from './protocol';
 
-function failure(error: unknown): Outcome<never> {
-  const problems = problemsOf(error).map((problem) =>
+/** `problemsOf`, in a learner's terms where the sandbox's small heap is the cause. */
+export const explain = (error: unknown): Problem[] =>
+  problemsOf(error).map((problem) =>
     problem.kind === 'OutOfMemory'
       ? { ...tooLarge(`it needs more than ${MOST_MEBIBYTES} MiB of memory. Use smaller tensors`), span: problem.span }
       : problem,
   );
-  return { problems };
-}
 
 /** Answers each request with `job`, on an engine with a small heap. Its tensors are freed, so it must give plain data. */
 export function serveSandbox<Request, Result>(job: (request: Request) => Result): void {
@@ -21,7 +20,7 @@ export function serveSandbox<Request, Result>(job: (request: Request) => Result)
       reply('begun');
       wg.scope(() => reply({ result: job(data) }));
     } catch (error) {
-      reply(failure(error));
+      reply({ problems: explain(error) });
     }
   });
 }

@@ -68,7 +68,7 @@ function GraphNode({ scene, node, centre }: { scene: Scene; node: number; centre
 
 export function TapeGraph({ scene }: { scene: Scene }) {
   const { snapshot, current, trouble, known } = scene;
-  const { frame, sheet, width, camera } = usePanZoom();
+  const { frame, sheet, width, height, camera } = usePanZoom();
   const id = useId();
   const direction = width < NARROW ? 'TB' : 'LR';
   // New values leave the layout, and the user's view of it, as they are.
@@ -85,7 +85,7 @@ export function TapeGraph({ scene }: { scene: Scene }) {
   useLayoutEffect(() => {
     if (layout) camera.fit(layout, LEGIBLE_SCALE);
     reveal(trouble?.culprits[0] ?? current);
-  }, [layout, width, trouble?.culprits[0]]);
+  }, [layout, width, height, trouble?.culprits[0]]);
   useLayoutEffect(() => reveal(current), [current]);
 
   const tools = [

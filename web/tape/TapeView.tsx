@@ -34,6 +34,7 @@ const delayOf = (moments: number): number => Math.max(120, Math.min(1400, 40_000
 export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...props }: TapeViewProps) {
   const { nodes } = snapshot;
   const [view, setView] = useState<'Graph' | 'List'>('Graph');
+  const [isTall, setIsTall] = useState(false);
   const [ownPosition, setOwnPosition] = useState<number | null>(null);
   const [isPlaying, setIsPlaying] = useState(false);
   const [picked, setPicked] = useState<{ node: number; at: number } | null>(null);
@@ -102,7 +103,7 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the keys come from the controls inside it
-    <div class="tape card" onKeyDown={onKeyDown}>
+    <div class={isTall ? 'tape card is-tall' : 'tape card'} onKeyDown={onKeyDown}>
       <div class="tape-bar">
         {(['Graph', 'List'] as const).map((name) => (
           <button
@@ -115,6 +116,9 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
             {name}
           </button>
         ))}
+        <button type="button" class="button small" aria-pressed={isTall} onClick={() => setIsTall(!isTall)}>
+          Taller
+        </button>
         <span class="tape-size">
           {formatCount(count)} {count === 1 ? 'operation' : 'operations'}
         </span>

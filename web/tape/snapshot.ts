@@ -3,12 +3,7 @@ import * as wg from 'wengert';
 import { checkLimit } from '../sandbox/limits';
 import { type Preview, previewOf } from './preview';
 
-/** Lines and columns count from 1, and the end is exclusive. */
-export interface Span {
-  line: number;
-  column: number;
-  endColumn: number;
-}
+export type Span = wg.Source;
 
 export type Refusal = Pick<wg.VjpRefusal, 'kind' | 'op' | 'why' | 'message'>;
 
@@ -72,6 +67,15 @@ const subscript = (n: number): string => String(n).replace(/\d/g, (digit) => 'â‚
 
 const plainRefusal = ({ kind, op, why, message }: wg.VjpRefusal): Refusal => ({ kind, op, why, message });
 
+/** In a program, one name may stand for all that `sort` or `split` gave. */
+function keysOf([name, named]: [string, object]): [number, string][] {
+  if (named instanceof wg.Tensor) return [[named.key, name]];
+  return Object.entries(named).map(([part, { key }]) => [
+    key,
+    name + (Array.isArray(named) ? `[${part}]` : `.${part}`),
+  ]);
+}
+
 /** What `fn` gives, or the refusal that it throws. */
 export function orRefusal<T>(fn: () => T): T | wg.VjpRefusal {
   try {
@@ -100,11 +104,7 @@ export function takeSnapshot(
     // An operation has a value and a cotangent, and each operand a share and a total.
     const previews = 2 * (operations.length + operands) + 1;
     const preview = (tensor: wg.Tensor) => previewOf(tensor, Math.min(1024, Math.ceil(MOST_VALUES / previews)));
-    const nameByKey = new Map(
-      Object.entries(names)
-        .reverse()
-        .map(([name, { key }]) => [key, name]),
-    );
+    const nameByKey = new Map(Object.entries(names).flatMap(keysOf).reverse());
 
     const gradients = orRefusal(() => tape.backward(output, { seed }));
     const hasBackward = gradients instanceof wg.GradientMap;
@@ -128,7 +128,7 @@ export function takeSnapshot(
         saved: operation?.saved.map(placeOf) ?? [],
         attributes: operation?.attributes ?? {},
         rule: operation?.rule ?? '',
-        source: (operation as { source?: Span | null } | undefined)?.source ?? null,
+        source: operation?.source ?? null,
         value: preview(tensor),
         refusal: gradient instanceof wg.VjpRefusal ? plainRefusal(gradient) : null,
       });

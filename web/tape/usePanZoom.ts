@@ -11,7 +11,7 @@ const LEAST_SCALE = 0.005;
 export function usePanZoom() {
   const frame = useRef<HTMLDivElement>(null);
   const sheet = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
+  const [room, setRoom] = useState({ width: 0, height: 0 });
 
   const camera = useMemo(() => {
     const element = () => frame.current as HTMLDivElement;
@@ -22,7 +22,10 @@ export function usePanZoom() {
       .filter((event) => (event.type === 'wheel' ? event.ctrlKey || event.metaKey : !event.button))
       .wheelDelta(({ deltaY, deltaMode }) => Math.max(-0.3, Math.min(-deltaY * (deltaMode ? 0.1 : 0.02), 0.3)))
       .on('zoom', ({ transform: { x, y, k } }: { transform: ZoomTransform }) => {
-        (sheet.current as HTMLElement).style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+        const { style } = sheet.current as HTMLElement;
+        style.transform = `translate(${x}px, ${y}px) scale(${k})`;
+        // Lines and rings are thickened by this, so that they can be seen from far out.
+        style.setProperty('--far', String(Math.max(1, Math.round(0.5 / k))));
       });
     return {
       attach: () => select(element()).call(behaviour).on('dblclick.zoom', null),
@@ -67,10 +70,10 @@ export function usePanZoom() {
   useLayoutEffect(() => {
     const element = frame.current as HTMLDivElement;
     camera.attach();
-    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
+    const observer = new ResizeObserver(() => setRoom({ width: element.clientWidth, height: element.clientHeight }));
     observer.observe(element);
     return () => observer.disconnect();
   }, []);
 
-  return { frame, sheet, width, camera };
+  return { frame, sheet, ...room, camera };
 }

@@ -1,0 +1,10 @@
+import { serveSandbox } from '../sandbox/serve';
+import { compare } from './compare';
+import { derive } from './derive';
+import { record } from './record';
+
+const JOBS = { record, compare, derive };
+
+export type Jobs = typeof JOBS;
+
+serveSandbox(({ job, request }: { job: keyof Jobs; request: never }) => JOBS[job](request));
