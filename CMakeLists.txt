@@ -8,6 +8,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(WG_WERROR "Treat warnings as errors" OFF)
+option(WG_DEBUG "Build one module, with assertions and the hooks that tests/faults/ needs" OFF)
 option(WG_NAMES "Keep function names in the modules, for profiling" OFF)
 
 # Contraction is off so that a multiply-add is fused only where a kernel asks for it. A loop pragma is a wish.
@@ -41,8 +42,12 @@ if(EMSCRIPTEN)
                         -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing
                         $<$<BOOL:${WG_NAMES}>:--profiling-funcs>)
   endfunction()
-  add_module(plain)
-  add_module(relaxed -mrelaxed-simd)
+  if(WG_DEBUG)
+    add_module(plain -UNDEBUG)
+  else()
+    add_module(plain)
+    add_module(relaxed -mrelaxed-simd)
+  endif()
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options(-O1 -g ${sanitizers})

@@ -17,7 +17,7 @@ export let wasm: Exports = new Proxy({}, { get: notReady });
 // which many web APIs refuse; `slice` gives a copy that is not.
 export let u8: Uint8Array<ArrayBuffer>;
 export let i32: Int32Array<ArrayBuffer>;
-export let u32: Uint32Array<ArrayBuffer>;
+export let u32 = /* @__PURE__ */ new Uint32Array();
 export let f64: Float64Array<ArrayBuffer>;
 
 /** @internal */

@@ -5,6 +5,7 @@ import { check, openInbox, wasm, writeInts } from './engine.js';
 import { fail } from './errors.js';
 import { MAX_DIMS } from './layout.js';
 import { within } from './owners.js';
+import { makeRoom } from './spill/sweep.js';
 import { addressOf, adopt, elementsAt, isTensor, setNameAt, type Tensor } from './tensor.js';
 
 /**
@@ -140,6 +141,7 @@ function fitShape(op: string, asked: unknown, size: number): number[] {
 
 /** A new row-major tensor whose elements are not set yet. The shape must be within the limits. */
 export function empty(op: string, shape: readonly number[], dtype: DType): Tensor {
+  makeRoom(op);
   writeInts(openInbox(0), shape);
   return adopt(check(op, wasm.empty(DTYPES.indexOf(dtype))));
 }

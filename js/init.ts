@@ -4,7 +4,7 @@ import { connect, notReady } from './engine.js';
 import { fail } from './errors.js';
 import { manualSeed } from './generator.js';
 import { installMethods } from './ops/methods.js';
-import { startSpilling } from './spill.js';
+import { startSpilling } from './spill/sweep.js';
 import { startPool } from './threads/pool.js';
 import * as builds from './wasm/builds.js';
 import { instantiate, LEAST_MEMORY, MOST_MEMORY } from './wasm/instantiate.js';

@@ -16,14 +16,14 @@ import {
 } from './engine.js';
 import type { Source } from './errors.js';
 import { ENTRY, SLOT } from './layout.js';
-import { makeRoom } from './spill.js';
-import { addressOf, adopt, type Tensor } from './tensor.js';
+import { clock, makeRoom } from './spill/sweep.js';
+import { addressAmongOthers, adopt, type Tensor } from './tensor.js';
 
 export type Slot = Tensor | number | null;
 
 /** Fills the inbox's slots, and puts `text` after them. Gives the inbox, whose attributes are the caller's to write. */
 export function send(op: string, slots: readonly Slot[], text?: string): Address {
-  makeRoom();
+  makeRoom(op);
   const bytes = text === undefined ? undefined : encodeText(text);
   const box = openInbox(slots.length, bytes?.length);
   for (let i = 0; i < slots.length; i++) put(op, slotAt(box, i), slots[i]);
@@ -33,7 +33,7 @@ export function send(op: string, slots: readonly Slot[], text?: string): Address
 
 function put(op: string, at: Address, slot: Slot): void {
   if (typeof slot === 'number') f64[(at + SLOT.number) >>> 3] = slot;
-  const tensor = typeof slot === 'number' ? SLOT.isNumber : slot ? addressOf(op, slot) : 0;
+  const tensor = typeof slot === 'number' ? SLOT.isNumber : slot ? addressAmongOthers(op, slot) : 0;
   u32[(at + SLOT.tensor) >>> 2] = tensor;
 }
 
@@ -68,6 +68,7 @@ export function receive(): Flow[] {
       source: readSource(at + ENTRY.source),
     });
   }
+  clock.due -= flows.length; // one call may make many tensors
   return flows;
 }
 

@@ -5,6 +5,7 @@ import { NODE } from './layout.js';
 import { receiveTensors } from './mail.js';
 import { readAttribute } from './ops/attributes.js';
 import { signatureAt } from './ops/signature.js';
+import { makeRoom } from './spill/sweep.js';
 import { share, type Tensor } from './tensor.js';
 
 /** One recorded operation. Its tensors are handles of their own; compare them with others by `key`. */
@@ -43,6 +44,7 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
     const value = param.isTensor ? undefined : readAttribute(readAddress(node + NODE.attrs), param);
     if (value !== undefined) attributes[param.name] = value;
   }
+  makeRoom(name);
   check(name, wasm.node_saved(node));
   const saved = receiveTensors();
   const origin = readAddress(node + NODE.origin);

@@ -1,31 +1,73 @@
 // Who frees what. Everything new joins the innermost open scope, which frees it unless it is passed on.
 import { callNow, checkNoMore } from './checks.js';
+import { unwatch, watch } from './forgotten.js';
+import { checkStack, FRAMES_FOR_CLEAN_UP } from './stack.js';
 
 export interface Owned {
   dispose(): void;
+  readonly isDisposed?: boolean;
 }
 
-let current: Owned[] | undefined;
 const kept = new WeakSet<Owned>();
 let anyKept = false;
+
+export const isKept = (owned: Owned): boolean => anyKept && kept.has(owned);
 
 /** Finds the Owned that an object stands for: a tensor itself, or the resource behind a tape or a pullback. */
 export const OWNED = Symbol('owned');
 
-/** Told of each Owned that no scope will free. */
-let takeIn: (owned: Owned) => void = () => {};
+export class Scope {
+  /** What it frees, newest last. A sweep strikes off the tensors that it spills, which are then its absentees. */
+  members: Owned[] = [];
+  /** What an absentee joins when it comes back: this scope while it is open. Without an heir, they are disposed of. */
+  heir: Scope | undefined = this;
+  /** Must hear of the scope's end before the tensors go. */
+  surroundings: Owned | undefined;
+  /** When it was last swept, if ever, and what its tensors then weighed. */
+  sweptAt: number | undefined;
+  bytesAfterSweep = 0;
 
-export function watchUnowned(watcher: (owned: Owned) => void): void {
-  takeIn = watcher;
+  add(owned: Owned): void {
+    // A list would keep a resource from being forgotten.
+    if (this !== outside || !(owned instanceof Resource)) this.members.push(owned);
+  }
+
+  readmit(owned: Owned): void {
+    this.add(owned);
+    if (this.surroundings) this.add(this.surroundings);
+  }
 }
 
-export function own(owned: Owned): void {
-  if (current) current.push(owned);
-  else takeIn(owned);
+/** Has the tensors that no scope will free. It never ends. */
+export const outside = /* @__PURE__ */ new Scope();
+
+/** The open scopes, innermost last. */
+export const scopes = [outside];
+export let current = outside;
+
+function enter(scope: Scope): void {
+  scopes.push(scope);
+  current = scope;
 }
 
-/** What the innermost open scope has made so far. */
-export const openScope = (): Owned[] | undefined => current;
+function leave(): void {
+  scopes.pop();
+  current = scopes[scopes.length - 1];
+}
+
+/** What js/spill/ does for the scopes. */
+interface Absentees {
+  /** Puts an absentee on its scope's list again. */
+  recall(owned: Owned): void;
+  /** Frees what the absentees of a scope that has ended still have in the engine. */
+  abandon(scope: Scope): void;
+}
+
+let absentees: Absentees | undefined;
+
+export function watchAbsentees(watcher: Absentees): void {
+  absentees = watcher;
+}
 
 /** Each gives what an instance of a registered class holds, which may be in private fields. */
 export const openers: ((value: object) => unknown)[] = [];
@@ -52,7 +94,10 @@ export function ownedIn(value: unknown): Set<Owned> {
 /** What compiled functions and custom rules close over. One whose scope has ended goes with the last that needs it. */
 const pins = new Map<Owned, { count: number; isOrphan: boolean }>();
 
+export const isPinned = (owned: Owned): boolean => pins.size > 0 && pins.has(owned);
+
 export function pin(owned: Owned): void {
+  absentees?.recall(owned);
   const found = pins.get(owned) ?? { count: 0, isOrphan: false };
   found.count++;
   pins.set(owned, found);
@@ -62,7 +107,9 @@ export function unpin(owned: Owned): void {
   const found = pins.get(owned);
   if (!found || --found.count) return;
   pins.delete(owned);
-  if (found.isOrphan && !kept.has(owned)) owned.dispose();
+  if (!found.isOrphan) return;
+  if (isKept(owned)) outside.add(owned);
+  else owned.dispose();
 }
 
 function outlivesScope(owned: Owned): boolean {
@@ -71,35 +118,43 @@ function outlivesScope(owned: Owned): boolean {
   return found !== undefined;
 }
 
+function end(scope: Scope, returned: Set<Owned> | undefined): void {
+  if (returned) for (const owned of returned) absentees?.recall(owned);
+  scope.heir = undefined;
+  const { members } = scope;
+  for (let i = members.length - 1; i >= 0; i--) {
+    const owned = members[i];
+    if (isKept(owned)) outside.add(owned);
+    else if (returned?.has(owned)) current.add(owned);
+    else if (!(pins.size && outlivesScope(owned))) owned.dispose();
+  }
+  scope.members = []; // an absentee may keep the scope itself alive
+  if (scope.sweptAt !== undefined && !scope.heir) absentees?.abandon(scope);
+}
+
 /** `scope` for the library's own use: `op` is blamed if `fn` is at fault. */
 export function within<T>(op: string, fn: () => T): T {
-  const outer = current;
-  const made: Owned[] = [];
+  checkStack(op, FRAMES_FOR_CLEAN_UP);
+  const scope = new Scope();
   let returned: Set<Owned> | undefined;
-  current = made;
+  enter(scope);
   try {
     const result = callNow(op, fn);
     if (typeof result === 'object' || typeof result === 'function') returned = ownedIn(result);
     return result;
   } finally {
-    current = outer;
-    for (let i = made.length - 1; i >= 0; i--) {
-      const owned = made[i];
-      if (anyKept && kept.has(owned)) takeIn(owned);
-      else if (returned?.has(owned)) own(owned);
-      else if (!(pins.size && outlivesScope(owned))) owned.dispose();
-    }
+    leave();
+    end(scope, returned);
   }
 }
 
 /** Runs `fn` as if no scope were open. */
 export function unscoped<T>(fn: () => T): T {
-  const outer = current;
-  current = undefined;
+  enter(outside);
   try {
     return fn();
   } finally {
-    current = outer;
+    leave();
   }
 }
 
@@ -115,23 +170,36 @@ export function scope<T>(fn: () => T, ...surplus: never[]): T {
 /** Lets everything in `value` outlive all the scopes that are open, and gives `value`. */
 export function keep<T>(value: T): T {
   for (const owned of ownedIn(value)) {
+    absentees?.recall(owned);
     kept.add(owned);
     anyKept = true;
   }
   return value;
 }
 
-const forgotten = /* @__PURE__ */ new FinalizationRegistry<Owned>((owned) => owned.dispose());
-
-/** Something in the engine that goes with its scope, on `dispose()`, or once its holder is forgotten. */
+/** Something in the engine that is freed once. */
 export class Resource implements Owned {
   #free: (() => void) | undefined;
+  #isWatched = false;
 
-  /** `free` must not refer to `holder`, or the holder is never forgotten. */
-  constructor(holder: object, free: () => void, { scoped = true } = {}) {
+  constructor(free: () => void) {
     this.#free = free;
-    forgotten.register(holder, this, this);
-    if (scoped) own(this);
+  }
+
+  /** Frees it when the open scope ends. */
+  goWithScope(): this {
+    current.add(this);
+    return this;
+  }
+
+  /**
+   * Frees it once `holder` is forgotten, which costs microseconds. `free` must lead to no object or function of the
+   * caller's, any of which may lead to the holder.
+   */
+  goWith(holder: object): this {
+    watch(holder, this);
+    this.#isWatched = true;
+    return this;
   }
 
   get isDisposed(): boolean {
@@ -141,14 +209,14 @@ export class Resource implements Owned {
   dispose(): void {
     const free = this.#free;
     this.#free = undefined;
-    forgotten.unregister(this);
+    if (this.#isWatched) unwatch(this);
     free?.();
   }
 }
 
 /** Gives a function a `dispose()`, and a life like a tape's. */
 export function disposable<F extends object>(fn: F, free: () => void): F & Disposable & Owned {
-  const resource = new Resource(fn, free);
+  const resource = new Resource(free).goWithScope();
   const dispose = () => resource.dispose();
   return Object.assign(fn, { dispose, [Symbol.dispose]: dispose, [OWNED]: resource });
 }

@@ -18,7 +18,7 @@ export class State extends Tensor {
   /** @internal */
   constructor(permit: typeof PERMIT, address: Address) {
     super(permit, address);
-    this.#resource = new Resource(this, releaser(address), { scoped: false });
+    this.#resource = new Resource(releaser(address)).goWith(this);
   }
 
   /** Writes a tensor of the same shape, or one number throughout. The dtype stays. No gradient passes through a write. */

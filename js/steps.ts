@@ -6,6 +6,7 @@ import { inputsAt, type Operation, operationAt } from './operation.js';
 import { OWNED, Resource, within } from './owners.js';
 import { nameOf, refusalOf } from './refusals.js';
 import type { Tensor } from './tensor.js';
+import { entrust } from './trace.js';
 
 /** One node's part in a backward pass. */
 export interface Step {
@@ -40,11 +41,12 @@ function takeStep(sweep: Address, node: Address): Step | null {
   };
 }
 
-function* stepThrough(sweep: Address, resource: () => Resource): Generator<Step, void> {
+function* stepThrough(sweep: Address, rules: Set<object>, resource: () => Resource): Generator<Step, void> {
   try {
     while (!resource().isDisposed) {
       const node = check('steps', wasm.reverse_next(sweep));
       if (!node) return;
+      if (rules.size) entrust(rules);
       const step = within('steps', () => takeStep(sweep, node));
       if (step) yield step;
     }
@@ -56,9 +58,9 @@ function* stepThrough(sweep: Address, resource: () => Resource): Generator<Step,
 
 const freeing = (sweep: Address) => () => wasm.reverse_free(sweep);
 
-/** The steps of a sweep, which they then own. */
-export function stepsOf(sweep: Address): Generator<Step, void> {
-  const steps: Generator<Step, void> = stepThrough(sweep, () => resource);
-  const resource = new Resource(steps, freeing(sweep));
+/** The steps of a sweep, which they then own, as they do the custom rules of its nodes. */
+export function stepsOf(sweep: Address, rules: Set<object>): Generator<Step, void> {
+  const steps: Generator<Step, void> = stepThrough(sweep, rules, () => resource);
+  const resource = new Resource(freeing(sweep)).goWith(steps).goWithScope();
   return Object.assign(steps, { [OWNED]: resource });
 }

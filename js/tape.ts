@@ -38,8 +38,6 @@ export interface OwnOperation {
   backward?: Backward;
 }
 
-const freeing = (trace: Trace) => () => trace.free();
-
 /** Records the operations that run inside it, so that they can be differentiated, listed and stepped through. */
 export class Tape {
   readonly #trace: Trace;
@@ -49,7 +47,8 @@ export class Tape {
   constructor(...surplus: never[]) {
     checkNoMore('Tape', surplus);
     this.#trace = new Trace('Tape', 'tape');
-    this.#resource = new Resource(this, freeing(this.#trace));
+    this.#trace.freeOnceForgotten();
+    this.#resource = new Resource(() => this.#trace.free()).goWithScope();
   }
 
   #live(op: string): Trace {
@@ -77,7 +76,7 @@ export class Tape {
 
   /** Forgets every operation. */
   clear(): void {
-    wasm.trace_clear(this.#live('clear').address);
+    this.#live('clear').clear();
   }
 
   /** Runs `fn`, and records each operation in it that has an input which requires a gradient. */
@@ -106,9 +105,11 @@ export class Tape {
       ...Array.from(inputs, (input) => checkTensor('record', 'each input', input)),
     ];
     if (backward !== undefined) checkFunction('record', 'backward', backward);
-    const { address } = this.#live('record');
+    const trace = this.#live('record');
+    const rules = { name, backward };
+    trace.rules.add(rules);
     send('record', slots, name);
-    check('record', wasm.declare(address, enrol({ name, backward }), backward !== undefined, inputs.length));
+    check('record', wasm.declare(trace.address, enrol(rules), backward !== undefined, inputs.length));
     return slots[0];
   }
 
@@ -177,7 +178,8 @@ export class Tape {
   steps(output: Tensor, options?: Pick<BackwardOptions, 'seed'>, ...surplus: never[]): Generator<Step, void> {
     checkNoMore('steps', surplus);
     const { seed } = checkOptions('steps', options, ['seed']);
-    return stepsOf(within('steps', () => this.#trace.startReverse(this.#seeds('steps', output, seed))));
+    const sweep = within('steps', () => this.#trace.startReverse(this.#seeds('steps', output, seed)));
+    return stepsOf(sweep, this.#trace.rules);
   }
 
   /** The tape as plain data, without the tensors' values. */

@@ -19,9 +19,10 @@ import { fail } from './errors.js';
 import { TENSOR } from './layout.js';
 import { type Operation, operationAt } from './operation.js';
 import type { Methods } from './ops/methods.js';
-import { OWNED, own } from './owners.js';
+import { current, OWNED } from './owners.js';
 import { print } from './print.js';
-import { makeRoom } from './spill.js';
+import type { Spilled } from './spill/spilled.js';
+import { clock, makeRoom } from './spill/sweep.js';
 
 /** What `toArray()` gives: numbers, or booleans for a bool tensor, nested as deep as the tensor has dimensions. */
 export type Nested<T = number> = T | Nested<T>[];
@@ -35,18 +36,18 @@ export let isTensor: (value: unknown) => value is Tensor;
 export let peek: (tensor: Tensor) => Address;
 
 /** Points a handle elsewhere, and gives where it pointed. The references change hands with the addresses. */
-export let exchange: (tensor: Tensor, address: Address) => Address;
+export let exchange: (tensor: Tensor, address: Address, spilled?: Spilled) => Address;
 
 /** The tensor's address, once it is back in the engine; 0 if it is disposed of. It counts as a use. */
-let visit: (tensor: Tensor) => Address;
+let visit: (op: string, tensor: Tensor) => Address;
 
-/** Whether the tensor has been used since this was last asked. */
-export let takeUse: (tensor: Tensor) => boolean;
+/** When the tensor was last used, by the clock of js/spill/sweep.ts. */
+export let lastUse: (tensor: Tensor) => number;
 
-/** Says how to bring a spilled tensor back. */
-export let setAway: (tensor: Tensor, bringBack: () => Address) => void;
+/** What there is of the tensor while it is spilled. */
+export let spilledOf: (tensor: Tensor) => Spilled | undefined;
 
-export let isDisposed: (tensor: Tensor) => boolean;
+export const isDisposed = (tensor: Tensor): boolean => !peek(tensor) && !spilledOf(tensor)?.isAlive;
 
 export interface Tensor extends Methods {}
 
@@ -55,31 +56,25 @@ export interface Tensor extends Methods {}
 export class Tensor {
   #address: Address;
   #shape: readonly number[] | undefined;
-  #bringBack: (() => Address) | undefined;
-  #wasUsed = true;
+  #spilled: Spilled | undefined;
+  #lastUse = clock.now;
 
   static {
     isTensor = (value): value is Tensor => typeof value === 'object' && value !== null && #address in value;
     peek = (tensor) => tensor.#address;
-    exchange = (tensor, address) => {
+    exchange = (tensor, address, spilled) => {
       const old = tensor.#address;
+      tensor.#spilled?.shelf?.unclaim();
       tensor.#address = address;
-      tensor.#bringBack = undefined;
+      tensor.#spilled = spilled;
       return old;
     };
-    visit = (tensor) => {
-      tensor.#wasUsed = true;
-      return tensor.#address || (tensor.#bringBack?.() ?? 0);
+    visit = (op, tensor) => {
+      tensor.#lastUse = clock.now;
+      return tensor.#address || (tensor.#spilled?.bringBack(op, tensor) ?? 0);
     };
-    takeUse = (tensor) => {
-      const wasUsed = tensor.#wasUsed;
-      tensor.#wasUsed = false;
-      return wasUsed;
-    };
-    setAway = (tensor, bringBack) => {
-      tensor.#bringBack = bringBack;
-    };
-    isDisposed = (tensor) => !tensor.#address && !tensor.#bringBack;
+    lastUse = (tensor) => tensor.#lastUse;
+    spilledOf = (tensor) => tensor.#spilled;
   }
 
   /** @internal */
@@ -213,10 +208,17 @@ export class Tensor {
   }
 }
 
+/** The address lasts until the next `makeRoom`, which the next call of this may be. */
 export function addressOf(op: string, tensor: Tensor): Address {
-  tracing?.used.add(tensor);
+  if (!peek(tensor)) makeRoom(op);
+  return addressAmongOthers(op, tensor);
+}
+
+/** The same, for a caller that holds other addresses, and has made room itself. */
+export function addressAmongOthers(op: string, tensor: Tensor): Address {
+  tracing?.noteUse(tensor);
   return (
-    visit(tensor) ||
+    visit(op, tensor) ||
     fail(
       'Disposed',
       op,
@@ -232,7 +234,8 @@ export function checkTensor(op: string, name: string, value: unknown): Tensor {
 /** A handle on a reference that the engine has handed over. It belongs to the current scope. */
 export function adopt(address: Address): Tensor {
   const tensor = new Tensor(PERMIT, address);
-  own(tensor);
+  tracing?.made.add(tensor);
+  current.members.push(tensor);
   return tensor;
 }
 
@@ -251,8 +254,8 @@ export function elementsAt(address: Address): TensorData {
 
 /** Shows `look` the elements in row-major order. It must not call the engine. */
 export function read<T>(op: string, tensor: Tensor, look: (elements: TensorData) => T): T {
-  makeRoom();
-  const dense = check(op, wasm.dense(addressOf(op, tensor)));
+  makeRoom(op);
+  const dense = check(op, wasm.dense(addressAmongOthers(op, tensor)));
   try {
     return look(elementsAt(dense));
   } finally {

@@ -2,6 +2,8 @@
 import { callNow } from './checks.js';
 import { type Address, check, wasm } from './engine.js';
 import { type Flow, receive, send } from './mail.js';
+import { Resource } from './owners.js';
+import { checkStack, FRAMES_FOR_CLEAN_UP } from './stack.js';
 import type { Tensor } from './tensor.js';
 
 /** In the order of wg_trace_kind. */
@@ -10,9 +12,21 @@ const KINDS = ['tape', 'staging', 'capture'] as const;
 /** What reverse mode starts from: outputs, each with its cotangent. */
 export type Seeds = readonly (readonly [output: Tensor, cotangent: Tensor])[];
 
+const open: Trace[] = [];
+
+/** Keeps custom rules alive for the open traces, which may record nodes that have them. */
+export function entrust(rules: object): void {
+  for (const trace of open) trace.rules.add(rules);
+}
+
+const freeing = (address: Address) => () => wasm.trace_free(address);
+
 export class Trace {
   /** 0 once it is freed. */
   address: Address;
+  /** The custom rules that its nodes may have, and sets of them. Only this keeps them alive once the program yields. */
+  rules = new Set<object>();
+  readonly #resource: Resource;
   #runs = 0;
   #isDoomed = false;
 
@@ -22,16 +36,25 @@ export class Trace {
     kind: (typeof KINDS)[number],
   ) {
     this.address = check(op, wasm.trace_new(KINDS.indexOf(kind)));
+    this.#resource = new Resource(freeing(this.address));
+  }
+
+  /** For a trace that outlives the call that made it. */
+  freeOnceForgotten(): void {
+    this.#resource.goWith(this);
   }
 
   /** Runs `fn` with this trace on top of the open ones. */
   run<T>(fn: () => T): T {
+    checkStack(this.op, FRAMES_FOR_CLEAN_UP);
     check(this.op, wasm.trace_open(this.address));
+    open.push(this);
     this.#runs++;
     try {
       return callNow(this.op, fn);
     } finally {
       wasm.trace_close();
+      open.pop();
       this.#runs--;
       if (this.#isDoomed) this.free();
     }
@@ -41,12 +64,18 @@ export class Trace {
   free(): void {
     this.#isDoomed = true;
     if (this.#runs) return;
-    wasm.trace_free(this.address);
+    this.#resource.dispose();
     this.address = 0;
+  }
+
+  clear(): void {
+    wasm.trace_clear(this.address);
+    this.rules = new Set();
   }
 
   /** Prepares a reverse sweep, which the caller must free. With no sources, it is by all that requires a gradient. */
   startReverse(seeds: Seeds, sources?: readonly Tensor[]): Address {
+    if (this.rules.size) entrust(this.rules); // a sweep runs the nodes of a checkpoint again
     send(this.op, [...seeds.map(([output]) => output), ...seeds.map(([, cotangent]) => cotangent), ...(sources ?? [])]);
     return check(this.op, wasm.reverse_new(this.address, seeds.length, sources?.length ?? -1));
   }
@@ -65,6 +94,7 @@ export class Trace {
 
   /** The flow at each output. */
   forward(sources: readonly Tensor[], tangents: readonly (Tensor | null)[], outputs: readonly Tensor[]): Flow[] {
+    if (this.rules.size) entrust(this.rules);
     send(this.op, [...sources, ...tangents, ...outputs]);
     check(this.op, wasm.forward(this.address, sources.length, outputs.length));
     return receive();

@@ -80,8 +80,6 @@ class Plans {
   }
 }
 
-const freeing = (plans: Plans) => () => plans.free();
-
 function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
   const inputsOf = (args: unknown[]) => new Structure('jit', 'data', args, 'arguments');
   const checkUnwatched = () =>
@@ -109,5 +107,5 @@ export function jit<Args extends unknown[] = Tensor[], R = Tensor>(
   checkNoMore('jit', surplus);
   checkFunction('jit', 'f', f);
   const plans = new Plans();
-  return disposable(frontOf(f as never, plans), freeing(plans)) as never;
+  return disposable(frontOf(f as never, plans), () => plans.free()) as never;
 }

@@ -2,11 +2,11 @@
 import { callNow } from '../checks.js';
 import { type Address, check, readText, wasm } from '../engine.js';
 import { receiveTensors, send } from '../mail.js';
-import { pin, unpin, within } from '../owners.js';
+import { pin, Resource, unpin, within } from '../owners.js';
 import { isState } from '../state.js';
 import { Structure } from '../structure.js';
 import { isDisposed, type Tensor } from '../tensor.js';
-import { type Tracing, whileTracing } from './tracing.js';
+import { Tracing, whileTracing } from './tracing.js';
 
 let printed: string[] = [];
 
@@ -15,20 +15,26 @@ export const planImports = { print: (text: Address): void => void printed.push(r
 /** The tensors that a call hands over. State is not among them: like a module, it is part of the signature, and live. */
 const operandsOf = (inputs: Structure): Tensor[] => inputs.tensors.filter((tensor) => !isState(tensor));
 
+/** The constants are what the function closes over. They must stay, for another trace or for a call under a transform. */
+const freeing = (plan: Address, constants: Tensor[]) => () => {
+  wasm.plan_free(plan);
+  constants.forEach(unpin);
+};
+
 export class Plan {
   readonly #address: Address;
   readonly #outputs: Structure;
   readonly #conditions: (() => boolean)[];
-  /** What the function closes over. It must stay, for another trace or for a call under a transform. */
-  readonly #constants: Tensor[];
+  readonly #resource: Resource;
 
   /** Traces `f`, which changes no state. */
   constructor(f: (...args: never[]) => unknown, inputs: Structure) {
-    const notes: Tracing = { conditions: [], used: new Set() };
+    const notes = new Tracing();
     [this.#address, this.#outputs] = compile(f, inputs, notes);
     this.#conditions = notes.conditions;
-    this.#constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
-    this.#constants.forEach(pin);
+    const constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
+    constants.forEach(pin);
+    this.#resource = new Resource(freeing(this.#address, constants)).goWith(this);
   }
 
   /** Whether the modes and the frozen parameters are as they were when it was traced. */
@@ -49,8 +55,7 @@ export class Plan {
   }
 
   free(): void {
-    wasm.plan_free(this.#address);
-    this.#constants.forEach(unpin);
+    this.#resource.dispose();
   }
 }
 

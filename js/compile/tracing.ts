@@ -2,11 +2,16 @@
 import { fail } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 
-export interface Tracing {
+export class Tracing {
   /** What the trace depends on besides its arguments. The plan serves only while all of these hold. */
-  conditions: (() => boolean)[];
-  /** The tensors that the function has used. */
-  used: Set<Tensor>;
+  readonly conditions: (() => boolean)[] = [];
+  /** The tensors that the function has made, and the others that it has used. */
+  readonly made = new WeakSet<Tensor>();
+  readonly used = new Set<Tensor>();
+
+  noteUse(tensor: Tensor): void {
+    if (!this.made.has(tensor)) this.used.add(tensor);
+  }
 }
 
 /** Set while a function is being traced. */

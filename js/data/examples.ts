@@ -3,7 +3,7 @@ import { reject, showShape } from '../checks.js';
 import { fail } from '../errors.js';
 import { arange } from '../ops/making.js';
 import { unscoped, within } from '../owners.js';
-import { spill } from '../spill.js';
+import { spillNow } from '../spill/sweep.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 
 /** Gives the number of examples, which all the tensors must agree on. */
@@ -51,7 +51,7 @@ export class Examples {
         try {
           yield [...batch];
         } finally {
-          batch.forEach(spill);
+          spillNow(batch);
         }
       }
     } finally {

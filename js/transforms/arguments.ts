@@ -5,6 +5,7 @@ import { check, wasm } from '../engine.js';
 import { fail } from '../errors.js';
 import { fromData } from '../from-data.js';
 import { full, onesLike } from '../ops/making.js';
+import { fixInScope } from '../spill/sweep.js';
 import { isParameter } from '../state.js';
 import { Structure } from '../structure.js';
 import { addressOf, adopt, isTensor, share, type Tensor } from '../tensor.js';
@@ -91,7 +92,7 @@ export class Differentiated {
   /** Calls `f` on the tape. */
   record<T>(tape: Trace, f: (...args: never[]) => T): T {
     // Held, because `f` may dispose of its arguments.
-    const given = this.#watched.map((tensor) => addressOf(tape.op, tensor));
+    const given = this.#watched.map((tensor) => fixInScope(tape.op, tensor));
     for (const source of this.sources) source.tensor = share(addressOf(tape.op, source.tensor));
     try {
       return tape.run(() => f(...(this.#args as never[])));

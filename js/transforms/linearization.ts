@@ -4,18 +4,23 @@ import { isFloat } from '../dtype.js';
 import { fail } from '../errors.js';
 import type { Flow } from '../mail.js';
 import { onesLike } from '../ops/making.js';
+import { Resource } from '../owners.js';
 import { settle } from '../refusals.js';
 import { Structure } from '../structure.js';
-import { addressOf, hold, type Tensor } from '../tensor.js';
+import { hold, type Tensor } from '../tensor.js';
 import { type Seeds, Trace } from '../trace.js';
 import { Differentiated, type Source } from './arguments.js';
+
+const disposing = (tensors: Tensor[]) => () => {
+  for (const tensor of tensors) tensor.dispose();
+};
 
 export class Linearization {
   readonly call: Differentiated;
   readonly out: Structure;
   /** Handles of its own on the tensors of `out`. */
   readonly outputs: Tensor[] = [];
-  readonly #held: Tensor[] = [];
+  readonly #held: Resource;
   readonly #tape: Trace;
 
   /** Calls `f`, and gives the linearization, which the caller must free, and what `f` returned. Call it inside a scope. */
@@ -49,15 +54,27 @@ export class Linearization {
     if (typeof result !== 'object' || result === null) {
       fail('Argument', op, `the function must return a tensor or a tree of them, but gave ${describe(result)}`);
     }
-    for (const output of this.out.tensors) addressOf(op, output); // so that nothing is held if one is disposed of
-    const own = (tensor: Tensor) => this.#held[this.#held.push(hold(op, tensor)) - 1];
-    this.outputs = this.out.tensors.map(own);
-    for (const source of call.sources) source.tensor = own(source.tensor);
+    const held: Tensor[] = [];
+    this.#held = new Resource(disposing(held));
+    const own = (tensor: Tensor) => held[held.push(hold(op, tensor)) - 1];
+    try {
+      this.outputs = this.out.tensors.map(own);
+      for (const source of call.sources) source.tensor = own(source.tensor);
+    } catch (error) {
+      this.free();
+      throw error;
+    }
+  }
+
+  /** For one that outlives the call that made it. */
+  freeOnceForgotten(): void {
+    this.#tape.freeOnceForgotten();
+    this.#held.goWith(this);
   }
 
   free(): void {
     this.#tape.free();
-    for (const tensor of this.#held) tensor.dispose();
+    this.#held.dispose();
   }
 
   #live(): Trace {

@@ -26,7 +26,11 @@ const allowsZero = (op: string, options: ProductOptions | undefined): boolean =>
   checkFlag(op, 'allowZero', checkOptions(op, options, ['allowZero']).allowZero ?? false);
 
 const everyArgument = (args: readonly unknown[]): number[] => args.map((_, i) => i);
-const freeing = (linear: Linearization) => () => linear.free();
+
+function holding<F extends object>(linear: Linearization, fn: F): Holding<F> {
+  linear.freeOnceForgotten();
+  return disposable(fn, () => linear.free());
+}
 
 function pull(linear: Linearization, cotangent: unknown, allowZero: boolean): unknown {
   const { op, out, outputs } = linear;
@@ -58,7 +62,7 @@ export function vjp<Args extends unknown[] = Tensor[], R = Tensor>(
 ] {
   return within('vjp', () => {
     const [linear, out] = Linearization.of('vjp', f as never, primals, everyArgument(primals));
-    return [out, disposable(pullbackOf(linear), freeing(linear))] as never;
+    return [out, holding(linear, pullbackOf(linear))] as never;
   });
 }
 
@@ -76,7 +80,7 @@ export function linearize<Args extends unknown[] = Tensor[], R = Tensor>(
 ): [R, Holding<(...tangents: Directions<Args>) => Gradient<R>>] {
   return within('linearize', () => {
     const [linear, out] = Linearization.of('linearize', f as never, primals, everyArgument(primals));
-    return [out, disposable(pushforwardOf(linear), freeing(linear))] as never;
+    return [out, holding(linear, pushforwardOf(linear))] as never;
   });
 }
 

@@ -3,9 +3,11 @@ import { callNow, describe } from '../checks.js';
 import { type Address, check, guard, wasm } from '../engine.js';
 import { fail } from '../errors.js';
 import { receive, send } from '../mail.js';
+import { onYield } from '../on-yield.js';
 import { zerosLike } from '../ops/making.js';
 import { within } from '../owners.js';
 import { isTensor, type Tensor } from '../tensor.js';
+import { entrust } from '../trace.js';
 import { fitDirection } from './arguments.js';
 import type { Surroundings } from './surroundings.js';
 import { vmap } from './vmap.js';
@@ -30,15 +32,30 @@ export interface Rules {
   surroundings?: Surroundings;
 }
 
-const enrolled = new Map<number, Rules>();
+interface Enrolment {
+  rules: Rules | WeakRef<Rules>;
+  surroundings: Surroundings | undefined;
+}
+
+const enrolled = new Map<number, Enrolment>();
 let lastNumber = 0;
+
+/**
+ * A rule may close over its own tape, which could then never be forgotten. So when the program yields, rules are left to
+ * the traces that need them. A WeakRef that was made any sooner would keep every rule until then, used or not.
+ */
+const loosenRules = /* @__PURE__ */ onYield(() => {
+  for (const entry of enrolled.values()) if (!(entry.rules instanceof WeakRef)) entry.rules = new WeakRef(entry.rules);
+});
 
 /** Gives the rules a number. The engine says when it is done with it. */
 export function enrol(rules: Rules): number {
   do lastNumber = (lastNumber % (2 ** 31 - 1)) + 1;
   while (enrolled.has(lastNumber));
-  enrolled.set(lastNumber, rules);
+  enrolled.set(lastNumber, { rules, surroundings: rules.surroundings });
   rules.surroundings?.retain();
+  entrust(rules);
+  loosenRules();
   return lastNumber;
 }
 
@@ -92,7 +109,8 @@ function forBatch(rules: Rules, axes: (0 | null)[]): Rules {
 /** Runs `respond` on the rules and on the tensors that the engine posted. */
 const host = (number: number, respond: (rules: Rules, posted: (Tensor | null)[]) => number): number =>
   guard(() => {
-    const rules = enrolled.get(number) as Rules;
+    const held = (enrolled.get(number) as Enrolment).rules;
+    const rules = held instanceof WeakRef ? (held.deref() as Rules) : held;
     return within(rules.name, () =>
       respond(
         rules,

@@ -6,6 +6,7 @@ import { fail } from '../errors.js';
 import { fromData } from '../from-data.js';
 import { send } from '../mail.js';
 import { within } from '../owners.js';
+import { fixInScope } from '../spill/sweep.js';
 import { Structure } from '../structure.js';
 import { addressOf, adopt, isTensor, share, type Tensor } from '../tensor.js';
 import { type Trace, withTrace } from '../trace.js';
@@ -96,6 +97,7 @@ export function customOp(
     within(name, () => {
       const inputs = inputsOf(name, args);
       const aliases = inputs.map((input) => input.detach()); // so that an input is told from a closure over it
+      for (const alias of aliases) fixInScope(name, alias);
       return withTrace(name, 'capture', (capture) => {
         // detectAnomaly judges the op by its output.
         const result = audited(false, () => capture.run(() => forward(...inputsOf(name, aliases))));

@@ -1,28 +1,25 @@
 // A custom rule may close over the tensors of the function that defines it, and it runs after that function has returned.
-import { type Owned, openScope, pin, unpin } from '../owners.js';
+import { current, type Owned, outside, pin, type Scope, unpin } from '../owners.js';
 import { isTensor } from '../tensor.js';
 
 /** The tensors of one scope and of those around it. They outlive their scopes for as long as a rule needs them. */
 export class Surroundings implements Owned {
-  static readonly #ofScope = new WeakMap<Owned[], Surroundings>();
-
-  #scope: Owned[];
+  /** Until it ends. */
+  #scope: Scope | undefined;
   #users = 0;
   #pinned: Owned[] = [];
   #outer: Surroundings | undefined;
 
-  private constructor(scope: Owned[]) {
+  private constructor(scope: Scope) {
     this.#scope = scope;
   }
 
   /** Those of the open scope, if there is one. */
   static here(): Surroundings | undefined {
-    const scope = openScope();
-    if (!scope) return undefined;
-    const found = Surroundings.#ofScope.get(scope) ?? new Surroundings(scope);
-    Surroundings.#ofScope.set(scope, found);
-    scope.push(found); // a scope frees the newest first, so this hears of its end before the tensors so far go
-    return found;
+    if (current === outside) return undefined;
+    current.surroundings ??= new Surroundings(current);
+    current.add(current.surroundings); // a scope frees the newest first, so this hears of its end before the tensors so far go
+    return current.surroundings as Surroundings;
   }
 
   retain(): void {
@@ -39,9 +36,10 @@ export class Surroundings implements Owned {
   /** The scope is ending. */
   dispose(): void {
     const scope = this.#scope;
-    this.#scope = [];
-    if (!this.#users || !scope.length) return;
-    this.#pinned = scope.filter(isTensor);
+    this.#scope = undefined;
+    if (!this.#users || !scope) return;
+    scope.heir = outside; // its absentees cannot be listed, so they are left to the garbage collector
+    this.#pinned = scope.members.filter(isTensor);
     this.#pinned.forEach(pin);
     this.#outer = Surroundings.here();
     this.#outer?.retain();

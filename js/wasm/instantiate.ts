@@ -2,6 +2,7 @@
 import { planImports } from '../compile/plan.js';
 import { type Exports, lookAt } from '../engine.js';
 import { profileImports } from '../profile.js';
+import { spillImports } from '../spill/sweep.js';
 import { hostImports } from '../transforms/rules.js';
 import { numeralImports } from './numerals.js';
 
@@ -35,7 +36,7 @@ export async function instantiate(bytes: Uint8Array<ArrayBuffer>, maxMemory: num
     shared,
   });
   const env = { memory, now: () => performance.now(), emscripten_notify_memory_growth: () => lookAt(memory) };
-  const host = { ...hostImports, ...planImports, ...profileImports, ...numeralImports };
+  const host = { ...hostImports, ...planImports, ...profileImports, ...spillImports, ...numeralImports };
   const { module, instance } = await WebAssembly.instantiate(bytes, { env, host });
   const exports = instance.exports as Exports;
   exports._initialize();

@@ -21,22 +21,50 @@ static struct {
   int count;
 } spares[SIZES];
 
+static spare *take_spare(size_t size) {
+  spare *block = spares[size].first;
+  spares[size].first = block->next;
+  spares[size].count--;
+  return block;
+}
+
+bool (*wg_evict)(size_t bytes);
+
 #ifdef NDEBUG
-#define heap_block malloc
+#define is_doomed() false
+#define count_bytes(change) (void)0
 #else
 long wg_allocations_until_failure;
-static void *heap_block(size_t bytes) { return --wg_allocations_until_failure ? malloc(bytes) : NULL; }
+size_t wg_allocated_bytes;
+#define is_doomed() (--wg_allocations_until_failure == 0)
+#define count_bytes(change) (wg_allocated_bytes += (change))
 #endif
 
-void *wg_allocate(size_t bytes) {
+__attribute__((noinline, cold)) void wg_free_spares(void) {
+  for (int size = 0; size < SIZES; size++)
+    while (spares[size].count) free(take_spare(size));
+}
+
+__attribute__((noinline, cold)) static void *after_clearing_up(size_t bytes) {
+  do {
+    wg_free_spares();
+    void *block = malloc(bytes);
+    if (block) return block;
+  } while (wg_evict && wg_evict(bytes));
+  return NULL;
+}
+
+static void *find_block(size_t bytes) {
   size_t size = bytes / GRAIN;
-  if (size < SIZES && spares[size].first) {
-    spare *block = spares[size].first;
-    spares[size].first = block->next;
-    spares[size].count--;
-    return block;
-  }
-  void *block = heap_block(size < SIZES && MOST_SPARES > 0 ? (size + 1) * GRAIN : bytes);
+  if (size < SIZES && spares[size].first) return take_spare(size);
+  if (size < SIZES && MOST_SPARES > 0) bytes = (size + 1) * GRAIN;
+  void *block = malloc(bytes);
+  return block ? block : after_clearing_up(bytes);
+}
+
+void *wg_allocate(size_t bytes) {
+  void *block = is_doomed() ? NULL : find_block(bytes);
+  count_bytes(block ? bytes : 0);
   if (!block)
     wg_fail(WG_OUT_OF_MEMORY,
             "the heap has no room for %zu more bytes beside the %zu that tensors hold. Free tensors with "
@@ -46,6 +74,7 @@ void *wg_allocate(size_t bytes) {
 }
 
 void wg_free(void *block, size_t bytes) {
+  count_bytes(block ? -bytes : 0);
   size_t size = bytes / GRAIN;
   if (!block || size >= SIZES || spares[size].count >= MOST_SPARES) {
     free(block);

@@ -13,9 +13,18 @@ extern wg_usage wg_in_use;
 // Gives NULL, and fails with WG_OUT_OF_MEMORY, when the heap is full.
 void *wg_allocate(size_t bytes);
 
+// If it is set, a full heap asks it to release tensors, until it answers that it has none. It must not
+// allocate.
+extern bool (*wg_evict)(size_t bytes);
+
+// Small blocks that wait to be used again lie scattered, and may be all that keeps free stretches apart.
+void wg_free_spares(void);
+
 #ifndef NDEBUG
 // For tests: when this counts down to zero, that allocation fails.
 extern long wg_allocations_until_failure;
+// And the size of all the blocks that have not been freed.
+extern size_t wg_allocated_bytes;
 #endif
 
 // `bytes` is what the block was allocated with. NULL is ignored.

@@ -58,22 +58,22 @@ static size_t block_bytes(size_t bytes) {
   return sizeof(wg_storage) + bytes + (bytes > SMALL_BYTES ? CACHE_LINE : 0);
 }
 
-static char *first_element(wg_storage *storage) {
+char *wg_first_element(wg_storage *storage) {
   char *data = (char *)(storage + 1);
   return storage->bytes > SMALL_BYTES ? data + -(uintptr_t)data % CACHE_LINE : data;
 }
 
-static bool back_with(wg_tensor *t, size_t bytes) {
+bool wg_back_with(wg_tensor *t, size_t bytes) {
   t->storage = wg_allocate(block_bytes(bytes));
   if (!t->storage) return false;
   *t->storage = (wg_storage){.refs = 1, .bytes = bytes};
-  t->data = first_element(t->storage);
+  t->data = wg_first_element(t->storage);
   wg_in_use.bytes += bytes;
   if (wg_in_use.bytes > wg_in_use.peak_bytes) wg_in_use.peak_bytes = wg_in_use.bytes;
   return true;
 }
 
-bool wg_back(wg_tensor *t) { return back_with(t, t->size * wg_itemsize(t->dtype)); }
+bool wg_back(wg_tensor *t) { return wg_back_with(t, t->size * wg_itemsize(t->dtype)); }
 
 void wg_share(wg_tensor *view, const wg_tensor *t) {
   view->storage = t->storage;
@@ -96,7 +96,7 @@ wg_tensor *wg_empty(wg_dims shape, wg_dtype dtype) {
 
 wg_tensor *wg_scalar(double value, wg_dtype dtype) {
   wg_tensor *t = wg_blank();
-  if (wg_failed() || !back_with(t, wg_itemsize(dtype))) return &wg_poison;
+  if (wg_failed() || !wg_back_with(t, wg_itemsize(dtype))) return &wg_poison;
   t->size = 1;
   wg_set_item(t, value, dtype);
   return t;
@@ -160,15 +160,6 @@ bool wg_is_dense(const wg_tensor *t) {
 }
 
 wg_tensor *wg_dense(wg_tensor *t) { return wg_is_dense(t) ? t : wg_copy_of(t); }
-
-wg_tensor *wg_whole_storage(const wg_tensor *t) {
-  wg_tensor *whole =
-      wg_placeholder(WG_DIMS((int32_t)(t->storage->bytes / wg_itemsize(t->dtype))), t->dtype, 0);
-  if (wg_failed()) return whole;
-  whole->data = first_element(t->storage);
-  wg_share(whole, t);
-  return whole;
-}
 
 void *wg_scratch(size_t count, size_t item_bytes) {
   wg_tensor *t = wg_empty(WG_DIMS(wg_narrow_extent((int64_t)count * (int64_t)item_bytes)), WG_UINT8);

@@ -45,6 +45,8 @@ extern wg_tensor wg_poison;
 wg_tensor *wg_blank(void);
 bool wg_lay_out(wg_tensor *t);
 bool wg_back(wg_tensor *t);
+bool wg_back_with(wg_tensor *t, size_t bytes);
+char *wg_first_element(wg_storage *storage);
 void wg_share(wg_tensor *view, const wg_tensor *t);
 
 wg_tensor *wg_empty(wg_dims shape, wg_dtype dtype);
@@ -60,9 +62,6 @@ wg_tensor *wg_alias(const wg_tensor *t);
 wg_tensor *wg_copy_of(const wg_tensor *t);
 wg_tensor *wg_dense(wg_tensor *t);
 bool wg_is_dense(const wg_tensor *t);
-
-// A flat view of all the storage that `t` lies in.
-wg_tensor *wg_whole_storage(const wg_tensor *t);
 
 // Zeroed memory that lives as long as a temporary, or NULL.
 void *wg_scratch(size_t count, size_t item_bytes);

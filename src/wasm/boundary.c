@@ -82,4 +82,8 @@ wg_tensor *wg_hand_over(wg_mark mark, wg_tensor *t) {
 }
 
 const wg_error *WG_EXPORT(error)(void) { return &wg_first_error; }
-void WG_EXPORT(clear_error)(void) { wg_first_error.kind = WG_OK; }
+
+void WG_EXPORT(clear_error)(void) {
+  if (wg_first_error.kind == WG_OUT_OF_MEMORY) wg_free_spares(); // those that the failed call had in use
+  wg_first_error.kind = WG_OK;
+}

@@ -29,25 +29,6 @@ void WG_EXPORT(set_requires_grad)(wg_tensor *t, bool requires_grad) {
 // For a tensor that has no name yet. JS writes the text, which must fill the room.
 char *WG_EXPORT(room_for_name)(wg_tensor *t, size_t bytes) { return t->name = wg_allocate(bytes); }
 
-// ---- For js/spill.ts, which must not disturb the inbox ----
-
-bool WG_EXPORT(is_private)(const wg_tensor *t) { return t->refs == 1 && t->storage; }
-
-wg_tensor *WG_EXPORT(whole)(const wg_tensor *t) {
-  wg_mark mark = wg_mark_temporaries();
-  return wg_hand_over(mark, wg_whole_storage(t));
-}
-
-wg_tensor *WG_EXPORT(flat)(wg_dtype dtype, int32_t size) {
-  wg_mark mark = wg_mark_temporaries();
-  return wg_hand_over(mark, wg_empty(WG_DIMS(size), dtype));
-}
-
-wg_tensor *WG_EXPORT(alias)(const wg_tensor *t) {
-  wg_mark mark = wg_mark_temporaries();
-  return wg_hand_over(mark, wg_alias(t));
-}
-
 // ---- State ----
 
 wg_tensor *WG_EXPORT(state)(wg_tensor *t) {
@@ -88,6 +69,18 @@ bool WG_EXPORT(optimize)(int kernel, int count) {
                 count);
   return wg_finish(mark);
 }
+
+#ifndef NDEBUG
+// For tests/faults/. Dooms the allocation with this number, from 1, and gives what was left of the last
+// count.
+long WG_EXPORT(doom_allocation)(long number) {
+  long left = wg_allocations_until_failure;
+  wg_allocations_until_failure = number;
+  return left;
+}
+
+size_t WG_EXPORT(allocated_bytes)(void) { return wg_allocated_bytes; }
+#endif
 
 wg_usage *WG_EXPORT(usage)(void) { return &wg_in_use; }
 wg_generator *WG_EXPORT(generator)(void) { return &wg_random; }

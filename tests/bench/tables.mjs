@@ -100,6 +100,18 @@ export const TABLES = {
       })),
   },
 
+  unscoped: {
+    title: 'Training with no scope',
+    head: ['row', 'mode', 'in a scope', 'with none', 'ratio'],
+    lines: (row, engines) =>
+      (['matmul', 'chain'].includes(row) ? [] : modesOf(row, engines)).map((mode) => ({
+        labels: [row, mode],
+        tasks: { scoped: task('time', mode, WORKLOADS[row]), unscoped: task('unscoped', mode, WORKLOADS[row]) },
+        read: ({ scoped, unscoped }) => ({ cells: [MS(scoped.ms), MS(unscoped.ms)], figure: unscoped.ms / scoped.ms }),
+        target: atMost(1.1, TIMES),
+      })),
+  },
+
   replay: {
     title: 'What a replay allocates',
     head: ['row', 'allocated', 'its result', 'the rest'],

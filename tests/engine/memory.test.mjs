@@ -1,8 +1,5 @@
 // Scopes, disposal and the counts.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import * as wg from 'wengert';
 import { assertClose, assertFails, tidyTest } from './support.mjs';
 
@@ -68,38 +65,4 @@ tidyTest('memory() counts bytes once, and their peak', () => {
   const after = wg.memory();
   assert.equal(after.bytes, bytes);
   assert.ok(after.peakBytes - bytes >= 4000 && after.peakBytes - bytes < 4100);
-});
-
-tidyTest('a full heap throws, tensors above 2 GiB work, and the engine goes on', () => {
-  const held = [];
-  assertFails(() => {
-    for (;;) held.push(wg.zeros([2 ** 27]));
-  }, 'OutOfMemory');
-  assert.ok(held.length >= 6);
-  held.pop().dispose();
-  assertClose(
-    wg
-      .arange(2 ** 20)
-      .to('float32')
-      .add(held.at(-1).slice(0, -(2 ** 20)))
-      .slice(0, -2),
-    [2 ** 20 - 2, 2 ** 20 - 1],
-  );
-});
-
-test('forgotten state, tapes and pullbacks go once the program yields', async () => {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
-  const { tensors } = wg.memory();
-  wg.scope(() => {
-    const p = wg.parameter([1, 2]);
-    wg.keep(new wg.Tape()).run(() => p.exp());
-    wg.keep(wg.vjp(wg.exp, 1)[1]);
-  });
-  assert.ok(wg.memory().tensors > tensors);
-  for (let turn = 0; turn < 100 && wg.memory().tensors > tensors; turn++) {
-    collect();
-    await new Promise((resolve) => setTimeout(resolve));
-  }
-  assert.equal(wg.memory().tensors, tensors);
 });

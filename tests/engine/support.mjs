@@ -1,11 +1,16 @@
 // What the engine's tests share.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import * as wg from 'wengert';
 
 await wg.init();
 
-const held = () => {
+setFlagsFromString('--expose-gc');
+export const collectGarbage = runInNewContext('gc');
+
+export const held = () => {
   const { tensors, bytes } = wg.memory();
   return { tensors, bytes };
 };

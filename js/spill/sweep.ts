@@ -1,0 +1,167 @@
+// Automatic memory. Finalizers never run in a loop that does not yield, so the engine cannot wait to hear that a tensor
+// is garbage. Instead, tensors that pile up and lie idle are spilled into JS objects, which the garbage collector frees.
+import { type Address, readAddress, u32, wasm } from '../engine.js';
+import { TENSOR, USAGE } from '../layout.js';
+import { memory } from '../memory.js';
+import { isKept, isPinned, type Owned, outside, Resource, type Scope, scopes, watchAbsentees } from '../owners.js';
+import { checkStack, startWatchingStack } from '../stack.js';
+import { addressOf, exchange, isTensor, lastUse, peek, spilledOf, type Tensor } from '../tensor.js';
+import { bytesOf, Shelf, sharersOf, storageOf } from './shelf.js';
+import { returns, Spilled } from './spilled.js';
+
+/** More than it takes, since the garbage collector is quick only with objects that die young. */
+const BYTES_OF_A_HANDLE = 2048;
+/** A scope soon frees its tensors at no cost, so it may pile up this much before any is spilled. */
+const SCOPE_ALLOWANCE = 2 ** 27;
+/** The clock wraps round, so as to stay a small integer. */
+const CLOCK_MASK = 2 ** 29 - 1;
+
+export const clock = {
+  /** Counts calls into the engine. A tensor that was used at this time may be known by its address, and must stay. */
+  now: 0,
+  /** The next look comes at this time, or once the count of bytes at this index of `u32` has passed this limit. */
+  due: CLOCK_MASK,
+  bytesAt: 0,
+  limit: Infinity,
+};
+
+const since = (time: number): number => (clock.now - time) & CLOCK_MASK;
+const bytesHeld = (): number => u32[clock.bytesAt];
+
+let mostHeap = 0;
+let budget = 30 * 2 ** 20;
+
+// ---- Spilling ----
+
+/** The tensors that the engine knows by address, and not just by key. */
+const fixed = new Set<Address>();
+
+/** Keeps a new tensor at its address until the open scope ends, even if it is disposed of, and gives that address. */
+export function fixInScope(op: string, tensor: Tensor): Address {
+  const address = wasm.retain(addressOf(op, tensor)) >>> 0;
+  fixed.add(address);
+  new Resource(() => {
+    fixed.delete(address);
+    wasm.release(address);
+  }).goWithScope();
+  return address;
+}
+
+/** The address of a tensor that could be spilled, which is one with values that no trace has made; else 0. */
+function looseAddress(owned: Owned): Address {
+  const address = isTensor(owned) ? peek(owned) : 0;
+  return address && storageOf(address) && !readAddress(address + TENSOR.node) && !fixed.has(address) ? address : 0;
+}
+
+function spill(tensor: Tensor, scope: Scope): Spilled {
+  const spilled = new Spilled(peek(tensor), isKept(tensor) || isPinned(tensor) ? outside : scope);
+  wasm.release(exchange(tensor, 0, spilled));
+  return spilled;
+}
+
+/** Spills tensors that no scope owns, and that are unlikely to be used again. */
+export function spillNow(tensors: readonly Tensor[]): void {
+  for (const tensor of tensors) if (looseAddress(tensor)) bytesInJs += spill(tensor, outside).shelf?.moveOut() ?? 0;
+}
+
+/** Strikes off what has left the engine, and gives the bytes that spilling the rest could free. */
+function takeStock(scope: Scope): number {
+  let bytes = 0;
+  scope.members = scope.members.filter((owned) => {
+    if (!isTensor(owned)) return !owned.isDisposed;
+    const spilled = spilledOf(owned);
+    const address = looseAddress(owned);
+    if (address) bytes += BYTES_OF_A_HANDLE + bytesOf(address) / sharersOf(address);
+    if (!spilled) return peek(owned);
+    if (scope !== outside && isPinned(owned)) return true;
+    spilled.absentFrom = isKept(owned) ? outside : scope;
+    return false;
+  });
+  return bytes;
+}
+
+/**
+ * Spills the tensors that have lain idle for more than `patience` calls. One that keeps coming back earns
+ * more, so that weights which are used in rotation settle in the engine.
+ */
+function sweep(scope: Scope, patience: number): void {
+  const isIdle = (tensor: Tensor) =>
+    since(lastUse(tensor)) > patience * 32 ** Math.max(0, (returns.get(tensor) ?? 0) - 2);
+  for (const tensor of scope.members as Tensor[]) if (looseAddress(tensor) && isIdle(tensor)) spill(tensor, scope);
+  scope.sweptAt = clock.now;
+  scope.bytesAfterSweep = takeStock(scope);
+  bytesInJs += Shelf.moveAllOut();
+}
+
+// ---- The room in JS ----
+
+let bytesInJs = 0;
+let unreported = 0;
+
+/**
+ * A program that holds on to everything would fill the machine. Browsers refuse buffers in the end, but Node does not,
+ * so there the fall in its count of buffers tells how much of what was spilled has been collected.
+ */
+function isJsFull(): boolean {
+  const { process } = globalThis as { process?: { memoryUsage?(): { arrayBuffers: number } } };
+  const reported = process?.memoryUsage?.().arrayBuffers ?? 0;
+  bytesInJs = Math.max(0, Math.min(bytesInJs, reported, reported - unreported));
+  unreported = reported - bytesInJs;
+  return bytesInJs > Math.max(mostHeap, 2 ** 30);
+}
+
+// ---- When to spill ----
+
+function look(): void {
+  let members = 0;
+  for (const scope of new Set(scopes)) {
+    const bytes = takeStock(scope);
+    const isAllowed = scope !== outside && scope.sweptAt === undefined && bytes < SCOPE_ALLOWANCE;
+    scope.bytesAfterSweep = Math.min(scope.bytesAfterSweep, bytes);
+    // A program that disposes of its tensors never gets past this. A first sweep only starts the clock.
+    if (!isAllowed && bytes - scope.bytesAfterSweep >= budget && !isJsFull())
+      sweep(scope, scope.sweptAt === undefined ? CLOCK_MASK : since(scope.sweptAt));
+    members += scope.members.length;
+  }
+  // Looking at a long list at fixed intervals would take quadratic time.
+  clock.now &= CLOCK_MASK;
+  clock.due = clock.now + Math.max((budget / 4 / BYTES_OF_A_HANDLE) | 0, members >> 1);
+  clock.limit = bytesHeld() + Math.max(budget / 4, 64 * members);
+}
+
+/** Comes before each call that may allocate. Whoever calls it must hold no address of a tensor that could be spilled. */
+export function makeRoom(op: string): void {
+  checkStack(op, 1);
+  if (++clock.now > clock.due || u32[clock.bytesAt] > clock.limit) look();
+}
+
+export const spillImports = {
+  /** The heap is full, in the middle of a call. Gives whether anything has left it. */
+  evict(wanted: number): boolean {
+    const held = () => memory().bytes + memory().tensors;
+    const before = held();
+    try {
+      const open = [...new Set(scopes)];
+      const immovable = open.reduce((bytes, scope) => bytes - takeStock(scope), bytesHeld());
+      if (immovable + (wanted >>> 0) > mostHeap) return false;
+      // Only spilling makes the garbage collector run, so JS gets another chance after each refusal.
+      if (isJsFull()) bytesInJs = unreported = 0;
+      else for (const scope of open) sweep(scope, 0);
+    } catch {
+      // An exception must not unwind through C, which reports the full heap.
+    }
+    return held() < before;
+  },
+};
+
+export function startSpilling(maxMemory: number): void {
+  mostHeap = maxMemory;
+  budget = Math.min(budget, maxMemory / 8); // a small heap must be swept sooner
+  clock.bytesAt = (wasm.usage() + USAGE.bytes) >>> 2;
+  watchAbsentees({
+    recall: (owned) => isTensor(owned) && spilledOf(owned)?.recall(owned),
+    abandon: Shelf.clearAll,
+  });
+  startWatchingStack();
+  look();
+}

@@ -1,0 +1,52 @@
+// Exports give an address above 2 GiB as a negative number. So other suites run again here, with all below that taken.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import * as wg from 'wengert';
+import { readAddress, wasm } from '../../dist/engine.js';
+import { TENSOR } from '../../dist/layout.js';
+import { signatureOf } from '../../dist/ops/signature.js';
+import { peek } from '../../dist/tensor.js';
+import { CHECKS } from '../ops/checks/index.mjs';
+import { callOf } from '../ops/harness/calls.mjs';
+import { records } from '../ops/harness/records.mjs';
+import { samplesOf } from '../ops/harness/samples.mjs';
+import { tidyTest } from './support.mjs';
+
+const HIGH = 2 ** 31;
+
+// Nothing writes to these blocks, so they take no memory. The small ones plug every gap.
+for (const bytes of [2 ** 30, 2 ** 30, ...Array.from({ length: 64 }, (_, i) => 504 - 8 * i)]) {
+  let tensor;
+  do tensor = wasm.blank(0, bytes) >>> 0;
+  while (bytes < 2 ** 30 && wasm.first_element(readAddress(tensor + TENSOR.storage)) >>> 0 < HIGH);
+}
+
+test('a new tensor lies above 2 GiB, with its elements', () => {
+  for (const size of [1, 10, 1000]) {
+    const address = peek(wg.ones([size]));
+    assert.ok(address > HIGH && readAddress(address + TENSOR.data) > HIGH);
+  }
+});
+
+const WANTED = ['PyTorch', 'adjoint identity', 'vmap', 'compiled gradients', 'seeding'];
+
+tidyTest('every op, with its derivatives, batched and compiled', () => {
+  for (const record of records) {
+    for (const [index, { kind, args }] of samplesOf(record).slice(0, 3).entries()) {
+      const sample = { record, class: signatureOf(record.name).class, kind, args, index, call: callOf(record, args) };
+      for (const [name, conditions, check] of CHECKS)
+        if (WANTED.includes(name) && conditions.every((holds) => holds(sample))) wg.scope(() => void check(sample));
+    }
+  }
+});
+
+test('spilling', () => {
+  const kept = [3, 1000].map((size) => wg.tensor(wg.arange(size), { name: 'kept' }).flip(0));
+  for (let i = 0; i < 100; i++) wg.zeros([2 ** 18]);
+  assert.ok(!kept.some(peek), 'they have not been spilled');
+  const firsts = kept.map((tensor) => tensor.data()[0]);
+  assert.deepEqual(firsts, [2, 999]);
+});
+
+for (const suite of ['tensors', 'tape', 'subroutines', 'refusals', 'jit']) await import(`./${suite}.test.mjs`);
+for (const suite of ['io/formats', 'io/training', 'training/optim']) await import(`../${suite}.test.mjs`);
