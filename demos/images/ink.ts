@@ -36,11 +36,19 @@ export function toImage(pixels: ArrayLike<number>, width: number): ImageData {
   return image;
 }
 
-function newCanvas({ width, height }: Size): CanvasRenderingContext2D {
+/** The pixels of a picture file, shrunk to the working size. */
+async function decode(bytes: Uint8Array<ArrayBuffer>): Promise<ImageData> {
+  const bitmap = await createImageBitmap(new Blob([bytes])).catch(() => {
+    throw new Error('This is not a picture that the browser can read. Choose a PNG, a JPEG or a WebP.');
+  });
+  const shrink = Math.min(1, WORKING_SIDE / Math.max(bitmap.width, bitmap.height));
+  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * shrink));
   const canvas = Object.assign(document.createElement('canvas'), { width, height });
   const context = canvas.getContext('2d', { willReadFrequently: true }) as CanvasRenderingContext2D;
   context.imageSmoothingQuality = 'high';
-  return context;
+  context.drawImage(bitmap, 0, 0, width, height);
+  bitmap.close();
+  return context.getImageData(0, 0, width, height);
 }
 
 /** How far each pixel is from the background, which is the middle colour of the border, light, dark or clear. */
@@ -52,36 +60,35 @@ function contrastOf({ data, width, height }: ImageData): Float32Array {
   return Float32Array.from(places, (i) => Math.hypot(...ground.map((level, c) => channel(i, c) - level)));
 }
 
-const largest = (values: Iterable<number>) => [...values].reduce((a, b) => Math.max(a, b), 0);
+/** The middle and the length of the stretch that some pixels' columns, or rows, cover. */
+function extentOf(places: number[]): [middle: number, length: number] {
+  const [first, last] = [Math.min, Math.max].map((extreme) => places.reduce((a, b) => extreme(a, b)));
+  return [(first + last + 1) / 2, last + 1 - first];
+}
+
+/** Centres the ink in a frame, as large as fits. It averages by itself, since Firefox's canvas only picks pixels. */
+function fit(ink: Float32Array, columns: number, { width, height }: Size): Pixels {
+  const inked = [...ink.keys()].filter((i) => ink[i] > 0);
+  const [middleX, across] = extentOf(inked.map((i) => i % columns));
+  const [middleY, down] = extentOf(inked.map((i) => Math.floor(i / columns)));
+  const scale = Math.max(across / width, down / height);
+  const offsets = Array.from({ length: Math.ceil(scale) }, (_, i) => (i + 0.5) / Math.ceil(scale));
+  const inkAt = (x: number, y: number) => {
+    const [column, row] = [middleX + (x - width / 2) * scale, middleY + (y - height / 2) * scale].map(Math.floor);
+    return column >= 0 && column < columns ? (ink[row * columns + column] ?? 0) : 0;
+  };
+  return Uint8Array.from({ length: width * height }, (_, i) => {
+    const samples = offsets.flatMap((dy) => offsets.map((dx) => inkAt((i % width) + dx, Math.floor(i / width) + dy)));
+    return samples.reduce((a, b) => a + b) / samples.length;
+  });
+}
 
 /** Makes a picture file look like the data: its subject alone, as ink, centred and filling the frame. */
 export async function readPicture(bytes: Uint8Array<ArrayBuffer>, size: Size): Promise<Pixels> {
-  const bitmap = await createImageBitmap(new Blob([bytes])).catch(() => {
-    throw new Error('This is not a picture that the browser can read. Choose a PNG, a JPEG or a WebP.');
-  });
-  const shrink = Math.min(1, WORKING_SIDE / Math.max(bitmap.width, bitmap.height));
-  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * shrink));
-  const working = newCanvas({ width, height });
-  working.drawImage(bitmap, 0, 0, width, height);
-  bitmap.close();
-
-  const contrast = contrastOf(working.getImageData(0, 0, width, height));
-  const most = largest(contrast);
+  const image = await decode(bytes);
+  const contrast = contrastOf(image);
+  const most = contrast.reduce((a, b) => Math.max(a, b));
   if (most < 4) throw new Error('The picture is all one colour.');
-  const ink = contrast.map((value) => (value < FAINT * most ? 0 : (255 * value) / most));
-  working.putImageData(toImage(ink, width), 0, 0);
-
-  const inked = [...ink.keys()].filter((i) => ink[i] > 0);
-  const [[left, across], [top, down]] = [inked.map((i) => i % width), inked.map((i) => Math.floor(i / width))].map(
-    (places) => {
-      const first = places.reduce((a, b) => Math.min(a, b));
-      return [first, largest(places) + 1 - first];
-    },
-  );
-  const fit = Math.min(size.width / across, size.height / down);
-  const [x, y] = [(size.width - fit * across) / 2, (size.height - fit * down) / 2];
-  const small = newCanvas(size);
-  small.drawImage(working.canvas, left, top, across, down, x, y, fit * across, fit * down);
-  const { data } = small.getImageData(0, 0, size.width, size.height);
-  return Uint8Array.from({ length: size.width * size.height }, (_, i) => data[4 * i + 3]);
+  const ink = contrast.map((value) => (value < FAINT * most ? 0 : (INK * value) / most));
+  return fit(ink, image.width, size);
 }

@@ -35,8 +35,8 @@ export function Derivatives({ view: { times, v, a, residual } }: { view: Physics
     <section>
       <h2>What it is trained on</h2>
       <p class="note">
-        The network gives only a position. Differentiating it twice gives its velocity and acceleration, and the three
-        go into the equation. What is left over is squared to make the loss.
+        The network gives a position. Differentiating twice gives its velocity and acceleration, and the three go into
+        the equation. What is left over is squared to make the loss.
       </p>
       <div class="card padded derivatives">
         <figure>
