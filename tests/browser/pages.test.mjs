@@ -1,39 +1,96 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import ts from 'typescript';
-import { listFiles } from '../../scripts/lib/files.mjs';
-import { startSite } from './site.mjs';
+import * as wg from 'wengert';
+import { listFiles, readText } from '../../scripts/lib/files.mjs';
+import { seriousFindings, settle, startSite } from './site.mjs';
 
 const site = await startSite();
 after(() => site.close());
 
 const paths = listFiles('build/site').flatMap((file) => file.match(/^build\/site\/(.*)index\.html$/)?.[1] ?? []);
 
-test('under a sub-path, the front page links to every page, and each links back', async (t) => {
+const linksOn = (page) => page.getByRole('link').evaluateAll((all) => all.map((link) => link.href.split('#')[0]));
+
+for (const path of paths) {
+  test(`/${path} works under a sub-path, fits a phone, and is accessible in light and dark`, async (t) => {
+    const page = await site.newPage(t, { viewport: { width: 320, height: 640 }, colorScheme: 'dark' });
+    await page.goto(site.staticUrl + path, { waitUntil: 'networkidle' });
+    await settle(page);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320, 'it scrolls sideways');
+    assert.deepEqual(await seriousFindings(page), [], 'narrow and dark');
+
+    await page.setViewportSize({ width: 1280, height: 800 });
+    await page.emulateMedia({ colorScheme: 'light' });
+    assert.deepEqual(await seriousFindings(page), [], 'wide and light');
+    assert.deepEqual(await page.getByRole('alert').filter({ hasText: /./ }).allTextContents(), []);
+
+    const links = new Set(await linksOn(page));
+    assert.ok(links.has(site.staticUrl), 'it has no link to the front page');
+    for (const link of links) {
+      if (link.startsWith(new URL(site.staticUrl).origin)) assert.ok((await fetch(link)).ok, `${link} is missing`);
+    }
+  });
+}
+
+test('the front page links to every page', async (t) => {
   const page = await site.newPage(t);
-  const links = () => page.getByRole('link').evaluateAll((all) => all.map((link) => link.href));
   await page.goto(site.staticUrl);
-  const fromFront = await links();
+  const links = await linksOn(page);
   assert.ok(paths.includes('demos/images/'));
-  for (const path of paths) {
-    assert.ok(fromFront.includes(site.staticUrl + path), `the front page has no link to ${path}`);
-    await page.goto(site.staticUrl + path);
-    assert.ok((await links()).includes(site.staticUrl), `${path} has no link to the front page`);
-  }
+  assert.deepEqual(
+    paths.filter((path) => !links.includes(site.staticUrl + path)),
+    [],
+  );
 });
 
-test('every page fits a narrow phone', async (t) => {
-  const page = await site.newPage(t, { viewport: { width: 320, height: 640 } });
-  for (const path of paths) {
-    await page.goto(site.staticUrl + path, { waitUntil: 'networkidle' });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320, `/${path} scrolls sideways`);
+test('the skip link is the first stop, and leaves the state in the URL alone', async (t) => {
+  const page = await site.newPage(t);
+  await page.goto(`${site.staticUrl}lessons/#v=1&s=e30`);
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  assert.deepEqual(await page.evaluate(() => [document.activeElement.tagName, location.hash]), ['MAIN', '#v=1&s=e30']);
+  assert.equal(await page.locator('[aria-current="page"]').textContent(), 'Lessons');
+});
+
+test('the front page differentiates what is typed, and says why when it cannot', async (t) => {
+  const page = await site.newPage(t);
+  await page.goto(site.staticUrl);
+  async function type(formula) {
+    await page.getByLabel('f(x) =').fill(formula);
+    await settle(page);
   }
+  await type('x ^ 3 + sin(x)');
+  await wg.init();
+  const program = wg.parseProgram(await page.locator('#live pre').textContent());
+  assert.ok(Math.abs(program.run({ x: 2 })[program.names.at(-1)].item() - (12 + Math.cos(2))) < 1e-5);
+  await type('floor(x)');
+  assert.match(await page.getByRole('alert').textContent(), /floor/);
+  await type('<img src=x>');
+  assert.equal(await page.getByRole('alert').count(), 1);
+  assert.equal(await page.locator('#live img').count(), 0);
+});
+
+test("the front page's speed figures are the README's", async (t) => {
+  const page = await site.newPage(t);
+  await page.goto(site.staticUrl);
+  const shown = (await page.locator('#speed tbody td').allTextContents()).filter(Boolean);
+  assert.ok(shown.length >= 6);
+  assert.deepEqual(
+    shown.sort(),
+    readText('README.md')
+      .match(/(?<=\| )[\d.]+×/g)
+      .sort(),
+  );
 });
 
 test("the front page's example runs, and prints the right slope", async (t) => {
   const page = await site.newPage(t);
   await page.goto(site.previewUrl);
-  const program = ts.transpile(await page.locator('#example').textContent(), { target: 'es2022', module: 'es2022' });
+  const program = ts.transpile(await page.locator('#example pre').textContent(), {
+    target: 'es2022',
+    module: 'es2022',
+  });
   const log = t.mock.method(console, 'log', () => {});
   await import(
     `data:text/javascript,${encodeURIComponent(program.replace('wengert', import.meta.resolve('wengert')))}`

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
+import axe from 'axe-core';
 import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { fromRoot, listFiles } from '../../scripts/lib/files.mjs';
 import { serveSite } from '../../scripts/lib/site.mjs';
@@ -62,4 +63,19 @@ export async function startSite() {
       await Promise.all([preview.close(), staticHost.close()]);
     },
   };
+}
+
+/** Waits until the page has drawn what it was last told, and no part of it is waiting for the engine. */
+export async function settle(page) {
+  await page.evaluate(() => new Promise(requestAnimationFrame));
+  await page.waitForFunction(() => !document.querySelector('[aria-busy="true"]'));
+}
+
+/** What axe-core rates serious or critical on the page as it stands: a line for each element. */
+export async function seriousFindings(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ['violations'] }));
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ target, failureSummary }) => `${id} at ${target}: ${failureSummary}`));
 }

@@ -27,6 +27,8 @@ export interface HeatmapProps {
   step?: number;
   /** Which cells to outline, by their place in `data`. */
   marked?(index: number): boolean;
+  /** Which cells to show as not yet known. Only where the numbers are written. */
+  unknown?(index: number): boolean;
   /** Told which cell is under the pointer or has the focus. */
   onPoint?(index: number | null): void;
 }
@@ -70,6 +72,7 @@ export function Heatmap(props: HeatmapProps) {
   }
 
   function cell(value: number, index: number) {
+    if (props.unknown?.(index)) return <span class="cell unknown">?</span>;
     const shared = {
       class: `cell${index === pointed || marked?.(index) ? ' marked' : ''}`,
       style: { background: signedColor(value, limit, BEHIND_TEXT), '--length': formatNumber(value, 3).length },
@@ -145,7 +148,10 @@ export function Heatmap(props: HeatmapProps) {
         {count > matrices.length && <small>and {formatCount(count - matrices.length)} more</small>}
       </div>
       <div class="heatmap-value" aria-live={isEditable ? undefined : 'polite'}>
-        {pointed !== null && pointed < data.length && `${nameOf(pointed)} = ${formatNumber(data[pointed], 6)}`}
+        {pointed !== null &&
+          pointed < data.length &&
+          !props.unknown?.(pointed) &&
+          `${nameOf(pointed)} = ${formatNumber(data[pointed], 6)}`}
       </div>
     </div>
   );

@@ -42,6 +42,7 @@ export function NumberInput({ label, value, onChange, step = 0.1, digits, ...att
     <input
       {...attributes}
       type="text"
+      size={1}
       autocomplete="off"
       spellcheck={false}
       aria-label={label}

@@ -37,6 +37,8 @@ interface Props {
   xAxis?: Axis;
   yAxis?: Axis;
   height?: number;
+  /** An x at which to draw an upright line. */
+  marker?: number;
   /** Called with the x under a pointer that is pressed or dragged. */
   onPick?(x: number): void;
 }
@@ -60,7 +62,7 @@ function rangeOf(axis: Axis, least: number | null, most: number | null, margin: 
   return [min ?? low - margin * (high - low), max ?? high + margin * (high - low)];
 }
 
-function optionsOf(latest: () => Required<Omit<Props, 'onPick'>>): Omit<UPlot.Options, 'width'> {
+function optionsOf(latest: () => Required<Omit<Props, 'marker' | 'onPick'>>): Omit<UPlot.Options, 'width'> {
   const font = `12px ${getComputedStyle(document.body).fontFamily}`;
   const { series, xAxis, yAxis, height } = latest();
   const axisOf = (axis: Axis): UPlot.Axis => ({
@@ -105,14 +107,23 @@ function optionsOf(latest: () => Required<Omit<Props, 'onPick'>>): Omit<UPlot.Op
   };
 }
 
+function drawMarker(chart: UPlot, place: number | null): void {
+  if (place === null) return;
+  const { ctx, bbox } = chart;
+  ctx.save();
+  ctx.fillStyle = themeColor('edge');
+  ctx.fillRect(chart.valToPos(place, 'x', true) - devicePixelRatio, bbox.top, 2 * devicePixelRatio, bbox.height);
+  ctx.restore();
+}
+
 const colorOf = (line: Series, index: number) => line.color ?? LINE_COLORS[index % LINE_COLORS.length];
 
 /** A line chart that fills its container's width and follows the theme. Its key shows the values under the pointer. */
-export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, onPick }: Props) {
+export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, marker, onPick }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot>(null);
   const [pointed, setPointed] = useState<number | null>(null);
-  const props = { label, x, series, xAxis, yAxis, height };
+  const props = { label, x, series, xAxis, yAxis, height, marker };
   const latest = useRef(props);
   latest.current = props;
 
@@ -122,7 +133,10 @@ export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, o
   );
   useLayoutEffect(() => {
     const container = frame.current as HTMLElement;
-    const hooks = { setCursor: [({ cursor }: UPlot) => setPointed(cursor.idx ?? null)] };
+    const hooks = {
+      setCursor: [({ cursor }: UPlot) => setPointed(cursor.idx ?? null)],
+      drawAxes: [(chart: UPlot) => drawMarker(chart, placeOf(latest.current.marker, latest.current.xAxis))],
+    };
     const made = new UPlot(
       { ...optionsOf(() => latest.current), width: container.clientWidth, hooks },
       [[], ...series.map(() => [])],
@@ -141,7 +155,7 @@ export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, o
     const places = (values: ArrayLike<number | null>, axis: Axis) =>
       Array.from(values, (value) => placeOf(value, axis));
     plot.current?.setData([places(x, xAxis) as number[], ...series.map(({ values }) => places(values, yAxis))]);
-  }, [look, x, series, xAxis.min, xAxis.max, yAxis.min, yAxis.max]);
+  }, [look, x, series, marker, xAxis.min, xAxis.max, yAxis.min, yAxis.max]);
 
   function pick({ buttons, clientX }: PointerEvent): void {
     if (!onPick || !plot.current || buttons !== 1) return;

@@ -33,7 +33,10 @@ export const formatCount = (count: number): string => Math.round(count).toLocale
 /** 512 B, 1.5 kB, 23.1 MB */
 export function formatBytes(bytes: number): string {
   const units = ['B', 'kB', 'MB', 'GB'];
-  const power = Math.min(Math.floor(Math.log10(Math.max(Math.abs(bytes), 1)) / 3), units.length - 1);
+  const power = Math.min(
+    Math.floor(Math.log10(Math.max(Math.abs(Number(bytes.toPrecision(3))), 1)) / 3),
+    units.length - 1,
+  );
   return `${formatNumber(bytes / 1000 ** power, 3)} ${units[power]}`;
 }
 

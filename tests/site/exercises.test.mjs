@@ -1,0 +1,205 @@
+// The lessons' engine side, without a browser: each exercise takes every right answer, and explains each wrong one.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import * as wg from 'wengert';
+import { importTypeScript } from '../typescript.mjs';
+
+await wg.init({ threads: 1 });
+const { jobs } = await importTypeScript('web/lessons/jobs.ts');
+const { problemsOf } = await importTypeScript('web/editor/problems.ts');
+
+/** What the learner is told. */
+function judge(check, answer) {
+  try {
+    return wg.scope(() => {
+      const { isRight, why } = jobs[check](answer);
+      return `${isRight ? 'Right' : 'Wrong'}: ${why}`;
+    });
+  } catch (error) {
+    return `Fault: ${problemsOf(error)[0].message}`;
+  }
+}
+
+const layer = (lines) => `input x: [4, 3]\ninput w: [3, 2]\ninput b: [4, 1]\ninput g: [4, 2]\n${lines}`;
+const rule = (lines) => `input x: [4]\ninput y: [4]\ninput g: [4]\n${lines}`;
+const DW = 'dw = transpose(x, 0, 1) @ g';
+
+const EXERCISES = {
+  checkStep: {
+    right: ['3e-4', '0.0005', '2 ^ -12', '1 / 4096', '-0.0003'],
+    wrong: [
+      ['0.1', /too large/],
+      ['100', /too large/],
+      ['1e-6', /too small.*rounding/],
+      ['1e-9', /1 \+ h is just 1/],
+      ['0', /nothing to divide/],
+      ['0 / 0', /NaN/],
+    ],
+  },
+  checkFanOut: {
+    right: ['b + a * cos(a)', 'sin(3*x) + 3*x*cos(3*x)', 'loss / a + cos(a) · a', 'b + a * sin(a + pi / 2)'],
+    wrong: [
+      ['b', /also used by the sine/],
+      ['a * cos(a)', /uses a directly/],
+      ['a * b * cos(a)', /multiplied/],
+      ['b + cos(a)', /not 1/],
+      ['3 * (b + a * cos(a))', /gradient of x/],
+      ['1', /At x = 0.4 yours is 1, and the tape's is 1.367/],
+      ['log(-1)', /NaN/],
+    ],
+  },
+  checkLayer: {
+    right: [
+      layer(`${DW}\ndb = sum(g, 1, keepdim=true)`),
+      layer('dw = einsum("ni,nj->ij", x, g)\ndb = g @ ones([2, 1])'),
+      `input g\ninput x\nt = sum(g, -1)\ndb = reshape(t, [4, 1])\n${DW}`,
+    ],
+    wrong: [
+      [layer('dw = g\ndb = g'), /dw has the shape \[4, 2\], and w has \[3, 2\]/],
+      [layer('dw = w'), /your dw\[0, 0\]/],
+      [layer(DW), /starts with db =/],
+      [layer(`${DW}\ndb = sum(g, 1)`), /db has the shape \[4\]/],
+      [layer(`${DW}\ndb = mean(g, 1, keepdim=true)`), /dw is right/],
+      [layer('dw = x @ g'), /matmul/],
+      ['input q\ndw = q', /no input q/],
+    ],
+  },
+  checkGradientPass: {
+    right: ['[1, 0, -1, 0]', '1 0 −1 0', '(1.0, 0, -2/2, 0)'].map((seed) => ({ mode: 'reverse', seed })),
+    wrong: [
+      [{ mode: 'forward', seed: '[1, 0, -1]' }, /ends at the outputs/],
+      [{ mode: 'reverse', seed: '[1, 0, -1]' }, /needs 4, and you gave 3/],
+      [{ mode: 'reverse', seed: '[1, -1, 0, 0]' }, /mode is right/],
+      [{ mode: 'reverse', seed: '' }, /nothing here/],
+      [{ mode: 'reverse', seed: '1,'.repeat(1e5) }, /far more/],
+    ],
+  },
+  checkDirectionPass: {
+    right: [{ mode: 'forward', seed: '[0, 2, -1]' }],
+    wrong: [[{ mode: 'reverse', seed: '[0, 2, -1, 0]' }, /ends at the inputs/]],
+  },
+  checkSoftplus: {
+    right: ['g * sigmoid(x)', 'g / (1 + exp(-x))', 'g - g * exp(-y)'].map((dx) => rule(`dx = ${dx}`)),
+    wrong: [
+      [rule('dx = sigmoid(x)'), /ignores g/],
+      [rule('dx = -g * sigmoid(x)'), /sign/],
+      [rule('dx = abs(g) * sigmoid(x)'), /should be/],
+      [rule('dx = g * sigmoid(clamp(x, -2, 2))'), /not for all/],
+      [rule('dx = g * log(x)'), /NaN/],
+      [rule('dx = sum(g)'), /shape \[\]/],
+      [rule('dx = g * sigmod(x)'), /sigmod/],
+    ],
+  },
+  checkShares: {
+    right: [rule('dx = (g - sum(g * y)) / sum(x)'), rule('s = sum(x)\ndx = g / s - (g @ x) / s ^ 2')],
+    wrong: [
+      [rule('dx = g * (1 - y) / sum(x)'), /other outputs/],
+      [rule('dx = g / sum(x)'), /two terms/],
+    ],
+  },
+  checkSurrogate: {
+    right: [
+      'tanh(x) + detach(sign(x) - tanh(x))',
+      'sign(x) + tanh(x) - detach(tanh(x))',
+      'x / detach(abs(x)) * 0 + sign(x) + (x - detach(x)) * detach(1 - tanh(x) ^ 2)',
+    ],
+    wrong: [
+      ['sign(x)', /refused.*sign/],
+      ['tanh(x)', /your value/],
+      ['x + detach(sign(x) - x)', /your gradient is 1,/],
+    ],
+  },
+  checkSafeBranch: {
+    right: [
+      'x * log(where(x > 0, x, 1))',
+      'where(x > 0, x * log(clamp(x, 1e-30, inf)), 0)',
+      'relu(x) * log(abs(x) + 1e-12)',
+    ],
+    wrong: [
+      ['where(x > 0, x * log(x), 0)', /gradient is NaN/],
+      ['where(x > 0, x * log(abs(x)), 0)', /exactly x = 0/],
+      ['0', /your value/],
+      ['detach(where(x > 0, x * log(x), 0))', /gradient is 0/],
+    ],
+  },
+  checkRate: {
+    right: ['0.08', '1 / 11', '0.07'],
+    wrong: [
+      ['0.01', /too low/],
+      ['0.099', /too high/],
+      ['5', /flew off/],
+      ['-1', /positive/],
+      ['inf', /∞/],
+    ],
+  },
+  checkSegment: {
+    right: ['10', '14', 'sqrt(100)'],
+    wrong: [
+      ['2', /too short/],
+      ['50', /too long/],
+      ['200', /too long/],
+      ['2.5', /whole number/],
+      ['1e9', /whole number/],
+    ],
+  },
+};
+
+for (const [check, { right, wrong }] of Object.entries(EXERCISES)) {
+  test(`${check} takes right answers in any spelling, and explains wrong ones`, () => {
+    for (const answer of right) assert.match(judge(check, answer), /^Right: /, JSON.stringify(answer));
+    for (const [answer, explanation] of wrong) {
+      assert.doesNotMatch(judge(check, answer), /^Right: /, JSON.stringify(answer));
+      assert.match(judge(check, answer), explanation);
+    }
+  });
+}
+
+test('every exercise is tested', () => {
+  assert.deepEqual(
+    Object.keys(jobs)
+      .filter((name) => name.startsWith('check'))
+      .sort(),
+    Object.keys(EXERCISES).sort(),
+  );
+});
+
+test('a slip in a formula gets advice, and no line number', () => {
+  const slips = [
+    ['', /nothing here/],
+    ['3a', /with a \*/],
+    ['(a)(b)', /with a \*/],
+    ['sine(a)', /nearest name is .sin/],
+    ['|a|', /abs/],
+    ['y = a', /right-hand side/],
+    ['cos a', /brackets/],
+    ['z + 1', /You can use x, a, b, loss/],
+    ['cos(a', /\)/],
+    ['a + ones([3])', /shape \[3\]/],
+    ['ones([2]) @ ones([3])', /matmul/],
+    ['a+'.repeat(300), /400 characters/],
+  ];
+  for (const [formula, advice] of slips) {
+    assert.match(judge('checkFanOut', formula), advice);
+    assert.doesNotMatch(judge('checkFanOut', formula), /line \d|column \d/i);
+  }
+});
+
+const RATES = { SGD: 0.05, Momentum: 0.05, Adam: 0.05, Newton: 1 };
+const race = (formula, start) => wg.scope(() => jobs.race({ formula, start, rates: RATES }));
+
+test('the racers follow their textbook rules', () => {
+  const [sgd, momentum, adam, newton] = race('(x - 1) ^ 2 + x * y + 2 * y ^ 2', [2, 1]);
+  const assertNear = (point, expected) =>
+    assert.ok(Math.hypot(point[0] - expected[0], point[1] - expected[1]) < 1e-7, `${point}`);
+  assertNear(sgd.path[1], [1.85, 0.7]); // the gradient at the start is (3, 6), and here it is (2.4, 4.65)
+  assertNear(momentum.path[2], [1.85 - 0.05 * (0.9 * 3 + 2.4), 0.7 - 0.05 * (0.9 * 6 + 4.65)]);
+  assertNear(adam.path[1], [1.95, 0.95]);
+  assertNear(newton.path[1], [8 / 7, -2 / 7]);
+});
+
+test('a racer that cannot go on says why', () => {
+  assert.equal(race('x + y', [0, 0])[3].stopped, 'no curvature');
+  assert.equal(race('x ^ 4 * 100', [3, 0])[0].stopped, 'diverged');
+  assert.throws(() => race('log(x)', [-1, 0]), /NaN at the start/);
+  assert.throws(() => race('floor(x) + floor(y)', [0, 0]), { kind: 'NoGradient' });
+});

@@ -1,0 +1,4 @@
+import { serveSandbox } from '../sandbox/serve';
+import { differentiate } from './derivative';
+
+serveSandbox(differentiate);

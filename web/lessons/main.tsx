@@ -1,0 +1,4 @@
+import { render } from 'preact';
+import { LessonList } from './LessonList';
+
+render(<LessonList base="./" />, document.getElementById('lessons') as HTMLElement);
