@@ -5,12 +5,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { fromRoot, readText, root } from '../scripts/lib/files.mjs';
-import { examplesOf, IMPORT, PAGES, programsOf } from './manual.mjs';
+import { examplesOf, PAGES, programsOf } from './manual.mjs';
 
 for (const page of PAGES) {
   test(`no example in ${page} escapes being run`, () => {
-    const first = examplesOf(page).find(({ language }) => language === 'js');
-    assert.ok(!first || first.code.startsWith(IMPORT), `the first example must start with ${IMPORT}`);
     for (const { language, code } of examplesOf(page))
       assert.doesNotMatch(language, /^(|javascript|typescript|[cm]js|tsx?|jsx)$/, `mark this js or text:\n${code}`);
   });

@@ -14,7 +14,7 @@ export const blocksOf = (page) =>
     code,
   }));
 
-export const IMPORT = "import * as wg from 'wengert';";
+const IMPORT = "import * as wg from 'wengert';";
 
 /** The blocks that stand by themselves. */
 export const examplesOf = (page) => blocksOf(page).filter(({ file }) => !(file && page === PROJECT_PAGE));
@@ -36,5 +36,5 @@ function withAssertions(program) {
 /** A page's examples as modules that check themselves. Each runs from one import of the package to the next. */
 export function programsOf(page) {
   const code = examplesOf(page).flatMap(({ language, code }) => (language === 'js' ? code : []));
-  return code.join('\n').split(IMPORT).slice(1).map(withAssertions);
+  return code.join('\n').split(IMPORT).filter(Boolean).map(withAssertions);
 }
