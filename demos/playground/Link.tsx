@@ -1,4 +1,4 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { Notice } from '../../web/ui/Notice';
@@ -15,13 +15,13 @@ export function Link({ training }: { training: Training<Playground> }) {
   const wasOpen = useRef(false);
 
   // A link to the settings of the stored run goes on with that run, which is what a reload is.
-  useEffect(() => {
+  useLayoutEffect(() => {
     const current = training.state.settings;
     const isNew = linked !== written.current && JSON.stringify({ ...current, ...linked }) !== JSON.stringify(current);
     if (isOpen && isNew) training.configure(linked);
   }, [training, linked, isOpen]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const isUntouched = !wasOpen.current && (problem !== null || settings === training.defaults);
     wasOpen.current = isOpen;
     if (!isOpen || isUntouched) return;

@@ -29,9 +29,13 @@ export function OwnTable({ training }: { training: Training<Playground> }) {
 
   async function open(file: Own): Promise<void> {
     setWaiting(null);
-    const doubt = await training.ask('findDoubt', file);
-    if (doubt) setWaiting({ file, doubt });
-    else await training.change({ own: file, settings: { source: 'own', ...FRESH_DATA } });
+    try {
+      await training.change({ own: file, settings: { source: 'own', ...FRESH_DATA } });
+    } catch (error) {
+      const doubt = await training.ask('findDoubt', file);
+      if (!doubt) throw error;
+      setWaiting({ file, doubt });
+    }
   }
 
   const reopen = (file: Own, options: Own['options']) =>

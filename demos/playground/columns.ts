@@ -4,48 +4,69 @@ import { counted, FileProblem, quote } from '../../web/files/problem';
 import type { Selection } from './settings';
 
 export const MAX_CATEGORIES = 50;
+const MAX_INPUTS = 1000;
+const MAX_VALUES = 2e7;
 /** A column of whole numbers with no more values than this is taken for classes. */
 const MOST_NUMBERED_CLASSES = 10;
-/** A default feature has a value in at least this share of the rows. */
-const LEAST_FILLED = 0.75;
+/** The default features leave at least this share of the rows complete. */
+const LEAST_COMPLETE = 0.7;
 const TARGET_NAME =
   /^(target|labels?|class|species|variety|y|outcome|survived|diagnosis|churn|quality|(sale ?)?price)$/i;
-const ID_NAME = /(^|[\s_.-])(id|Id|ID|index|no|nr|#)\.?$|[a-z](Id|ID)$|^Unnamed: 0$/;
+const ID_NAME = /(^|[\s_.-])(id|Id|ID|index)$|(^| )([Nn][or]\.?|#)$|[a-z](Id|ID)$|^Unnamed: 0$/;
+/** Only with the year first is it plain which number is the month. */
+const DATE = /^(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?.*)?)?$/;
+const YEAR_MS = 365.2425 * 24 * 3600 * 1000;
 
 export interface Profile {
   column: Column;
-  /** Its different values, in order. */
+  /** Its different values, in order if they are few enough to be categories. */
   distinct: (string | number)[];
   missing: number;
   /** Why it can be neither a feature nor a target. */
   flaw?: string;
-  /** It tells rows apart, and says nothing about them. */
-  isId: boolean;
+  /** Why it tells rows apart more than it describes them. */
+  labelling?: string;
 }
 
-export function profileOf(column: Column): Profile {
+/** A column of dates as one of years, such as 2024.5. */
+function asYears({ name, kind, values }: Column): Column | undefined {
+  if (kind !== 'text' || !values.every((value) => value === null || DATE.test(value))) return undefined;
+  const yearsOf = (date: string) => {
+    const [year, month, day = 1, ...time] = (DATE.exec(date) ?? []).slice(1).filter(Boolean).map(Number);
+    return 1970 + Date.UTC(year, month - 1, day, ...time) / YEAR_MS;
+  };
+  return { name, kind: 'number', values: values.map((date) => (date === null ? null : yearsOf(date))) };
+}
+
+export function profileOf(given: Column): Profile {
+  const column = asYears(given) ?? given;
   const present = column.values.filter((value) => value !== null);
   const distinct = [...new Set(present)];
   const isText = column.kind === 'text';
   const isFreeText = isText && distinct.length > Math.min(MAX_CATEGORIES, Math.max(present.length - 1, 2));
-  if (!isFreeText) distinct.sort((a, b) => (a < b ? -1 : 1));
+  if (distinct.length <= MAX_CATEGORIES) distinct.sort((a, b) => (a < b ? -1 : 1));
   const countsUp = present.length > 2 && present.every((value, i) => value === Number(present[0]) + i);
   const flaws = [
     distinct.length === 0 && 'no values',
     distinct.length === 1 && 'one value throughout',
     isFreeText && `text, with ${counted(distinct.length, 'different value')}`,
   ];
+  const labellings = [
+    column !== given && 'dates, taken as years',
+    ID_NAME.test(column.name) && distinct.length > present.length / 2 && 'an ID',
+    !isText && countsUp && 'numbers that count up',
+  ];
   return {
     column,
     distinct,
     missing: column.values.length - present.length,
     flaw: flaws.find((flaw) => flaw !== false),
-    isId: !isText && (countsUp || (ID_NAME.test(column.name) && distinct.length > present.length / 2)),
+    labelling: labellings.find((labelling) => labelling !== false),
   };
 }
 
-export function summaryOf({ column, distinct, missing, flaw, isId }: Profile): string {
-  const kind = column.kind === 'text' ? `${distinct.length} categories` : isId ? 'an ID' : 'numbers';
+export function summaryOf({ column, distinct, missing, flaw, labelling }: Profile): string {
+  const kind = labelling ?? (column.kind === 'text' ? `${distinct.length} categories` : 'numbers');
   return flaw ?? (missing ? `${kind}, ${missing} missing` : kind);
 }
 
@@ -53,6 +74,26 @@ export function taskFor({ column, distinct }: Profile): Selection['task'] {
   const few = Math.min(MOST_NUMBERED_CLASSES, column.values.length / 3);
   const isClasses = column.kind === 'text' || (distinct.length <= few && distinct.every(Number.isInteger));
   return isClasses ? 'classification' : 'regression';
+}
+
+/** At most how many inputs a feature makes. */
+export const widthOf = ({ column, distinct }: Profile) => (column.kind === 'text' ? distinct.length : 1);
+
+export const mostInputsFor = (rows: number) => Math.min(MAX_INPUTS, Math.floor(MAX_VALUES / rows));
+
+/** As many of the candidates as fit, and leave most rows complete. Those with the fewest gaps have first claim. */
+function chooseFeatures(candidates: Profile[], target: Profile): Profile[] {
+  let complete = target.column.values.flatMap((value, row) => (value === null ? [] : [row]));
+  const leastRows = LEAST_COMPLETE * complete.length;
+  let room = mostInputsFor(complete.length);
+  const chosen = new Set<Profile>();
+  for (const profile of [...candidates].sort((a, b) => a.missing - b.missing)) {
+    const rows = complete.filter((row) => profile.column.values[row] !== null);
+    if (chosen.size > 0 && (rows.length < leastRows || widthOf(profile) > room)) continue;
+    chosen.add(profile);
+    [complete, room] = [rows, room - widthOf(profile)];
+  }
+  return candidates.filter((profile) => chosen.has(profile));
 }
 
 /** The target is the last column, unless a name says otherwise. The features are the other columns that are of use. */
@@ -64,11 +105,12 @@ export function defaultSelection(profiles: Profile[]): Selection {
       `Training needs two columns of numbers or of categories, and this table has ${usable.length}. ${flaws.slice(0, 3).join('; ')}`.trim(),
     );
   }
-  const isTelling = ({ column, isId, missing }: Profile) =>
-    !isId && missing <= (1 - LEAST_FILLED) * column.values.length;
-  const telling = usable.filter(isTelling);
-  const candidates = (telling.length >= 2 ? telling : usable).reverse();
-  const target = candidates.find(({ column }) => TARGET_NAME.test(column.name)) ?? candidates[0];
-  const features = candidates.filter((profile) => profile !== target).reverse();
+  // Labels are the last resort.
+  const preferred = (among: Profile[]) =>
+    among.some(({ labelling }) => !labelling) ? among.filter(({ labelling }) => !labelling) : among;
+  const targets = preferred(usable).reverse();
+  const isFilled = ({ column, missing }: Profile) => missing <= (1 - LEAST_COMPLETE) * column.values.length;
+  const target = targets.find(({ column }) => TARGET_NAME.test(column.name)) ?? targets.find(isFilled) ?? targets[0];
+  const features = chooseFeatures(preferred(usable.filter((profile) => profile !== target)), target);
   return { features: features.map(({ column }) => column.name), target: target.column.name, task: taskFor(target) };
 }

@@ -94,7 +94,7 @@ export interface Playground extends Demo {
   queries: {
     /** `null` unless the run is on a table. */
     report(nothing: null): TableReport | null;
-    /** Throws if a file cannot be read. */
+    /** Why a file was refused, if the visitor can settle it. */
     findDoubt(file: Own): Doubt | null;
   };
 }

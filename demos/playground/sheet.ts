@@ -1,14 +1,21 @@
 // A table, as the playground learns from it.
 import type { Table } from '../../web/files/csv/table';
 import { counted, FileProblem, quote } from '../../web/files/problem';
-import { defaultSelection, MAX_CATEGORIES, type Profile, profileOf, summaryOf, taskFor } from './columns';
+import {
+  defaultSelection,
+  MAX_CATEGORIES,
+  mostInputsFor,
+  type Profile,
+  profileOf,
+  summaryOf,
+  taskFor,
+  widthOf,
+} from './columns';
 import type { Omission, TableReport } from './demo';
 import type { Examples, Variable } from './examples';
 import type { Selection } from './settings';
 
 const LEAST_ROWS = 4;
-const MAX_INPUTS = 1000;
-const MAX_VALUES = 2e7;
 const PREVIEWED_ROWS = 5;
 const LISTED_LINES = 6;
 
@@ -59,11 +66,8 @@ export class Sheet {
           `${quote(emptiest.column.name)} lacks the most.`,
       );
     }
-    const width = features.reduce(
-      (sum, { column, distinct }) => sum + (column.kind === 'text' ? distinct.length : 1),
-      0,
-    );
-    const mostInputs = Math.min(MAX_INPUTS, Math.floor(MAX_VALUES / rows.length));
+    const width = features.reduce((sum, feature) => sum + widthOf(feature), 0);
+    const mostInputs = mostInputsFor(rows.length);
     if (width > mostInputs) {
       throw new FileProblem(
         `With one for each category, the features make ${width} inputs. The limit is ${mostInputs}.`,
@@ -89,12 +93,12 @@ export class Sheet {
 
   report(selection: Selection | null): TableReport {
     const { lines, leftOut, notes, encoding, delimiter, hasHeader } = this.#table;
-    const columns = this.#profiles.map((profile) => ({
+    const columns = this.#profiles.map((profile, i) => ({
       name: profile.column.name,
       summary: summaryOf(profile),
       isUsable: !profile.flaw,
       task: taskFor(profile),
-      preview: profile.column.values.slice(0, PREVIEWED_ROWS),
+      preview: this.#table.columns[i].values.slice(0, PREVIEWED_ROWS),
     }));
     return {
       ...{ notes, encoding, delimiter, hasHeader, columns },

@@ -185,10 +185,20 @@ for (const [text, message] of [
   ['<!DOCTYPE html>\n<p>1,2</p>', /web page/],
   ['[{"x": 1, "y": 2},\n{"x": 3, "y": 4}]', /JSON/],
   [`${'1,'.repeat(1000)}1`, /1,001 columns, and the limit is 1,000/],
+  [`x,y\n1,2\n3,"${'4\n5,'.repeat(50_000)}`, /row on line 3 is too long.*may open a quote/],
   [`${'a,'.repeat(999)}a\n${'1,2\n'.repeat(3000)}`, /limit is 3,000,000 cells/],
 ]) {
   test(`refused with ${message}`, () => assert.throws(() => read(text), { name: 'FileProblem', message }));
 }
+
+test('quotes and line numbers hold wherever a large file is cut into chunks', () => {
+  const rows = Array.from({ length: 6000 }, (_, i) => `"${i}","a ""${i}"",\nb"`);
+  for (let shift = 0; shift < 26; shift++) {
+    const { columns, lines } = read(`${'x'.repeat(shift + 1)},y\n${rows.join('\n')}\n`);
+    assert.ok(columns[1].values.every((value, i) => value === `a "${i}", b` && lines[i] === 2 * i + 2));
+    assert.equal(lines.length, 6000);
+  }
+});
 
 test('any text gives a rectangular table or a message', () => {
   const piece = fc.constantFrom(...',,,;;\t\n\n\n" #', '1', '2.5', '1,000', 'a', 'NA', 'Total', '1e999', 'sep=');

@@ -9,6 +9,8 @@ export interface Reading extends Record<DecimalMark, number> {
 }
 
 const PLAIN_INTEGER = /^-?\d+$/;
+/** What most cells of most files are: no sign of thousands, and so quick to read. */
+const PLAIN_FRACTION = /^-?(?![1-9]\d{0,2}\.\d{3}$)\d+\.\d+$/;
 const LONGEST_NUMBER = 64;
 /** A sign, a currency, a sign again, the digits, an exponent, a unit, and an accountant's trailing minus. */
 const PARTS =
@@ -31,6 +33,7 @@ const toAscii = (cell: string) =>
 export function readNumber(cell: string): Reading | undefined {
   if (cell.length > LONGEST_NUMBER) return undefined;
   if (PLAIN_INTEGER.test(cell)) return { '.': Number(cell), ',': Number(cell), unit: '' };
+  if (PLAIN_FRACTION.test(cell)) return { '.': Number(cell), ',': Number.NaN, unit: '' };
   const parts = PARTS.exec(toAscii(cell));
   if (!parts) return undefined;
   const [, outerSign, currency, innerSign, digits, exponent, suffix = '', trailingSign] = parts;

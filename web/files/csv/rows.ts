@@ -1,7 +1,8 @@
 // Text to rows of cells: finds the delimiter, and lets Papa Parse do the splitting.
 import Papa from 'papaparse/papaparse.min.js';
-import { FileProblem, lineAt } from '../problem';
+import { counted, FileProblem } from '../problem';
 import { cleanCell, commonest, isNumber } from './cells';
+import { MAX_CELLS } from './limits';
 
 export interface Row {
   /** Where the row starts in the file, from 1. */
@@ -10,10 +11,18 @@ export interface Row {
   followsBlank: boolean;
 }
 
+interface Split {
+  rows: Row[];
+  fault?: string;
+}
+
 /** In order of preference: a comma is often part of a cell, and a tab hardly ever. */
 const DELIMITERS = ['\t', ';', '|', ','];
 const SAMPLED_ROWS = 300;
-const QUOTED = '"[^"]*(?:""[^"]*)*"';
+const QUOTED = '"[^"]*(?:""[^"]*){0,9999}"';
+/** After each quoted cell, Papa Parse may search all the text that it has been given. */
+const CHUNK = 50_000;
+const MEND_QUOTES = 'Close the quote, and double any quote inside the cell.';
 
 export const isComment = (row: Row) => /^(#|\/\/|%)( |$)/.test(row.cells[0]);
 
@@ -35,23 +44,41 @@ function tidy(text: string, delimiter: string): string {
   );
 }
 
-/** The rows that are not blank, and the line of the first quote that is out of place. */
-function split(text: string, delimiter: string): { rows: Row[]; badQuote?: number } {
-  const tidied = tidy(text, delimiter);
-  const parse = (escapeChar: string) => Papa.parse(tidied, { delimiter, newline: '\n', escapeChar });
-  let { data, errors } = parse('"');
-  if (errors.length > 0 && text.includes('\\"')) ({ data, errors } = parse('\\'));
+/** The rows that are not blank, up to the first that is at fault or passes the limit on cells. */
+function parse(text: string, delimiter: string, escapeChar: string): Split {
+  const split: Split = { rows: [] };
+  let [line, followsBlank, width, chunksInRow] = [1, false, 0, 0];
 
-  const rows: Row[] = [];
-  let [line, followsBlank] = [1, false];
-  for (const raw of data) {
+  function take(raw: string[]): void {
     const cells = raw.map(cleanCell);
     const isBlank = cells.every((cell) => /^(:?--+:?)?$/.test(cell)); // a rule of dashes is as good as blank
-    if (!isBlank) rows.push({ line, cells, followsBlank });
+    if (!isBlank) split.rows.push({ line, cells, followsBlank });
     followsBlank = isBlank;
     line += raw.join('').split('\n').length;
+    width = Math.max(width, cells.length);
   }
-  return { rows, badQuote: errors.length > 0 ? lineAt(tidied, errors[0].index ?? 0) : undefined };
+
+  Papa.parse(text, {
+    ...{ delimiter, escapeChar, newline: '\n', chunkSize: CHUNK },
+    chunk({ data, errors }, parser) {
+      // A row that the chunk cuts short is not in `data`, and is parsed again with the next chunk.
+      const sound = Math.min(errors[0]?.row ?? Infinity, data.length);
+      data.slice(0, sound).forEach(take);
+      chunksInRow = data.length > 0 ? 0 : chunksInRow + 1;
+      if (sound < data.length)
+        split.fault = `The row on line ${line} opens a quote and does not close it where its cell ends. ${MEND_QUOTES}`;
+      if (chunksInRow > 1)
+        split.fault = `The row on line ${line} is too long, at over ${counted(2 * CHUNK, 'character')}. It may open a quote. ${MEND_QUOTES}`;
+      if (split.fault || width * split.rows.length > MAX_CELLS) parser.abort();
+    },
+  });
+  return split;
+}
+
+function split(text: string, delimiter: string): Split {
+  const tidied = tidy(text, delimiter);
+  const standard = parse(tidied, delimiter, '"');
+  return standard.fault && text.includes('\\"') ? parse(tidied, delimiter, '\\') : standard;
 }
 
 /** The rows of the commonest length, of those that have more than one cell. */
@@ -84,12 +111,8 @@ export function readRows(text: string): { rows: Row[]; delimiter: string } {
   const [declaration = '', declared] = /^"?sep=([^"\n])"?[,;\t ]*$/im.exec(text.slice(0, 200)) ?? [];
   const body = text.replace(declaration, '');
   const delimiter = declared ?? detectDelimiter(body);
-  const { rows, badQuote } = split(body, delimiter);
-  if (badQuote !== undefined && delimiter !== ' ') {
-    throw new FileProblem(
-      `A cell on line ${badQuote} opens a quote and does not close it where the cell ends. ` +
-        'Close it, and double any quote inside the cell.',
-    );
-  }
-  return { rows: badQuote === undefined ? rows : [], delimiter };
+  const { rows, fault } = split(body, delimiter);
+  // Spaces are the last resort, so a fault there only shows that the text is no table.
+  if (fault && delimiter !== ' ') throw new FileProblem(fault);
+  return { rows: fault ? [] : rows, delimiter };
 }

@@ -58,9 +58,7 @@ function refuseOversize(rows: Row[]): void {
     );
   }
   if (width * rows.length > MAX_CELLS) {
-    throw new FileProblem(
-      `The table has ${counted(rows.length, 'row')} of up to ${width} cells, and the limit is ${counted(MAX_CELLS, 'cell')}.`,
-    );
+    throw new FileProblem(`The table has too many rows: the limit is ${counted(MAX_CELLS, 'cell')}.`);
   }
 }
 
