@@ -1,5 +1,5 @@
 import { useId, useState } from 'preact/hooks';
-import { FilePicker } from '../../web/files/file-picker';
+import { FilePicker } from '../../web/files/FilePicker';
 import { counted, FileProblem } from '../../web/files/problem';
 import { decodeText } from '../../web/files/text';
 import { useTraining } from '../../web/training/hooks';

@@ -1,4 +1,4 @@
-import { FilePicker } from '../../web/files/file-picker';
+import { FilePicker } from '../../web/files/FilePicker';
 import { formatPercent } from '../../web/training/Figures';
 import { useAnswer } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';

@@ -1,4 +1,4 @@
-import { FilePicker } from '../../web/files/file-picker';
+import { FilePicker } from '../../web/files/FilePicker';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { formatCount } from '../../web/ui/format';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { MAX_TABLE_BYTES } from '../../web/files/csv/limits';
-import { FilePicker } from '../../web/files/file-picker';
+import { FilePicker } from '../../web/files/FilePicker';
 import { quote } from '../../web/files/problem';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';

@@ -73,6 +73,22 @@ test('records of version 1 open, with their own data, and train on', async (t) =
   await demo.train(70);
 });
 
+test('records of version 1 open with a table and with a text, and train on', async (t) => {
+  const demo = await open(t, 'playground');
+  await store(demo, readText('tests/fixtures/demos/stored-table-and-text-v1.json'));
+  await demo.reload();
+  assert.deepEqual([await demo.step(), await warning(demo)], [100, '']);
+  assert.ok((await demo.figure('Held-out R²')) > 0.9);
+  await demo.page.locator('.column-list', { hasText: '1400' }).waitFor();
+  await demo.train(110);
+
+  await DemoPage.open(demo.page, urlOf('gpt'));
+  assert.equal(await demo.step(), 60);
+  assert.ok((await demo.figure('Held-out loss')) < 0.5);
+  assert.match(await demo.page.locator('#corpus').textContent(), /^rhyme.txt: 990 characters/);
+  await demo.train(62);
+});
+
 test('a record of a newer version is refused, and is not written over', async (t) => {
   const demo = await open(t);
   await store(demo, '{ "physics": { "version": 2 } }');

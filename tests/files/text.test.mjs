@@ -51,6 +51,7 @@ for (const [bytes, message] of [
   [Buffer.from(`${TEXT.repeat(3)}a\0b`), /Line 10 has a zero byte/],
   [utf16(`\uFEFF${TEXT}`).subarray(0, -1), /UTF-16 that is damaged or cut short/],
   [Buffer.concat([Buffer.from(TEXT), latin1('caf\xE9\n')]), /UTF-8 up to line 4/],
+  [Buffer.alloc(1e7, '\xE9\xE8', 'latin1'), /Save it as UTF-8/],
   [latin1('\xCC\xEE\xF0\xEE\xE7 \xE8 \xF1\xEE\xEB\xED\xF6\xE5'), /not in UTF-8, UTF-16 or Windows-1252/],
 ]) {
   test(`a file is refused with ${message}`, () => {

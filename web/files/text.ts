@@ -72,7 +72,7 @@ function decodeWindows1252(bytes: Uint8Array): DecodedText {
     .decode(bytes)
     .replace(/[\x80-\x9F]/g, (control) => WINDOWS_1252[control.charCodeAt(0) - 0x80]);
   // Western languages have an accent here and there. Whole words of them are another script's bytes.
-  if (countMatches(text, /(?=(.)(?!\1))\P{ASCII}{4,}/gu) > countMatches(text, /\P{ASCII}/gu) / 2) {
+  if (countMatches(text, /(?=(.)(?!\1))\P{ASCII}{4,99}/gu) > countMatches(text, /\P{ASCII}/gu) / 2) {
     throw new FileProblem('This text is not in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.');
   }
   return { text, encoding: 'Windows-1252' };

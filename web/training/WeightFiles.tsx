@@ -1,4 +1,4 @@
-import { FilePicker } from '../files/file-picker';
+import { FilePicker } from '../files/FilePicker';
 import type { Demo } from './demo';
 import type { Training } from './training';
 

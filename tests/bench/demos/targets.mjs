@@ -13,10 +13,27 @@
 /** @type {Target[]} */
 export const TARGETS = [
   {
+    demo: 'playground',
+    goal: '98% on two spirals',
+    isReached: async (demo) => (await demo.figure('Held-out accuracy')) >= 98,
+  },
+  {
+    demo: 'playground',
+    goal: '95% held out on the Palmer penguins',
+    prepare: (demo) => demo.set('Data', 'penguins'),
+    isReached: async (demo) => (await demo.figure('Held-out accuracy')) >= 95,
+  },
+  {
     demo: 'images',
     goal: '85% on the test images',
     seconds: 30,
     isReached: async (demo) => (await demo.figure('Test accuracy')) >= 85,
+  },
+  {
+    demo: 'gpt',
+    goal: "a held-out loss below a bigram model's",
+    seconds: 60,
+    isReached: async (demo) => (await demo.figure('Held-out loss')) < (await demo.figure('Bigram’s loss')),
   },
   {
     demo: 'physics',
