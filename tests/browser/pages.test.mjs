@@ -65,7 +65,7 @@ test('the front page differentiates what is typed, and says why when it cannot',
   const program = wg.parseProgram(await page.locator('#live pre').textContent());
   assert.ok(Math.abs(program.run({ x: 2 })[program.names.at(-1)].item() - (12 + Math.cos(2))) < 1e-5);
   await type('floor(x)');
-  assert.match(await page.getByRole('alert').textContent(), /floor/);
+  assert.match(await page.locator('#live pre').textContent(), /Refused.*floor/);
   await type('<img src=x>');
   assert.equal(await page.getByRole('alert').count(), 1);
   assert.equal(await page.locator('#live img').count(), 0);

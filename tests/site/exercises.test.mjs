@@ -57,7 +57,8 @@ const EXERCISES = {
     wrong: [
       [layer('dw = g\ndb = g'), /dw has the shape \[4, 2\], and w has \[3, 2\]/],
       [layer('dw = w'), /your dw\[0, 0\]/],
-      [layer(DW), /starts with db =/],
+      [layer(DW), /needs a line "db =/],
+      [layer('dw = sort(w, 0)'), /gives a tensor/],
       [layer(`${DW}\ndb = sum(g, 1)`), /db has the shape \[4\]/],
       [layer(`${DW}\ndb = mean(g, 1, keepdim=true)`), /dw is right/],
       [layer('dw = x @ g'), /matmul/],
@@ -65,7 +66,10 @@ const EXERCISES = {
     ],
   },
   checkGradientPass: {
-    right: ['[1, 0, -1, 0]', '1 0 −1 0', '(1.0, 0, -2/2, 0)'].map((seed) => ({ mode: 'reverse', seed })),
+    right: ['[1, 0, -1, 0]', '1 0 −1 0', '[1, 0, -1, 0,]', '(1.0, 0, -2/2, 0)'].map((seed) => ({
+      mode: 'reverse',
+      seed,
+    })),
     wrong: [
       [{ mode: 'forward', seed: '[1, 0, -1]' }, /ends at the outputs/],
       [{ mode: 'reverse', seed: '[1, 0, -1]' }, /needs 4, and you gave 3/],
@@ -112,6 +116,7 @@ const EXERCISES = {
   checkSafeBranch: {
     right: [
       'x * log(where(x > 0, x, 1))',
+      'max(x, 0) * ln(max(x, e ^ -50))',
       'where(x > 0, x * log(clamp(x, 1e-30, inf)), 0)',
       'relu(x) * log(abs(x) + 1e-12)',
     ],
@@ -170,6 +175,9 @@ test('a slip in a formula gets advice, and no line number', () => {
     ['(a)(b)', /with a \*/],
     ['sine(a)', /nearest name is .sin/],
     ['|a|', /abs/],
+    ['sort(a)', /several tensors/],
+    ['sin^2(a)', /brackets/],
+    ['0,5', /with a point/],
     ['y = a', /right-hand side/],
     ['cos a', /brackets/],
     ['z + 1', /You can use x, a, b, loss/],

@@ -8,17 +8,29 @@ export const MOST_CHARACTERS = 400;
 /** The name that a formula's value has in its program. */
 export const RESULT = 'f';
 
-const CONSTANTS = { pi: Math.PI, e: Math.E };
-
-/** What people paste from a page of mathematics, as a program spells it. */
-const SPELLINGS: Record<string, string> = { '−': '-', '×': '*', '·': '*', '÷': '/', '²': '^2', '³': '^3', π: 'pi' };
+/** How people write on paper, and what a program calls the same. In a program, max(x, 0) would reduce dimension 0. */
+const SPELLINGS: Record<string, string> = {
+  '−': '-',
+  '×': '*',
+  '·': '*',
+  '÷': '/',
+  '²': '^2',
+  '³': '^3',
+  π: ` ${Math.PI} `,
+  pi: `${Math.PI}`,
+  e: `${Math.E}`,
+  max: 'maximum',
+  min: 'minimum',
+};
+const SPELLED = /[−×·÷²³π]|(?<![\w.])(?:pi|e)\b|\b(?:max|min)(?=\s*\()/g;
 
 /** Habits from paper, each with what to write instead. */
 const HABITS: [RegExp, string][] = [
   [/^[^=(]*(\([^=()]*\))?\s*=/, 'Write only the right-hand side, with no =.'],
+  [/\b(sin|cos|tan|tanh|exp|log|sqrt)\b(?!\s*\()/, 'A function needs brackets right after its name, as in sin(x) ^ 2.'],
   [/(?<![\w.])[\d.]+\s*(?!e[+-]?\d)[a-z(]|\)\s*[\w(]/i, 'Write each product with a *, as in 2 * x.'],
+  [/^[\s\d-]+,\d+\s*$/, 'Write decimals with a point, as in 0.5.'],
   [/\|/, 'Write |x| as abs(x).'],
-  [/\b(sin|cos|tan|tanh|exp|log|sqrt)\b(?!\s*\()/, 'A function needs brackets, as in sin(x).'],
 ];
 
 /** Adds advice to the refusal of a formula's text. */
@@ -46,11 +58,9 @@ export function parseFormula(
   if (formula.trim() === '') complain('Argument', 'There is nothing here yet.');
   if (formula.length > MOST_CHARACTERS)
     complain('Limit', `This is longer than the ${MOST_CHARACTERS} characters that a formula may have.`);
-  const text = formula.replace(/[−×·÷²³π]/g, (sign) => SPELLINGS[sign]);
-  const constants = Object.entries(CONSTANTS).filter(([name]) => new RegExp(`(?<![\\w.])${name}\\b`).test(text));
+  const text = formula.replace(SPELLED, (written) => SPELLINGS[written]);
   const lines = [
     ...variables.map((name) => `input ${name}: ${formatShape(shapes[name] ?? [])}`),
-    ...constants.map(([name, value]) => `${name} = ${value}`),
     `${RESULT} = ${text}`,
   ];
   try {
@@ -68,11 +78,10 @@ export function scalarFunction(formula: string, variables: readonly string[]): S
   const program = parseFormula(formula, variables);
   return (...values) => {
     const result = program.run(Object.fromEntries(variables.map((name, i) => [name, values[i]])))[RESULT];
-    if (result?.size !== 1)
-      complain(
-        'Shape',
-        `This gives ${result ? `a tensor of shape ${formatShape(result.shape)}` : 'several tensors'}, where one number is needed.`,
-      );
+    if (result.size !== 1) {
+      const what = result instanceof wg.Tensor ? `a tensor of shape ${formatShape(result.shape)}` : 'several tensors';
+      complain('Shape', `This gives ${what}, where one number is needed.`);
+    }
     return result.reshape([]).to(values[0]?.dtype ?? 'float64');
   };
 }

@@ -62,6 +62,21 @@ function rangeOf(axis: Axis, least: number | null, most: number | null, margin: 
   return [min ?? low - margin * (high - low), max ?? high + margin * (high - low)];
 }
 
+/**
+ * The places of each line's values. Those far outside the axis are brought nearer, since a canvas takes seconds over a
+ * dashed line that is millions of pixels long.
+ */
+function placesOf(series: Series[], axis: Axis): (number | null)[][] {
+  const lines = series.map(({ values }) => Array.from(values, (value) => placeOf(value, axis)));
+  const all = lines.flat().filter((place) => place !== null);
+  const low = placeOf(axis.min, axis) ?? all.reduce((a, b) => Math.min(a, b), Infinity);
+  const high = placeOf(axis.max, axis) ?? all.reduce((a, b) => Math.max(a, b), -Infinity);
+  const reach = 20 * Math.abs(high - low);
+  return lines.map((places) =>
+    places.map((place) => (place === null ? null : Math.max(low - reach, Math.min(place, high + reach)))),
+  );
+}
+
 function optionsOf(latest: () => Required<Omit<Props, 'marker' | 'onPick'>>): Omit<UPlot.Options, 'width'> {
   const font = `12px ${getComputedStyle(document.body).fontFamily}`;
   const { series, xAxis, yAxis, height } = latest();
@@ -152,9 +167,7 @@ export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, m
   }, [look]);
 
   useLayoutEffect(() => {
-    const places = (values: ArrayLike<number | null>, axis: Axis) =>
-      Array.from(values, (value) => placeOf(value, axis));
-    plot.current?.setData([places(x, xAxis) as number[], ...series.map(({ values }) => places(values, yAxis))]);
+    plot.current?.setData([Array.from(x, (value) => placeOf(value, xAxis) as number), ...placesOf(series, yAxis)]);
   }, [look, x, series, marker, xAxis.min, xAxis.max, yAxis.min, yAxis.max]);
 
   function pick({ buttons, clientX }: PointerEvent): void {

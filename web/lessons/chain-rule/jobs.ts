@@ -11,8 +11,7 @@ export function recordTape({ text, x, y }: { text: string; x: number; y: number 
   const run = answerProgram(text);
   const tape = new wg.Tape();
   const names = tape.run(() => run({ x: variable(x), y: variable(y) }));
-  if (names.loss?.size !== 1)
-    complain('Argument', 'The program needs a line that starts with loss =, and gives one number.');
+  if (names.loss?.size !== 1) complain('Argument', 'The program needs a line "loss = …" that gives one number.');
   return takeSnapshot(tape, names.loss, { names });
 }
 

@@ -34,6 +34,12 @@ function bandsOf(heights: number[]): number[] {
   return bands.map((band, i) => (isEdge(i) ? band - CONTOUR : band));
 }
 
+/** Brings a point that is far off the map nearer, in the same direction, so that the line to it is quick to draw. */
+function withinReach([x, y]: Point): Point {
+  const scale = Math.min(1, (20 * REACH) / Math.hypot(x, y));
+  return [scale * x, scale * y];
+}
+
 interface Props {
   heights?: number[];
   runs: Run[];
@@ -65,7 +71,7 @@ export function RaceMap({ heights, runs, step, start, onStart }: Props) {
       >
         <g transform="scale(1 -1)">
           {runs.map(({ path }, i) => {
-            const shown = path.slice(0, step + 1);
+            const shown = path.slice(0, step + 1).map(withinReach);
             const [cx, cy] = shown[shown.length - 1];
             return (
               <g key={i} style={{ color: `var(--${LOOKS[i].color})` }}>

@@ -194,7 +194,10 @@ showLesson(
     <h2>Things to try</h2>
     <ul>
       <li>On the first surface, raise SGD's rate a little at a time. Past 0.2, each bounce is larger than the last.</li>
-      <li>On the curved valley, SGD flies off at once. Lower its rate until it survives, and see how far it gets.</li>
+      <li>
+        On the curved valley, SGD and momentum fly off at once. Lower their rates until they survive, and see how far
+        each gets.
+      </li>
       <li>
         On the third, start near {m`y = 0`}. Newton goes straight to the saddle between the two hollows, and stays. It
         looks for a flat spot, and does not care whether that is a minimum.

@@ -43,7 +43,7 @@ const listed = (tensor: wg.Tensor) =>
 
 function checkPass({ mode, seed }: Pass, wanted: { mode: Mode; seed: number[] }, whyThatMode: string) {
   const entries = seed
-    .replace(/^\s*[[(]|[\])]\s*$/g, '')
+    .replace(/^\s*[[(]|,?\s?[\])]\s*$/g, '')
     .trim()
     .split(seed.includes(',') ? ',' : /\s+/);
   if (entries.length > 20) complain('Argument', 'That is far more numbers than this function has inputs or outputs.');

@@ -49,7 +49,8 @@ export function answerProgram(text: string): (offered: Record<string, wg.Tensor>
 /** The gradient that a program computed for an input: `dx` for `x`. It must be there, and have the input's shape. */
 export function gradientIn(results: Record<string, wg.Tensor>, name: string, input: wg.Tensor): wg.Tensor {
   const gradient = results[`d${name}`];
-  if (!gradient) complain('Argument', `The program needs a line that starts with d${name} =.`);
+  if (!(gradient instanceof wg.Tensor))
+    complain('Argument', `The program needs a line "d${name} = …" that gives a tensor.`);
   if (!haveSameShape(gradient, input)) {
     const shapes = `d${name} has the shape ${formatShape(gradient.shape)}, and ${name} has ${formatShape(input.shape)}`;
     complain('Shape', `${shapes}. A gradient has the shape of its value.`);
