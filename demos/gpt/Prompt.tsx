@@ -1,4 +1,4 @@
-import { useId, useRef, useState } from 'preact/hooks';
+import { useId, useState } from 'preact/hooks';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { messageOf } from '../../web/ui/format';
@@ -27,7 +27,6 @@ export function Prompt({ training, prompt, onChange }: Props) {
   const [written, setWritten] = useState<{ start: string; text: string; unknown: string[] } | null>(null);
   const [isWriting, setWriting] = useState(false);
   const [problem, setProblem] = useState('');
-  const draws = useRef(0);
 
   async function write(): Promise<void> {
     setWriting(true);
@@ -38,7 +37,7 @@ export function Prompt({ training, prompt, onChange }: Props) {
           prompt: prompt + text,
           temperature,
           length: PIECE,
-          seed: draws.current++,
+          seed: Math.floor(Math.random() * 2 ** 32),
         });
         text += piece.text;
         setWritten({ start: prompt, text, unknown: piece.unknown });

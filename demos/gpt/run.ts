@@ -12,7 +12,7 @@ import { Writer } from './writer';
 /** In windows. */
 const MICRO_BATCH = 6;
 const SCORED_AT_ONCE = 8;
-const SAMPLE = { length: 200, temperature: 0.8 };
+const SAMPLE = { prompt: '', length: 200, temperature: 0.8 };
 
 const toTensor = (windows: Int32Array) => wg.tensor(windows, { shape: [windows.length / WINDOW, WINDOW] });
 
@@ -50,21 +50,15 @@ export function begin(corpus: Corpus, settings: TinyGpt['settings']): Run<TinyGp
       }
     },
     // All the micro-batches at once have the mean of their losses, and so of their gradients.
-    forward() {
-      const windows = drawBatch();
-      return { windows, loss: model.loss(windows) };
-    },
+    forward: () => ({ loss: model.loss(drawBatch()) }),
     view: (step) => ({
       ...{ step, baseline, parameters, text: corpus.facts },
       heldOutLoss: heldOutLoss(),
-      sample: writer.write('', SAMPLE.length, SAMPLE.temperature),
+      sample: writer.write({ ...SAMPLE, seed: step }),
       gradients: gradientsByLayer(stepper.book),
     }),
     queries: {
-      write({ prompt, length, temperature, seed }) {
-        wg.manualSeed(seed);
-        return { text: writer.write(prompt, length, temperature), unknown: writer.unknownIn(prompt) };
-      },
+      write: (request) => ({ text: writer.write(request), unknown: writer.unknownIn(request.prompt) }),
       attend: (text) => writer.attend(text),
     },
     dispose() {

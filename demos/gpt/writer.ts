@@ -2,7 +2,7 @@
 import * as wg from 'wengert';
 import { normalizeText } from '../../web/files/text';
 import { type Alphabet, UNKNOWN } from './corpus';
-import type { Attention } from './demo';
+import type { Attention, Request } from './demo';
 import { CONTEXT, type Gpt } from './model';
 
 const LIKELIEST = 5;
@@ -23,7 +23,8 @@ export class Writer {
   }
 
   /** What follows a prompt. */
-  write(prompt: string, length: number, temperature: number): string {
+  write({ prompt, length, temperature, seed }: Request): string {
+    wg.manualSeed(seed);
     const ids = this.#encode(prompt);
     for (let i = 0; i < length; i++) {
       const seen = ids.slice(-CONTEXT);

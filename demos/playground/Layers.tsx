@@ -91,7 +91,7 @@ export function Layers({ training, shown, onShow }: Props) {
               {action(`One neuron more in ${name}`, '+', resized(1), size === LIMITS.neurons)}
               {action(
                 `Remove ${name}`,
-                'Remove',
+                '×',
                 layers.filter((_, i) => i !== layer),
               )}
             </div>

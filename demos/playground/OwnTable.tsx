@@ -31,6 +31,9 @@ export function OwnTable({ training }: { training: Training<Playground> }) {
     setWaiting(null);
     try {
       await training.change({ own: file, settings: { source: 'own', ...FRESH_DATA } });
+      // The stored run names its columns, so that it does not depend on how a later release would choose them.
+      const selection = (await training.ask('report', null))?.selection ?? null;
+      await training.change({ settings: { selection }, carryOn: true });
     } catch (error) {
       const doubt = await training.ask('findDoubt', file);
       if (!doubt) throw error;

@@ -5,6 +5,7 @@ import { formatCount } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
 import { Select } from '../../web/ui/Select';
 import type { ColumnFacts, Omission, Playground, TableReport } from './demo';
+import { figures } from './figures';
 import { FRESH_DATA, type Selection, TASKS } from './settings';
 
 const DELIMITERS: Record<string, string> = { ',': 'commas', ';': 'semicolons', '\t': 'tabs', ' ': 'spaces' };
@@ -33,6 +34,24 @@ function Remarks({ heading, remarks }: { heading: string; remarks: string[] }) {
         {remarks.length > LISTED && <li>and {remarks.length - LISTED} more</li>}
       </ul>
     </Notice>
+  );
+}
+
+/** The scores again, since the picture and the chart may be out of sight. */
+function Scores({ training }: Pick<Props, 'training'>) {
+  const view = useTraining(training, 'view');
+  if (!view) return null;
+  return (
+    <p class="note">
+      It trains on {counted(view.trainCount, 'row')}, by which its numbers are standardised, and holds out{' '}
+      {formatCount(view.heldOutCount)}.
+      {Object.entries(figures(view)).map(([label, text]) => (
+        <span key={label}>
+          {' '}
+          {label}: <span class="reading">{text || '–'}</span>.
+        </span>
+      ))}
+    </p>
   );
 }
 
@@ -65,8 +84,7 @@ export function Report({ training, report, name }: Props) {
       <p>
         <strong>{name}</strong> has {counted(rowCount, 'row')} and {counted(columns.length, 'column')}, in {encoding},
         with {DELIMITERS[delimiter] ?? `“${delimiter}”`} between the cells. The run uses{' '}
-        {counted(rowCount - total(incompleteRows), 'row')}, and holds a quarter of them out to be scored on. Numbers are
-        standardised by the training rows alone.
+        {counted(rowCount - total(incompleteRows), 'row')}.
       </p>
       <Remarks
         heading={`${counted(total(incompleteRows), 'row')} left out, for a missing value`}
@@ -81,6 +99,7 @@ export function Report({ training, report, name }: Props) {
         <Select label="Target" value={target} options={usable.map(({ name }) => name)} onChange={aimAt} />
         <Select label="Task" value={task} options={TASKS} onChange={(task) => select({ task })} />
       </div>
+      <Scores training={training} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <section class="column-list" tabIndex={0} aria-label="Columns">
         <table class="table">

@@ -1,13 +1,12 @@
 import { render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { formatPercent } from '../../web/training/Figures';
 import { useTraining } from '../../web/training/hooks';
 import { Training } from '../../web/training/training';
 import { Workbench } from '../../web/training/Workbench';
-import { formatNumber } from '../../web/ui/format';
 import { Select } from '../../web/ui/Select';
 import licence from './data/LICENSE.txt?url';
-import type { Playground, PlaygroundView } from './demo';
+import type { Playground } from './demo';
+import { figures } from './figures';
 import { Layers, type NeuronPlace } from './Layers';
 import { Link } from './Link';
 import source from './model.ts?raw';
@@ -18,14 +17,6 @@ import './playground.css';
 
 const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
 const training = new Training<Playground>({ name: 'playground', worker, defaults: DEFAULTS });
-
-function figures({ classes, heldOutScore, trainScore, typicalError = NaN }: PlaygroundView): Record<string, string> {
-  const shown = (value: number, format: (value: number) => string) => (Number.isNaN(value) ? '' : format(value));
-  const rounded = (value: number) => formatNumber(value, 3);
-  return classes
-    ? { 'Held-out accuracy': shown(heldOutScore, formatPercent), 'Training accuracy': shown(trainScore, formatPercent) }
-    : { 'Held-out R²': shown(heldOutScore, rounded), 'Held-out RMSE': shown(typicalError, rounded) };
-}
 
 function Page() {
   const { batchSize, weightDecay, layers } = useTraining(training, 'settings');
