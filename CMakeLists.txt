@@ -9,6 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(WG_WERROR "Treat warnings as errors" OFF)
 option(WG_DEBUG "Build one module, with assertions and the hooks that tests/faults/ needs" OFF)
+option(WG_FUZZ "Build the fuzzer of tensor programs, natively" OFF)
 option(WG_NAMES "Keep function names in the modules, for profiling" OFF)
 
 # Contraction is off so that a multiply-add is fused only where a kernel asks for it. A loop pragma is a wish.
@@ -23,10 +24,14 @@ if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)
   # The default is to build for size, which costs the loops of kernels/loop.h nothing. Kernels are built for
   # speed, and so is the path that every op takes, which is optimised as a whole. Engines unroll loops
-  # themselves, so Clang unrolls only those that then disappear.
+  # themselves, so Clang unrolls only those that then disappear. Files with no loop over elements are built
+  # for the least size.
   set(for_speed -O2 -mllvm=-unroll-runtime=false -mllvm=-unroll-allow-partial=false)
   file(GLOB kernels src/kernels/*.c)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/wasm/boundary.c src/wasm/calls.c)
+  file(GLOB loopless src/compile/*.c src/ops/*.c src/program/*.c src/transform/*.c)
+  list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
+  set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)
   set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS ${for_speed})
   set_property(SOURCE ${op_path} PROPERTY COMPILE_OPTIONS -O2 -fno-unroll-loops -flto)
   # The memory is shared behind Emscripten's back, which keeps its C library free of locks and its module free
@@ -35,7 +40,7 @@ if(EMSCRIPTEN)
     add_executable(${name} ${engine} ${exports})
     set_target_properties(${name} PROPERTIES SUFFIX .wasm)
     target_compile_options(${name} PRIVATE -Os -DNDEBUG -msimd128 -matomics ${ARGN})
-    target_link_options(${name} PRIVATE -O3 -msimd128 ${ARGN} --no-entry -sSTANDALONE_WASM
+    target_link_options(${name} PRIVATE -Oz -msimd128 ${ARGN} --no-entry -sSTANDALONE_WASM
                         -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=8MB -sMAXIMUM_MEMORY=4GB
                         -sSTACK_SIZE=2MB -sABORTING_MALLOC=0 -sERROR_ON_UNDEFINED_SYMBOLS=0
                         -matomics -Wl,--shared-memory,--no-check-features
@@ -60,6 +65,11 @@ else()
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} engine m pthread)
-    add_test(NAME ${name} COMMAND ${name})
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
   endforeach()
+  if(WG_FUZZ)
+    target_compile_options(engine PRIVATE -fsanitize=fuzzer-no-link)
+    add_executable(program_fuzzer tests/c/program_fuzzer.c)
+    target_link_libraries(program_fuzzer engine m pthread -fsanitize=fuzzer)
+  endif()
 endif()

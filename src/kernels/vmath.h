@@ -90,7 +90,7 @@ WG_INLINE f64x2 f64x2_minus_half_turns(f64x2 x, f64x2 turns) {
 }
 
 // sin(x + phase * pi), for a phase of 0 or 1/2. Lanes too large for the reduction go to `exact`.
-WG_INLINE f32x4 f32x4_wave(f32x4 x, float phase, float (*exact)(float)) {
+WG_INLINE f32x4 f32x4_wave(f32x4 x, float phase, double (*exact)(double)) {
   f32x4 shifted = v_fma(x, 0.318309886f, phase) + f32x4_rounder;
   f32x4 turns = shifted - f32x4_rounder - phase;
   f32x4 r = f32x4_narrow(f64x2_minus_half_turns(f32x4_widen_low(x), f32x4_widen_low(turns)),
@@ -107,16 +107,16 @@ WG_INLINE f32x4 f32x4_wave(f32x4 x, float phase, float (*exact)(float)) {
   return y;
 }
 
-static inline f32x4 f32x4_sin(f32x4 x) { return f32x4_wave(x, 0, sinf); }
-static inline f32x4 f32x4_cos(f32x4 x) { return f32x4_wave(x, 0.5f, cosf); }
+static inline f32x4 f32x4_sin(f32x4 x) { return f32x4_wave(x, 0, sin); }
+static inline f32x4 f32x4_cos(f32x4 x) { return f32x4_wave(x, 0.5f, cos); }
 
-// ---- libm, lane by lane
+// ---- libm, lane by lane. float32 goes through the double functions, so that the module carries one set.
 
-#define V_FROM_LIBM(name) V_BY_LANE(f32x4, name, name##f) V_BY_LANE(f64x2, name, name)
-#define V_PAIRS_FROM_LIBM(name)                                                                         \
-  static inline f32x4 f32x4_##name(f32x4 a, f32x4 b) {                                                  \
-    return (f32x4){name##f(a[0], b[0]), name##f(a[1], b[1]), name##f(a[2], b[2]), name##f(a[3], b[3])}; \
-  }                                                                                                     \
+#define V_FROM_LIBM(name) V_BY_LANE(f32x4, name, name) V_BY_LANE(f64x2, name, name)
+#define V_PAIRS_FROM_LIBM(name, single)                                                             \
+  static inline f32x4 f32x4_##name(f32x4 a, f32x4 b) {                                              \
+    return (f32x4){single(a[0], b[0]), single(a[1], b[1]), single(a[2], b[2]), single(a[3], b[3])}; \
+  }                                                                                                 \
   static inline f64x2 f64x2_##name(f64x2 a, f64x2 b) { return (f64x2){name(a[0], b[0]), name(a[1], b[1])}; }
 
 V_BY_LANE(f64x2, erf, erf)
@@ -129,6 +129,6 @@ V_FROM_LIBM(acos)
 V_FROM_LIBM(atan)
 V_FROM_LIBM(sinh)
 V_FROM_LIBM(cosh)
-V_PAIRS_FROM_LIBM(atan2)
-V_PAIRS_FROM_LIBM(pow)
-V_PAIRS_FROM_LIBM(fmod)
+V_PAIRS_FROM_LIBM(atan2, atan2)
+V_PAIRS_FROM_LIBM(pow, powf) // common enough to be worth its own
+V_PAIRS_FROM_LIBM(fmod, fmod)

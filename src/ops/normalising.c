@@ -29,6 +29,7 @@ static wg_tensor *affine(wg_tensor *z, wg_tensor *w, wg_tensor *b, wg_dims shape
 typedef struct {
   double eps;
   bool centred, by_set;
+  bool machine_eps; // eps is that of the dtype, which a printed program does not know until it runs
 } sets;
 
 enum { WITHIN_A_SET = 1 << 0 | 1 << 2 };
@@ -36,8 +37,9 @@ enum { WITHIN_A_SET = 1 << 0 | 1 << 2 };
 static wg_norm_shape norm_shape(const wg_node *n) {
   const sets *how = n->attrs;
   const wg_tensor *x = n->in[0];
-  return (wg_norm_shape){x->dtype,     wg_extent(x, 0), wg_extent(x, 1), wg_extent(x, 2),
-                         how->centred, how->by_set,     how->eps};
+  double eps = !how->machine_eps ? how->eps : x->dtype == WG_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
+  return (wg_norm_shape){
+      x->dtype, wg_extent(x, 0), wg_extent(x, 1), wg_extent(x, 2), how->centred, how->by_set, eps};
 }
 
 static bool weight_fits(const wg_node *n) {
@@ -50,7 +52,9 @@ static wg_tensor *centred(const wg_node *n) {
   return norm_shape(n).centred ? wg_centred(n->in[0], WITHIN_A_SET) : n->in[0];
 }
 
-#define SETS WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false)
+#define SETS                                                                                  \
+  WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false), \
+      WG_OPTION(sets, machine_eps, false)
 
 static bool standardiseSlopes_infer(wg_node *n) {
   n->out->shape = wg_packed_shape(n->in[0]->size, n->in[1]->size, n->in[1]->size);
@@ -138,10 +142,8 @@ WG_COMPOSITE_OP(layerNorm,
                 NORMALISES, .rule = STANDARD_RULE)
 
 static wg_tensor *rmsNorm_steps(const wg_node *n) {
-  const trailing_attrs *attrs = n->attrs;
-  wg_tensor *x = n->in[0];
-  double eps = attrs->eps != WG_UNSET ? attrs->eps : x->dtype == WG_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
-  return over_last_dims(n, NULL, (sets){eps});
+  double eps = ((const trailing_attrs *)n->attrs)->eps;
+  return over_last_dims(n, NULL, eps == WG_UNSET ? (sets){.machine_eps = true} : (sets){eps});
 }
 
 WG_COMPOSITE_OP(rmsNorm,

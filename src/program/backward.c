@@ -90,7 +90,8 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
     if (!s->is_asked) continue;
     const wg_tensor *source = sources.at[asked++];
     wg_flow flow = wg_reverse_flow(sweep, source);
-    if (!flow.value) named(wg_constant(source->shape, 0, WG_FLOAT64), s, true, s->source.line);
+    if (!flow.value)
+      named(s == output ? seed : wg_constant(source->shape, 0, WG_FLOAT64), s, true, s->source.line);
     flow.value = NULL;
     report(flow);
   }

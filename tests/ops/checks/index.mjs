@@ -15,6 +15,7 @@ import {
 import { againstPyTorch } from './pytorch.mjs';
 import { examplesDrawTheirOwn, followsTheSeed, seeded } from './randomness.mjs';
 import { onViews } from './strides.mjs';
+import { asText, hasProgramDtypes, printedDerivatives } from './text.mjs';
 
 const isRandom = ({ record }) => !record.torch;
 const isPure = (sample) => !isRandom(sample);
@@ -48,6 +49,8 @@ export const CHECKS = [
   ['gradients on views', [isDifferentiable, isSmooth], onCall((call) => onViews(reverse(call)))],
   ['compiled', [], ({ call }) => compiledAgainstEager(call)],
   ['compiled gradients', [isDifferentiable], ({ call }) => compiledAgainstEager(reverse(call))],
+  ['as text', [isOrdinary, hasProgramDtypes], asText],
+  ['printed derivatives', [isDifferentiable, hasProgramDtypes], printedDerivatives],
   ['seeding', [isRandom, isOrdinary], ({ call }) => followsTheSeed(call)],
   ['random under vmap', [isRandom, isOrdinary], ({ call }) => examplesDrawTheirOwn(call)],
 ];
