@@ -16,8 +16,8 @@ await main(() => {
       .match(/\w+(?=\()/g)
       .map((name) => `${name}(`),
   );
-  for (const [, options] of readText('docs/ops.md').matchAll(/\{ ([\w, ]+) \}/g))
-    for (const name of options.split(', ')) words.add(`, ${name}=`);
+  for (const [, options] of readText('docs/ops.md').matchAll(/\{ (.*?) \}/g))
+    for (const name of options.match(/(?<=^|, )\w+/g)) words.add(`, ${name}=`);
   updateFile(`${folder}/words.txt`, [...words].map((word) => `"${word}"\n`).join(''));
 
   fs.mkdirSync(fromRoot(folder, 'corpus'), { recursive: true });

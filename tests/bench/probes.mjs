@@ -16,6 +16,7 @@ const stepOf = async (task) => (await started(task)).stepper(task.workload, task
 const PROBES = {
   time: async (task) => time(await stepOf(task), task.budgetMs),
   unscoped: async (task) => time((await started(task)).unscopedStepper(task.workload, task.engine), task.budgetMs),
+  text: async (task) => time((await started(task)).textStepper(task.workload), task.budgetMs),
   losses: async (task) => fiveSteps(await stepOf(task)),
   memory: async (task) => (await started(task)).memory(task.workload, task.engine),
   async init(task) {

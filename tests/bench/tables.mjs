@@ -176,6 +176,23 @@ export const TABLES = {
     },
   },
 
+  programs: {
+    title: 'A tensor program of ten times the statements',
+    head: ['what', '1,000', '10,000', 'growth'],
+    lines(row, engines) {
+      if (row !== 'chain' || !engines.includes('eager')) return [];
+      return ['parseProgram', 'run', 'backward', 'toString'].map((action) => ({
+        labels: [`\`${action}\``],
+        tasks: {
+          once: task('text', 'eager', { action, length: 1000 }),
+          tenfold: task('text', 'eager', { action, length: 10_000 }),
+        },
+        read: ({ once, tenfold }) => ({ cells: [MS(once.ms), MS(tenfold.ms)], figure: tenfold.ms / once.ms }),
+        target: atMost(12, TIMES),
+      }));
+    },
+  },
+
   startup: {
     title: 'Start-up',
     head: ['what', 'time'],
