@@ -16,7 +16,7 @@ test('a copied link opens the same program, values, choices and step', async (t)
   await teacher.page.getByLabel('Differentiate by p').uncheck();
   await showsText(teacher.page.locator('.tape-node[data-name="p"]'), /constant/);
   await teacher.button('Step back').click();
-  await teacher.button('Copy a link to this').click();
+  await teacher.button('Copy link').click();
   await showsText(teacher.page.locator('.share span'), 'Copied.');
   const link = await teacher.page.evaluate(() => navigator.clipboard.readText());
 

@@ -227,6 +227,10 @@ test('each refusal and the NaN are shown in place, and go when their hints are f
   await write('input x: [3]\ny = sum(where(x > 0, sqrt(where(x > 0, x, 1)), 0))');
   await showsNumbers(gradient('x'), [0.25, 0, 0.5]);
 
+  // The tape does not record what depends on no ticked input, and the op is found all the same.
+  await write('input x: [3]\nc = 1 + log(-1)\ny = sum(x * c)');
+  await showsText(underlined, 'log(-1)');
+
   await lightsUp('NoGradient', 'steps', 'w s steps v₁ v₂ loss');
   await showsText(gradient('w'), /refused: NoGradient/);
   await showsNumbers(page.locator('[data-method="differences"]'), [0, 3]);

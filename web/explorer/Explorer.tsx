@@ -110,7 +110,9 @@ export function Explorer() {
               onCursor={follow}
               functions={result?.functions}
             />
-            {hint && <p class="hint">{hint}</p>}
+            {hint && (
+              <p class="hint">{hint.split('`').map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
+            )}
           </section>
           {recording && recording.names.length > 0 && (
             <section class="card" aria-labelledby="inputs-title">
@@ -124,7 +126,11 @@ export function Explorer() {
           <Language />
         </div>
         <div class="findings stack">
-          {snapshot && isOld && <p class="old-note">This is the last version that ran.</p>}
+          {snapshot && (isBusy || isOld) && (
+            <p class={isOld ? 'tape-tag' : 'tape-tag is-late'}>
+              {isOld ? 'This is the last version that ran.' : 'Running the program…'}
+            </p>
+          )}
           {snapshot ? (
             <section aria-label="The tape" class={isOld ? 'is-old' : ''}>
               <TapeView

@@ -26,7 +26,7 @@ export function ShareButton({ state }: { state: State }) {
         class="button small"
         onClick={async () => setOutcome({ of: state, message: await copy().catch(messageOf) })}
       >
-        Copy a link to this
+        Copy link
       </button>
     </div>
   );

@@ -39,6 +39,9 @@ type Answer = wg.Tensor | wg.VjpRefusal;
 /** The two slow methods try as many elements as fit in each of these. */
 const BUDGET: Cost = { passes: 512, ops: 30_000, flops: 3e8 };
 
+/** These draw other numbers in float64, which makes the program another function. */
+const RANDOM_FLOATS = ['rand', 'randn'];
+
 /** Runs `fn`, and adds what it took to `cost`, as if it were done `times` times. */
 function counted<T>(cost: Cost, times: number, fn: () => T): T {
   const { result, ops } = wg.profile(fn);
@@ -87,19 +90,11 @@ export function compare({ h, precision, ...question }: CompareRequest): Comparis
 
   const reverseCost = noCost();
   const reverse = counted(reverseCost, 1, () => inReverse(inputs));
-  let [reference, references] = [precision, reverse];
-  try {
-    // From the same rounded inputs, so that the error is the method's own.
-    const widened = Object.entries(inputs).map(([name, x]) =>
-      x.dtype === precision
-        ? [name, wg.tensor(x.data(), { shape: x.shape, dtype: 'float64', requiresGrad: x.requiresGrad })]
-        : [name, x],
-    );
-    [reference, references] = ['float64', inReverse(Object.fromEntries(widened))];
-  } catch (error) {
-    // A program may mix in float32 constants that some op will not promote.
-    if (!(error instanceof wg.WengertError)) throw error;
-  }
+  // The reference starts from the same rounded inputs, so that an error is the method's own.
+  const widen = (x: wg.Tensor) => wg.tensor(x.data(), { shape: x.shape, dtype: 'float64', requiresGrad: x.requiresGrad });
+  const wide = Object.entries(inputs).map(([name, x]) => [name, x.dtype === precision ? widen(x) : x]);
+  const isRandom = wg.profile(() => f(inputs)).ops.some(({ op }) => RANDOM_FLOATS.includes(op));
+  const references = isRandom ? reverse : inReverse(Object.fromEntries(wide));
 
   // The small inputs are tried whole, and the large ones share what is left.
   let left = Math.min(BUDGET.passes, BUDGET.ops / reverseCost.ops, BUDGET.flops / reverseCost.flops);
@@ -155,7 +150,7 @@ export function compare({ h, precision, ...question }: CompareRequest): Comparis
     wrt,
     elements: wrt.reduce((sum, name) => sum + inputs[name].size, 0),
     tried: [...counts.values()].reduce((sum, count) => sum + count, 0),
-    reference,
+    reference: isRandom ? precision : 'float64',
     reverse: methodOf([reverse, reverseCost]),
     forward: methodOf(forward),
     differences: methodOf(differences),

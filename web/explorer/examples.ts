@@ -5,7 +5,7 @@ import { fromNested } from './values';
 
 export interface Example {
   title: string;
-  /** What to look for, or to try. */
+  /** What to look for, or to try. Code stands between backticks. */
   hint: string;
   state: State;
 }
@@ -79,7 +79,7 @@ const GRADIENTS = [
   ),
   example(
     'Softmax and cross-entropy',
-    'The long way back ends in something short: the gradient of the logits is p − target. Raise a logit, or move the 1 in the target.',
+    'The long way back ends in something short: the gradient of the logits is `p − target`. Raise a logit, or move the 1 in the target.',
     `input logits: [4]
      input target: [4]
      p = softmax(logits)
@@ -137,7 +137,7 @@ const GRADIENTS = [
 const FAULTS = [
   example(
     'NaN',
-    'where hides the NaN from y, but not from the gradient, since 0 times NaN is NaN. Mend it with sqrt(where(x > 0, x, 1)).',
+    '`where` hides the NaN from y, but not from the gradient, since 0 times NaN is NaN. Mend it with `sqrt(where(x > 0, x, 1))`.',
     `input x: [3]
      root = sqrt(x)
      y = where(x > 0, root, 0)
@@ -146,7 +146,7 @@ const FAULTS = [
   ),
   example(
     'NoGradient',
-    'round is flat, so the gradient of w would be a useless zero. Pass it straight through: steps = s + detach(round(s) - s).',
+    '`round` is flat, so the gradient of w would be a useless zero. Pass it straight through: `steps = s + detach(round(s) - s)`.',
     `input w: []
      input x: []
      s = 4 * w
@@ -156,7 +156,7 @@ const FAULTS = [
   ),
   example(
     'NotDifferentiated',
-    "rope's rule takes its tables as constants, so a gradient by the angle would be wrong. Untick angle, and x is answered.",
+    'The rule of `rope` takes its tables as constants, so a gradient by the angle would be wrong. Untick angle, and x is answered.',
     `input x: [2]
      input angle: [2]
      y = rope(x, cos(angle), sin(angle))
@@ -165,7 +165,7 @@ const FAULTS = [
   ),
   example(
     'UnknownOutput',
-    'The output that is asked for, loss, is not a name in the program. Pick another, or add the line loss = sum(y).',
+    'The output that is asked for, `loss`, is not a name in the program. Pick another, or add the line `loss = sum(y)`.',
     `input x: [3]
      y = x ^ 2`,
     { x: [1, -2, 3] },
@@ -173,7 +173,7 @@ const FAULTS = [
   ),
   example(
     'Shapeless',
-    'The tape sees real tensors, but a backward program is written before there are any, and must know whether b is broadcast. Write input b: [].',
+    'The tape sees real tensors, but a backward program is written before there are any, and must know whether b is broadcast. Write `input b: []`.',
     `input x: [3]
      input b
      y = x + b
@@ -182,7 +182,7 @@ const FAULTS = [
   ),
   example(
     'Unrecognized',
-    'Every unknown name is reported at once. The function is called silu here, and z was meant to be h.',
+    'Every unknown name is reported at once. The function is called `silu` here, and `z` was meant to be `h`.',
     `input x: [3]
      h = swish(x)
      loss = sum(z)`,
@@ -190,7 +190,7 @@ const FAULTS = [
   ),
   example(
     'Parse',
-    'The text is not a program, and the place is underlined. Take out the stray *.',
+    'The text is not a program, and the place is underlined. Take out the stray `*`.',
     `input x: []
      y = sin(x + * 2)`,
     { x: 1 },

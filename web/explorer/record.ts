@@ -44,10 +44,13 @@ const findFunctions = (): string[] =>
       ),
   );
 
-/** Where an input's name stands in its declaration. */
-function spanOf({ name, line }: wg.ProgramInput, lines: readonly string[]): Span {
-  const column = (/^\s*input\s+/.exec(lines[line - 1])?.[0].length ?? 0) + 1;
-  return { line, column, endColumn: column + name.length };
+/** Where each name is defined. The tape knows that only of the operations that it recorded. */
+function definitionsIn(text: string): Map<string, Span> {
+  const spans = text.split(/\r\n|[\n\r\u2028\u2029]/).map((line, i): [string, Span] => {
+    const [start, name = ''] = /^\s*(?:input\s+)?([^\s:=#]+)/.exec(line) ?? [''];
+    return [name, { line: i + 1, column: start.length - name.length + 1, endColumn: start.length + 1 }];
+  });
+  return new Map(spans.filter(([name]) => name));
 }
 
 export function record(question: Question): Recording {
@@ -68,8 +71,7 @@ export function record(question: Question): Recording {
   };
   if (!names.length) return recording;
 
-  const lines = question.program.split(/\r\n|[\n\r\u2028\u2029]/);
-  const spans = new Map(inputs.map((input) => [input.name, spanOf(input, lines)]));
+  const spans = definitionsIn(question.program);
   try {
     const tape = new wg.Tape();
     const given = subject.inputs();
@@ -80,6 +82,8 @@ export function record(question: Question): Recording {
     if (isRefusal(refusal, 'Shapeless')) recording.shapeless = refusal.tensor;
     recording.snapshot = takeSnapshot(tape, tensors[output], { names: tensors });
     for (const node of recording.snapshot.nodes) node.source ??= spans.get(node.name) ?? null;
+    // A NaN in a constant was made off the tape, where only the engine's own watch can find the op.
+    if (recording.snapshot.nodes.some(({ op, value }) => !op && value.nans)) wg.detectAnomaly(() => subject.run(given));
   } catch (error) {
     recording.problems = explain(error);
   }

@@ -28,7 +28,11 @@ export interface State {
 
 export const H_RANGE = { min: 1e-12, max: 1 };
 export const MOST_AGAIN = 7;
+export const MOST_NUMBERS = 250_000;
 const MOST_DIMS = 8;
+
+/** The size, but an empty tensor may still be long in its other dims, and be written out so. */
+export const bulkOf = (shape: readonly number[]): number => sizeOf(shape.map((extent) => extent || 1));
 
 const DEFAULTS: State = {
   program: '',
@@ -54,6 +58,7 @@ export const isValue: Check = (value) =>
   isRecord(value) &&
   isListOf(value.shape, isCount, MOST_DIMS) &&
   isListOf(value.data, Number.isFinite) &&
+  bulkOf(value.shape as number[]) <= MOST_NUMBERS &&
   sizeOf(value.shape as number[]) === (value.data as number[]).length;
 
 const CHECKS: Record<keyof State, Check> = {

@@ -1,8 +1,7 @@
 // In the worker: the learner's program, with its inputs and what is differentiated.
 import * as wg from 'wengert';
 import { checkLimit } from '../sandbox/limits';
-import { sizeOf } from '../tape/preview';
-import type { State } from './state';
+import { bulkOf, MOST_NUMBERS, type State } from './state';
 import { storedFor, valueFor } from './values';
 
 export type Question = Pick<State, 'program' | 'values' | 'output' | 'held'>;
@@ -17,11 +16,10 @@ export class Subject {
   constructor(readonly question: Question) {
     this.program = wg.parseProgram(question.program);
     const { inputs, names } = this.program;
-    // An empty tensor may still be long in its other dims, and be drawn so.
-    const numbers = inputs.reduce((count, { shape }) => count + sizeOf((shape ?? []).map((extent) => extent || 1)), 0);
+    const numbers = inputs.reduce((count, { shape }) => count + bulkOf(shape ?? []), 0);
     checkLimit('program', names.length, 'statements', 2000);
     checkLimit('program', inputs.length, 'inputs', 200);
-    checkLimit('program', numbers, 'numbers in its inputs', 250_000);
+    checkLimit('program', numbers, 'numbers in its inputs', MOST_NUMBERS);
     this.output = question.output ?? names.at(-1) ?? '';
     this.wrt = inputs
       .filter(({ name, type }) => type === 'float' && !question.held.includes(name))

@@ -43,7 +43,7 @@ function symbolsOf({ snapshot: { nodes }, step }: Props) {
 
 function SharePart({ at, share, ...props }: Props & { at: number; share: Share }) {
   const { snapshot, step } = props;
-  const { op, rule, inputs, value } = snapshot.nodes[step.node];
+  const { op, rule, inputs, saved, value } = snapshot.nodes[step.node];
   const { name } = snapshot.nodes[inputs[at]];
   const { operands, named, tensors, settings } = symbolsOf(props);
   const [pointed, setPointed] = useState(0);
@@ -54,6 +54,12 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
   const copies = ELEMENTWISE.has(op) ? sizeOf(value.shape) / sizeOf(share.added.shape) : 1;
   const arrivals = arrivalsAt(snapshot, inputs[at], snapshot.steps);
   const earlier = arrivals[arrivals.findIndex(({ added }) => added === share.added) - 1];
+  const nameOf = (symbol: string) => (symbol === 'g' ? symbol : named.get(symbol)?.name || 'constant');
+  // A rule in words, or in shorthand, may not name all that it reads, such as an embedding's ids.
+  const reads = [...named].flatMap(([symbol, node]) => (saved.some((read) => snapshot.nodes[read] === node) ? symbol : []));
+  const unnamed = clause?.isEquation && parts.includes('g') ? [] : ['g', ...reads].filter((symbol) => !parts.includes(symbol));
+  const sum =
+    working && `${working.terms.slice(0, MOST_SHOWN).join(' + ')}${working.terms.length > MOST_SHOWN ? ' + …' : ''}`;
   // A large tensor is drawn once, however often the rule names it.
   const isDrawn = (part: string, i: number) =>
     tensors.has(part) && (parts.indexOf(part) === i || isScalar(tensors.get(part) as Preview));
@@ -68,16 +74,16 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
     >
       <Formula>
         {clause?.isEquation && <Sign>{`${symbol} =`}</Sign>}
-        {copies > 1 && <Sign>sum over copies of</Sign>}
+        {clause?.isEquation && copies > 1 && <Sign>sum over copies of</Sign>}
         {parts
-          .map((part, i) => (isDrawn(part, i) ? `\n${part}\n` : (settings.get(part) ?? part)))
+          .map((part, i) => (isDrawn(part, i) ? `\n${part}\n` : tensors.has(part) ? nameOf(part) : (settings.get(part) ?? part)))
           .join('')
           .split('\n')
           .map((part, i) =>
             i % 2 ? (
               <Values
                 key={i}
-                label={part === 'g' ? part : named.get(part)?.name || 'constant'}
+                label={nameOf(part)}
                 of={tensors.get(part) as Preview}
                 marked={(place) => working?.reads.some((read) => read.get(part) === place) ?? false}
               />
@@ -86,8 +92,10 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
             ),
           )}
         {clause?.remark && <em>{clause.remark.slice(2)}</em>}
+        {unnamed.length > 0 && <em>{clause ? 'reading' : 'from'}</em>}
+        {unnamed.map((symbol) => <Values key={symbol} label={nameOf(symbol)} of={tensors.get(symbol) as Preview} />)}
         <div class="tape-result" data-share={name}>
-          {clause && <Sign>{clause.isEquation ? '=' : '→'}</Sign>}
+          <Sign>{clause?.isEquation ? '=' : '→'}</Sign>
           <Values
             label={symbol}
             of={share.added}
@@ -96,12 +104,11 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
           />
         </div>
       </Formula>
-      {working && (
+      {sum && (clause?.formula !== 'g' || copies > 1) && (
         <p class="tape-worked">
           {symbol}
-          {!isScalar(share.added) && formatShape(indexAt(pointed, share.added.shape))} ={' '}
-          {working.terms.slice(0, MOST_SHOWN).join(' + ')}
-          {working.terms.length > MOST_SHOWN && ' + …'} = {formatNumber(share.added.values[pointed])}
+          {!isScalar(share.added) && formatShape(indexAt(pointed, share.added.shape))} = {sum} ={' '}
+          {formatNumber(share.added.values[pointed])}
         </p>
       )}
       {copies > 1 && (
@@ -132,7 +139,10 @@ export function BackwardPanel(props: Props) {
   const { nodes, output } = snapshot;
   const { name, rule, inputs } = nodes[step.node];
   const senders = arrivalsAt(snapshot, step.node, snapshot.steps).map(({ from }) => nodes[from].name);
-  const meanings = [...symbolsOf(props).named].filter(([symbol]) => new RegExp(`\\bd?${symbol}\\b`).test(rule));
+  const { named, settings } = symbolsOf(props);
+  const meanings = [...[...named].map(([symbol, node]) => [symbol, labelOf(node)]), ...settings]
+    .filter(([symbol, meaning]) => symbol !== meaning && new RegExp(`\\bd?${symbol}\\b`).test(rule))
+    .map(([symbol, meaning]) => `${symbol} is ${meaning}`);
   const origin =
     senders.length > 1
       ? `the sum of ${senders.length} shares, from ${senders.slice(0, MOST_SHOWN).join(', ')}`
@@ -159,15 +169,11 @@ export function BackwardPanel(props: Props) {
     <>
       <Part title="Local rule">
         <div class="tape-rule">{rule}</div>
-        {meanings.length > 0 && (
-          <p>Here {meanings.map(([symbol, node]) => `${symbol} is ${labelOf(node)}`).join(', ')}.</p>
-        )}
+        {meanings.length > 0 && <p>Here {meanings.join(', ')}.</p>}
       </Part>
       <Part title="Incoming gradient">
         <Formula>
-          <div class="tape-incoming">
-            <Values label="g" of={step.cotangent} />
-          </div>
+          <Values label="g" of={step.cotangent} />
           <em>
             ∂{nodes[output].name} / ∂{name}, {origin}
             {senders.length > MOST_SHOWN && ', …'}

@@ -10,10 +10,10 @@ import { usePanZoom } from './usePanZoom';
 import { Glimpse } from './Values';
 
 /** Below this the labels cannot be read, so a larger graph opens on a part of itself. */
-const LEGIBLE_SCALE = 0.66;
+const LEGIBLE_SCALE = 0.72;
 const NARROW = 520;
 /** Of a longer name the end is shown, since that is where a model's parameters differ. */
-const LONGEST_NAME = 13;
+const LONGEST_NAME = 12;
 const PAN_OF_KEY: Record<string, [number, number]> = {
   ArrowLeft: [80, 0],
   ArrowRight: [-80, 0],
@@ -59,8 +59,8 @@ function GraphNode({ scene, node, centre }: { scene: Scene; node: number; centre
       </span>
       <span class="tape-node-expression">{expression}</span>
       <span class="tape-node-numbers">
-        <span class="tape-value">{hasValue && <Glimpse of={value} />}</span>
-        <span class="tape-gradient">{refusal ? 'refused' : gradient && <Glimpse of={gradient} />}</span>
+        <span class="tape-value">{hasValue && <Glimpse of={value} room={6} />}</span>
+        <span class="tape-gradient">{refusal ? 'refused' : gradient && <Glimpse of={gradient} room={6} />}</span>
       </span>
     </button>
   );

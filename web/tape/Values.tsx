@@ -50,17 +50,20 @@ export function Values({ of, label, hideShape, ...pointing }: ValuesProps) {
   );
 }
 
+const fitted = (value: number, room: number): string =>
+  [4, 3].map((digits) => formatNumber(value, digits)).find(({ length }) => length <= room) ?? formatNumber(value, 2);
+
 const GLIMPSE = { rows: 4, columns: 8 };
 
-/** A scalar's number, or the first few colours of a tensor. */
-export function Glimpse({ of }: { of: Preview }) {
+/** A scalar's number, in about `room` characters, or the first few colours of a tensor. */
+export function Glimpse({ of, room = 10 }: { of: Preview; room?: number }) {
   const { corner, values, nans } = of;
   const width = corner.at(-1) ?? 1;
   const [rows, columns] = [Math.min(values.length / width, GLIMPSE.rows), Math.min(width, GLIMPSE.columns)];
   const shown = useMemo(() => values.slice(0, rows * width).filter((_, i) => i % width < columns), [of]);
-  if (values.length === 1) return <span class="tape-glimpse">{formatNumber(values[0], 3)}</span>;
+  if (values.length === 1) return <span class="tape-glimpse">{fitted(values[0], room)}</span>;
   if (nans || !values.length) return <span class="tape-glimpse">{nans ? 'has NaN' : 'empty'}</span>;
-  const side = Math.min(10, 20 / rows, 48 / columns);
+  const side = Math.min(10, 20 / rows, 44 / columns);
   return (
     <SignedImage
       class="tape-glimpse"

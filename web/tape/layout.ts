@@ -26,7 +26,7 @@ export interface Layout {
 
 export type Direction = 'LR' | 'TB';
 
-export const NODE = { width: 124, height: 66 };
+export const NODE = { width: 112, height: 66 };
 
 /** Dagre's time grows fast with the edges that close a loop, and with the ranks that they span. */
 const MOST_LOOP_RANKS = 700;
@@ -75,7 +75,7 @@ export function layOut(nodes: readonly TapeNode[], direction: Direction): Layout
   // Dagre finds better ranks, but only if it sees every edge. Else it is held to these.
   const isWhole = links.every(({ isRouted }) => isRouted);
   const ranker = isWhole ? 'network-simplex' : 'tight-tree';
-  const graph = new Graph().setGraph({ rankdir: direction, ranker, ranksep: 30, nodesep: 16, edgesep: 12 });
+  const graph = new Graph().setGraph({ rankdir: direction, ranker, ranksep: 26, nodesep: 16, edgesep: 12 });
   const drawn = nodes.flatMap(({ kind }, node) => (kind === 'literal' ? [] : [node]));
   for (const node of drawn) graph.setNode(`n${node}`, { ...NODE });
   for (const { from, to, span, isRouted } of links)

@@ -7,6 +7,7 @@ import type { TapeNode } from './snapshot';
 const OPERANDS: Record<string, string> = {
   'condition a b': 'where',
   'x mask value': 'maskedFill',
+  x: 'dropout', // its second operand is the key of its random numbers
   'x value': 'pad',
   'x beta threshold': 'softplus',
   'x alpha': 'elu',

@@ -45,7 +45,7 @@ export interface Snapshot {
   /** Inputs come before their users. */
   nodes: TapeNode[];
   output: number;
-  /** The output's own gradient; `null` if the output is not on the tape, and so has no backward pass. */
+  /** The output's own gradient; `null` if the output depends on no input, and so has no backward pass. */
   seed: Preview | null;
   steps: BackwardStep[];
 }
@@ -138,9 +138,10 @@ export function takeSnapshot(
 
     for (const operation of operations) add(operation.output, operation);
     const snapshot: Snapshot = { nodes, output: placeOf(output), seed: null, steps: [] };
+    // An input that is itself the output has a gradient, although no operation leads there.
+    if (hasBackward || output.requiresGrad) snapshot.seed = preview(typeof seed === 'number' ? wg.full(output.shape, seed) : seed);
     if (!hasBackward) return snapshot;
 
-    snapshot.seed = preview(typeof seed === 'number' ? wg.full(output.shape, seed) : seed);
     const totals = new Map<number, wg.Tensor>();
     for (const { operation, cotangent, contributions, refusals } of tape.steps(output, { seed })) {
       const shares = contributions.map((contribution, i) => {

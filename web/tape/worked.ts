@@ -30,7 +30,7 @@ export interface Working {
 }
 
 /** A number inside a formula, where a bare minus sign would read as an operator. */
-export const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
+const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
 
 /** The place in `shape` of the element that broadcasting puts at `index`. */
 const broadcastFrom = (index: number[], shape: number[]): number =>

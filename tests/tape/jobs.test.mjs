@@ -1,0 +1,48 @@
+// What the explorer's workers compute, for the programs that its gallery does not show.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import * as wg from 'wengert';
+import { importTypeScript } from '../typescript.mjs';
+
+const { compare } = await importTypeScript('web/explorer/compare.ts');
+const { record } = await importTypeScript('web/explorer/record.ts');
+await wg.init({ threads: 1 });
+
+const ask = (text, rest) => ({ program: `input x: [2, 2]\n${text}`, values: {}, output: null, held: [], ...rest });
+
+test('the three methods see one function, whatever it draws or converts', () => {
+  const bodies = [
+    'x * randn([2, 2])',
+    'x * rand([2, 2])',
+    'dropout(repeat(x, [4, 4]), 0.5)',
+    'x * randint(0, 9, [2, 2])',
+    'indexSelect(x, 0, randperm(2)) * eye(2)',
+    'indexSelect(x, 0, multinomial(ones([2]), 9, replacement=true))',
+    'x @ eye(2) @ linspace(0, 1, 2)',
+    'to(x, "float32") @ ones([2], dtype="float32")',
+    'x @ ones([2], dtype="float32")',
+    'x',
+    '3',
+  ];
+  for (const body of bodies) {
+    const { reverse, forward, differences } = compare(ask(`y = ${body}`, { h: 0.5, precision: 'float32' }));
+    for (const { error } of [reverse, forward, differences]) assert.ok(error !== null && error < 1e-4, `${body}: ${error}`);
+  }
+});
+
+test("a name for sort's or split's results names each of them, and cannot be the output", () => {
+  const text = 's = sort(x)\np = split(s.values, 1)';
+  const { nodes } = record(ask(`${text}\ny = p[0] * p[1]`)).snapshot;
+  assert.deepEqual(nodes.map(({ name }) => name), ['x', 's.indices', 's.values', 'p[0]', 'p[1]', 'y']);
+  assert.match(record(ask(text)).problems[0].message, /^p is not one tensor/);
+});
+
+test('an input that is itself the output has the gradient one', () => {
+  assert.deepEqual(record(ask('y = x')).snapshot.seed.values, [1, 1, 1, 1]);
+});
+
+test("the completions are the ops that a program can call, and none of the package's other names", () => {
+  const { functions } = record(ask(''));
+  const names = ['softmax', 'where', 'zeros', 'detach', 'to', 'grad', 'Tape', 'init'];
+  assert.deepEqual(names.filter((name) => functions.includes(name)), names.slice(0, 5));
+});
