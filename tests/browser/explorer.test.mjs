@@ -250,7 +250,7 @@ test('each refusal and the NaN are shown in place, and go when their hints are f
   await showsNumbers(gradient('x'), [2, -4, 6]);
 
   await pick('Unrecognized');
-  await showsText(underlined, 'swish|z');
+  await showsText(underlined, 'sigmod|hiden');
   await showsText(page.locator('.no-tape'), /^Unrecognized/);
   await pick('Parse');
   await showsText(underlined, '*');

@@ -26,14 +26,18 @@ test('the three methods see one function, whatever it draws or converts', () => 
   ];
   for (const body of bodies) {
     const { reverse, forward, differences } = compare(ask(`y = ${body}`, { h: 0.5, precision: 'float32' }));
-    for (const { error } of [reverse, forward, differences]) assert.ok(error !== null && error < 1e-4, `${body}: ${error}`);
+    for (const { error } of [reverse, forward, differences])
+      assert.ok(error !== null && error < 1e-4, `${body}: ${error}`);
   }
 });
 
 test("a name for sort's or split's results names each of them, and cannot be the output", () => {
   const text = 's = sort(x)\np = split(s.values, 1)';
   const { nodes } = record(ask(`${text}\ny = p[0] * p[1]`)).snapshot;
-  assert.deepEqual(nodes.map(({ name }) => name), ['x', 's.indices', 's.values', 'p[0]', 'p[1]', 'y']);
+  assert.deepEqual(
+    nodes.map(({ name }) => name),
+    ['x', 's.indices', 's.values', 'p[0]', 'p[1]', 'y'],
+  );
   assert.match(record(ask(text)).problems[0].message, /^p is not one tensor/);
 });
 
@@ -44,5 +48,8 @@ test('an input that is itself the output has the gradient one', () => {
 test("the completions are the ops that a program can call, and none of the package's other names", () => {
   const { functions } = record(ask(''));
   const names = ['softmax', 'where', 'zeros', 'detach', 'to', 'grad', 'Tape', 'init'];
-  assert.deepEqual(names.filter((name) => functions.includes(name)), names.slice(0, 5));
+  assert.deepEqual(
+    names.filter((name) => functions.includes(name)),
+    names.slice(0, 5),
+  );
 });

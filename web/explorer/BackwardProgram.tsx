@@ -4,9 +4,8 @@ import { ProgramEditor } from '../editor/ProgramEditor';
 import { Values } from '../tape/Values';
 import { Notice } from '../ui/Notice';
 import { Select } from '../ui/Select';
-import type { SectionProps } from './Explorer';
 import { fragmentOf, MOST_AGAIN } from './state';
-import { useJob } from './useJob';
+import { type SectionProps, useJob } from './useJob';
 
 const ORDINALS = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
 

@@ -1,13 +1,11 @@
 // The explorer's page: the program and its inputs on one side, and all that follows from them on the other.
 import { useMemo, useRef, useState } from 'preact/hooks';
 import { ProgramEditor } from '../editor/ProgramEditor';
-import type { Snapshot, Span } from '../tape/snapshot';
+import type { Span } from '../tape/snapshot';
 import { TapeView } from '../tape/TapeView';
 import { positionAt } from '../tape/timeline';
 import { blameLeaf } from '../tape/trouble';
-import { Values } from '../tape/Values';
 import { Notice } from '../ui/Notice';
-import { Select } from '../ui/Select';
 import { useUrlState } from '../ui/url-state';
 import { BackwardProgram } from './BackwardProgram';
 import { GALLERY } from './examples';
@@ -15,62 +13,22 @@ import { exampleOf, Gallery } from './Gallery';
 import { Inputs } from './Inputs';
 import { Language } from './Language';
 import { Methods } from './Methods';
-import type { Recording } from './record';
 import { ShareButton } from './ShareButton';
-import { LINK, type State } from './state';
-import type { Question } from './subject';
-import { useJob } from './useJob';
+import { type Change, LINK } from './state';
+import { useRecording } from './useRecording';
 import './explorer.css';
-
-export type Change = (fields: (state: State) => Partial<State>) => void;
-
-export interface SectionProps {
-  /** `null` while the program does not run. */
-  question: Question | null;
-  state: State;
-  change: Change;
-}
-
-function OutputChoice({
-  recording: { names, output },
-  snapshot,
-  change,
-}: {
-  recording: Recording;
-  snapshot: Snapshot | null;
-  change: Change;
-}) {
-  const options = names.includes(output) ? names : [...names, { value: output, label: `${output} (not defined)` }];
-  // The last name is stored as "the last", so that a line added to the program becomes the output.
-  const choose = (name: string) => change(() => ({ output: name === names.at(-1) ? null : name, step: null }));
-  return (
-    <div class="output">
-      <Select label="Output to differentiate" value={output} options={options} onChange={choose} />
-      {snapshot && <Values label={output} of={snapshot.nodes[snapshot.output].value} />}
-    </div>
-  );
-}
 
 export function Explorer() {
   const [state, setState, linkProblem] = useUrlState(LINK, GALLERY.Gradients[0].state);
   const change: Change = (fields) => setState((state) => ({ ...state, ...fields(state) }));
-  const { program, values, output, held, step } = state;
-  const question = useMemo(() => ({ program, values, output, held }), [program, values, output, held]);
-  const { result, problems: failures, isBusy } = useJob('record', question);
-  const problems = failures.length || !result ? failures : result.problems;
+  const { program, values, held, step } = state;
   const [mark, setMark] = useState<Span | null>(null);
 
-  // A program is broken for most of the time that it is being edited. Its last tape stays, and is marked as old.
+  // An example's hint stays while the learner follows it.
   const edited = useRef<{ program: string; hint?: string }>(null);
   const isEdited = edited.current?.program === program;
-  const fresh = failures.length ? undefined : result;
-  const last = useRef<{ recording?: Recording; ran?: Recording }>({});
-  if (!isEdited && !isBusy) last.current = {};
-  if (fresh) last.current.recording = fresh;
-  if (fresh?.snapshot) last.current.ran = fresh;
-  const { recording, ran } = last.current;
+  const { parsed, ran, isOld, isBusy, problems } = useRecording(state, isEdited);
   const snapshot = ran?.snapshot ?? null;
-  const isOld = ran !== fresh;
   const hint = isEdited ? edited.current?.hint : exampleOf(program)?.hint;
 
   function edit(program: string): void {
@@ -87,6 +45,15 @@ export function Explorer() {
     const why = `The tape has the gradient, but no backward program can be written, since the shape of ${ran?.shapeless} is not declared.`;
     return snapshot && ran?.shapeless ? blameLeaf(snapshot, ran.shapeless, 'Shapeless', why) : undefined;
   }, [ran]);
+
+  // The inputs may be thousands of fields, which a step of the stepper must not draw again.
+  const inputs = useMemo(
+    () =>
+      parsed && (
+        <Inputs recording={parsed} snapshot={isOld ? null : snapshot} values={values} held={held} change={change} />
+      ),
+    [parsed, isOld, values, held],
+  );
 
   // The other workers are asked only what has run here, so that a program that is too large is tried once.
   const section = { question: ran?.wrt.length && !isOld ? ran.question : null, state, change };
@@ -108,21 +75,13 @@ export function Explorer() {
               problems={problems}
               mark={isOld ? null : mark}
               onCursor={follow}
-              functions={result?.functions}
+              functions={parsed?.functions}
             />
             {hint && (
               <p class="hint">{hint.split('`').map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
             )}
           </section>
-          {recording && recording.names.length > 0 && (
-            <section class="card" aria-labelledby="inputs-title">
-              <h2 id="inputs-title">
-                Inputs <small>Drag a number sideways, or type it.</small>
-              </h2>
-              <Inputs inputs={recording.inputs} state={state} change={change} snapshot={isOld ? null : snapshot} />
-              <OutputChoice recording={recording} snapshot={isOld ? null : snapshot} change={change} />
-            </section>
-          )}
+          {inputs}
           <Language />
         </div>
         <div class="findings stack">

@@ -6,9 +6,15 @@ import { gradientOf } from '../tape/timeline';
 import { Values } from '../tape/Values';
 import { formatShape } from '../ui/format';
 import { Heatmap } from '../ui/Heatmap';
-import type { Change } from './Explorer';
-import type { State, Value } from './state';
+import { Select } from '../ui/Select';
+import type { Recording } from './record';
+import { bulkOf, type Change, type State, type Value } from './state';
 import { fromText, misfitOf, storedFor, toText, valueFor } from './values';
+
+/** Past this many fields in all, the larger inputs are pictures, which are edited as text. */
+const MOST_FIELDS = 2000;
+/** A canvas can be only so long. */
+const LONGEST_DRAWN = 8192;
 
 /** All of a value at once: the way to fill a large input, or to give a shape to an open one. */
 function ValueText({ input, value, onChange }: { input: ProgramInput; value: Value; onChange(value: Value): void }) {
@@ -40,8 +46,8 @@ function ValueText({ input, value, onChange }: { input: ProgramInput; value: Val
   );
 }
 
-interface Props {
-  state: State;
+interface Props extends Pick<State, 'values' | 'held'> {
+  recording: Recording;
   change: Change;
   snapshot: Snapshot | null;
 }
@@ -66,12 +72,19 @@ function Gradient({ snapshot, name }: { snapshot: Snapshot; name: string }) {
   );
 }
 
-function InputRow({ input, state, change, snapshot }: Props & { input: ProgramInput }) {
+function InputRow({
+  input,
+  isCompact,
+  values,
+  held,
+  change,
+  snapshot,
+}: Props & { input: ProgramInput; isCompact: boolean }) {
   const { name, type } = input;
   const [isText, setIsText] = useState(false);
-  const stored = storedFor(state.values, name);
+  const stored = storedFor(values, name);
   const value = useMemo(() => valueFor(input, stored), [`${input.shape}`, input.shape === null, type, stored]);
-  const isHeld = state.held.includes(name);
+  const isHeld = held.includes(name);
   const set = (value: Value) => {
     if (!misfitOf(input, value)) change(({ values }) => ({ values: { ...values, [name]: value } }));
   };
@@ -98,14 +111,19 @@ function InputRow({ input, state, change, snapshot }: Props & { input: ProgramIn
               {value.shape.length > 0 && formatShape(value.shape)} {type !== 'float' && type}
             </span>
           </label>
-          <Heatmap
-            label={name}
-            hideLabel
-            data={value.data}
-            shape={value.shape}
-            step={type === 'float' ? 0.1 : 1}
-            onChange={(data) => set({ shape: value.shape, data })}
-          />
+          {value.shape.some((extent) => extent > LONGEST_DRAWN) ? (
+            <p class="note">Too long to draw.</p>
+          ) : (
+            <Heatmap
+              compact={isCompact}
+              label={name}
+              hideLabel
+              data={value.data}
+              shape={value.shape}
+              step={type === 'float' ? 0.1 : 1}
+              onChange={(data) => set({ shape: value.shape, data })}
+            />
+          )}
         </div>
         {snapshot && type === 'float' && !isHeld && <Gradient snapshot={snapshot} name={name} />}
       </div>
@@ -114,11 +132,10 @@ function InputRow({ input, state, change, snapshot }: Props & { input: ProgramIn
           type="button"
           class="input-mode"
           aria-label={`Edit ${name} as text`}
-          title="Edit as text"
           aria-pressed={isText}
           onClick={() => setIsText(!isText)}
         >
-          [ ]
+          as text
         </button>
       )}
       {isText && <ValueText input={input} value={value} onChange={set} />}
@@ -126,12 +143,37 @@ function InputRow({ input, state, change, snapshot }: Props & { input: ProgramIn
   );
 }
 
-export function Inputs({ inputs, ...props }: Props & { inputs: readonly ProgramInput[] }) {
+function OutputChoice({ recording: { names, output }, snapshot, change }: Props) {
+  const options = names.includes(output) ? names : [...names, { value: output, label: `${output} (not defined)` }];
+  // The last name is stored as "the last", so that a line added to the program becomes the output.
+  const choose = (name: string) => change(() => ({ output: name === names.at(-1) ? null : name, step: null }));
   return (
-    <ul class="inputs">
-      {inputs.map((input) => (
-        <InputRow key={input.name} input={input} {...props} />
-      ))}
-    </ul>
+    <div class="output">
+      <Select label="Output to differentiate" value={output} options={options} onChange={choose} />
+      {snapshot && <Values label={output} of={snapshot.nodes[snapshot.output].value} />}
+    </div>
+  );
+}
+
+export function Inputs(props: Props) {
+  const { inputs, names } = props.recording;
+  if (!names.length) return null;
+  return (
+    <section class="card" aria-labelledby="inputs-title">
+      <h2 id="inputs-title">
+        Inputs <small>Drag a number sideways, or type it.</small>
+      </h2>
+      <ul class="inputs">
+        {inputs.map((input) => (
+          <InputRow
+            key={input.name}
+            input={input}
+            isCompact={bulkOf(input.shape ?? []) > MOST_FIELDS / inputs.length}
+            {...props}
+          />
+        ))}
+      </ul>
+      <OutputChoice {...props} />
+    </section>
   );
 }

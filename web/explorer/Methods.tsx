@@ -6,9 +6,8 @@ import { Notice } from '../ui/Notice';
 import { Select } from '../ui/Select';
 import { Slider } from '../ui/Slider';
 import type { Comparison } from './compare';
-import type { SectionProps } from './Explorer';
 import { H_RANGE } from './state';
-import { useJob } from './useJob';
+import { type SectionProps, useJob } from './useJob';
 
 const METHODS = [
   ['reverse', 'Reverse mode', 'One pass forward and one back, however many inputs there are.'],
@@ -65,7 +64,8 @@ function Cards({ comparison }: { comparison: Comparison }) {
         })}
       </div>
       <p class="note">
-        An error is the distance from reverse mode in {reference}. Finite differences also go wrong within h of a kink, such as relu's. The engine's profiler counts the ops.
+        An error is the distance from reverse mode in {reference}. Finite differences also go wrong within h of a kink,
+        such as relu's. The engine's profiler counts the ops.
         {tried < elements &&
           ` The two slow methods tried the first ${formatCount(tried)} of the ${formatCount(elements)} input numbers, and their counts are scaled up to all of them.`}
       </p>
@@ -76,6 +76,7 @@ function Cards({ comparison }: { comparison: Comparison }) {
 export function Methods({ question, state: { h, precision }, change }: SectionProps) {
   const request = useMemo(() => question && { ...question, h, precision }, [question, h, precision]);
   const { result, problems, isBusy } = useJob('compare', request);
+  const cards = useMemo(() => result && <Cards comparison={result} />, [result]);
   return (
     <section class="stack" id="methods" aria-labelledby="methods-title" aria-busy={isBusy}>
       <h2 id="methods-title">Three ways to one gradient</h2>
@@ -95,11 +96,7 @@ export function Methods({ question, state: { h, precision }, change }: SectionPr
           onChange={(precision) => change(() => ({ precision }))}
         />
       </div>
-      {problems.length ? (
-        <Notice tone="warning">{problems[0].message}</Notice>
-      ) : (
-        result && <Cards comparison={result} />
-      )}
+      {problems.length ? <Notice tone="warning">{problems[0].message}</Notice> : cards}
     </section>
   );
 }

@@ -91,7 +91,8 @@ export function compare({ h, precision, ...question }: CompareRequest): Comparis
   const reverseCost = noCost();
   const reverse = counted(reverseCost, 1, () => inReverse(inputs));
   // The reference starts from the same rounded inputs, so that an error is the method's own.
-  const widen = (x: wg.Tensor) => wg.tensor(x.data(), { shape: x.shape, dtype: 'float64', requiresGrad: x.requiresGrad });
+  const widen = (x: wg.Tensor) =>
+    wg.tensor(x.data(), { shape: x.shape, dtype: 'float64', requiresGrad: x.requiresGrad });
   const wide = Object.entries(inputs).map(([name, x]) => [name, x.dtype === precision ? widen(x) : x]);
   const isRandom = wg.profile(() => f(inputs)).ops.some(({ op }) => RANDOM_FLOATS.includes(op));
   const references = isRandom ? reverse : inReverse(Object.fromEntries(wide));

@@ -182,10 +182,10 @@ const FAULTS = [
   ),
   example(
     'Unrecognized',
-    'Every unknown name is reported at once. The function is called `silu` here, and `z` was meant to be `h`.',
+    'Every unknown name is reported at once. Each comes with the nearest name that is known.',
     `input x: [3]
-     h = swish(x)
-     loss = sum(z)`,
+     hidden = sigmod(x)
+     loss = sum(hiden)`,
     { x: [1, -2, 3] },
   ),
   example(

@@ -26,6 +26,9 @@ export interface State {
   again: string[];
 }
 
+/** Sets some fields of the page's state. */
+export type Change = (fields: (state: State) => Partial<State>) => void;
+
 export const H_RANGE = { min: 1e-12, max: 1 };
 export const MOST_AGAIN = 7;
 export const MOST_NUMBERS = 250_000;

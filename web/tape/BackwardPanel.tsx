@@ -46,7 +46,13 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
   const { op, rule, inputs, saved, value } = snapshot.nodes[step.node];
   const { name } = snapshot.nodes[inputs[at]];
   const { operands, named, tensors, settings } = symbolsOf(props);
-  const [pointed, setPointed] = useState(0);
+  const [chosen, setChosen] = useState<number | null>(null);
+  const pointed =
+    chosen ??
+    Math.max(
+      share.added.values.findIndex((element) => !Number.isFinite(element)),
+      0,
+    );
   const clause = clauseFor(rule, operands[at]);
   const parts = splitAtSymbols(clause?.formula ?? '');
   const symbol = name.includes('.') ? `d(${name})` : `d${name}`;
@@ -56,8 +62,11 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
   const earlier = arrivals[arrivals.findIndex(({ added }) => added === share.added) - 1];
   const nameOf = (symbol: string) => (symbol === 'g' ? symbol : named.get(symbol)?.name || 'constant');
   // A rule in words, or in shorthand, may not name all that it reads, such as an embedding's ids.
-  const reads = [...named].flatMap(([symbol, node]) => (saved.some((read) => snapshot.nodes[read] === node) ? symbol : []));
-  const unnamed = clause?.isEquation && parts.includes('g') ? [] : ['g', ...reads].filter((symbol) => !parts.includes(symbol));
+  const reads = [...named].flatMap(([symbol, node]) =>
+    saved.some((read) => snapshot.nodes[read] === node) ? symbol : [],
+  );
+  const unnamed =
+    clause?.isEquation && parts.includes('g') ? [] : ['g', ...reads].filter((symbol) => !parts.includes(symbol));
   const sum =
     working && `${working.terms.slice(0, MOST_SHOWN).join(' + ')}${working.terms.length > MOST_SHOWN ? ' + …' : ''}`;
   // A large tensor is drawn once, however often the rule names it.
@@ -76,7 +85,9 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
         {clause?.isEquation && <Sign>{`${symbol} =`}</Sign>}
         {clause?.isEquation && copies > 1 && <Sign>sum over copies of</Sign>}
         {parts
-          .map((part, i) => (isDrawn(part, i) ? `\n${part}\n` : tensors.has(part) ? nameOf(part) : (settings.get(part) ?? part)))
+          .map((part, i) =>
+            isDrawn(part, i) ? `\n${part}\n` : tensors.has(part) ? nameOf(part) : (settings.get(part) ?? part),
+          )
           .join('')
           .split('\n')
           .map((part, i) =>
@@ -93,14 +104,16 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
           )}
         {clause?.remark && <em>{clause.remark.slice(2)}</em>}
         {unnamed.length > 0 && <em>{clause ? 'reading' : 'from'}</em>}
-        {unnamed.map((symbol) => <Values key={symbol} label={nameOf(symbol)} of={tensors.get(symbol) as Preview} />)}
+        {unnamed.map((symbol) => (
+          <Values key={symbol} label={nameOf(symbol)} of={tensors.get(symbol) as Preview} />
+        ))}
         <div class="tape-result" data-share={name}>
           <Sign>{clause?.isEquation ? '=' : '→'}</Sign>
           <Values
             label={symbol}
             of={share.added}
             marked={(place) => working !== null && place === pointed}
-            onPoint={(place) => place !== null && setPointed(place)}
+            onPoint={(place) => place !== null && setChosen(place)}
           />
         </div>
       </Formula>

@@ -2,7 +2,7 @@
 import { useMemo } from 'preact/hooks';
 import { formatCount, formatNumber, formatShape } from '../ui/format';
 import { Heatmap, type HeatmapProps } from '../ui/Heatmap';
-import { SignedImage } from '../ui/SignedImage';
+import { signedColor } from '../ui/scale';
 import { isScalar, isWhole, type Preview, sizeOf } from './preview';
 
 /** Several tensors share a line here, so their numbers are written out only while they are few. */
@@ -55,25 +55,29 @@ const fitted = (value: number, room: number): string =>
 
 const GLIMPSE = { rows: 4, columns: 8 };
 
-/** A scalar's number, in about `room` characters, or the first few colours of a tensor. */
-export function Glimpse({ of, room = 10 }: { of: Preview; room?: number }) {
-  const { corner, values, nans } = of;
+/** The rows are gradients on one element, since hundreds of canvases are slow to renew. */
+function swatchOf(preview: Preview) {
+  const { corner, values } = preview;
   const width = corner.at(-1) ?? 1;
   const [rows, columns] = [Math.min(values.length / width, GLIMPSE.rows), Math.min(width, GLIMPSE.columns)];
-  const shown = useMemo(() => values.slice(0, rows * width).filter((_, i) => i % width < columns), [of]);
-  if (values.length === 1) return <span class="tape-glimpse">{fitted(values[0], room)}</span>;
-  if (nans || !values.length) return <span class="tape-glimpse">{nans ? 'has NaN' : 'empty'}</span>;
-  const side = Math.min(10, 20 / rows, 44 / columns);
-  return (
-    <SignedImage
-      class="tape-glimpse"
-      role="img"
-      aria-label={summaryOf(of)}
-      title={summaryOf(of)}
-      values={shown}
-      columns={columns}
-      limit={limitOf(of)}
-      style={{ width: `${side * columns}px`, height: `${side * rows}px` }}
-    />
-  );
+  const side = Math.floor(Math.min(10, 20 / rows, 44 / columns));
+  const stripes = Array.from({ length: rows }, (_, row) => {
+    const colours = values
+      .slice(row * width, row * width + columns)
+      .map((value) => signedColor(value, limitOf(preview)));
+    const stops = colours.map((colour, i) => `${colour} ${i * side}px ${(i + 1) * side}px`);
+    return `linear-gradient(to right, ${stops}) 0 ${row * side}px / 100% ${side}px no-repeat`;
+  });
+  const style = { width: `${side * columns}px`, height: `${side * rows}px`, background: `${stripes}, var(--surface)` };
+  const summary = summaryOf(preview);
+  return <span class="tape-swatch" role="img" aria-label={summary} title={summary} style={style} />;
+}
+
+/** A scalar's number, in about `room` characters, or the first few colours of a tensor. */
+export function Glimpse({ of, room = 10 }: { of: Preview; room?: number }) {
+  return useMemo(() => {
+    if (sizeOf(of.shape) === 1) return fitted(of.values[0], room);
+    if (of.nans) return 'has NaN';
+    return of.values.length ? swatchOf(of) : 'empty';
+  }, [of, room]);
 }

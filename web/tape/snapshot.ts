@@ -139,7 +139,8 @@ export function takeSnapshot(
     for (const operation of operations) add(operation.output, operation);
     const snapshot: Snapshot = { nodes, output: placeOf(output), seed: null, steps: [] };
     // An input that is itself the output has a gradient, although no operation leads there.
-    if (hasBackward || output.requiresGrad) snapshot.seed = preview(typeof seed === 'number' ? wg.full(output.shape, seed) : seed);
+    if (hasBackward || output.requiresGrad)
+      snapshot.seed = preview(typeof seed === 'number' ? wg.full(output.shape, seed) : seed);
     if (!hasBackward) return snapshot;
 
     const totals = new Map<number, wg.Tensor>();
