@@ -56,9 +56,14 @@ export async function openExplorer(site, t, fragment = '', options = {}) {
     cell: (name) => page.getByRole('textbox', { name, exact: true }),
     button: (name) => page.getByRole('button', { name, exact: true }),
     pick: (name) => page.getByRole('link', { name, exact: true }).click(),
+    /** Pastes a program over the old one. */
     async write(text) {
       await editor.press('ControlOrMeta+a');
-      await page.keyboard.insertText(text);
+      await editor.evaluate((element, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData('text/plain', text);
+        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      }, text);
     },
   };
 }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { numberIn } from './demo.mjs';
 import { eventually, fragmentOf, openExplorer, scalar, showsNumbers, showsText, vector } from './explorer.mjs';
-import { startSite } from './site.mjs';
+import { seriousFindings, settle, startSite } from './site.mjs';
 
 const site = await startSite();
 after(() => site.close());
@@ -126,6 +126,10 @@ test('the list, the graph and the text point at each other, and a heat map tells
   await showsText(page.locator('.tape-list [data-name="loss"] td'), '4|[]|15|1');
   await button('v₁ = c ^ 2').press('Enter');
   await showsText(title, 'Backward v₁ = c ^ 2 line 4');
+
+  await pick('An embedding');
+  await page.locator('[data-share="table"] .cell').nth(4).hover();
+  await showsText(page.locator('.tape-worked'), 'dtable[2, 0] = (−4) + (−4) = −8');
 });
 
 test('all follows an input that is typed, nudged or dragged, and the choice of output and inputs', async (t) => {
@@ -155,6 +159,27 @@ test('all follows an input that is typed, nudged or dragged, and the choice of o
   await showsText(page.locator('.input-text p'), /equal length/);
   await cell('m as text').fill('[[1, 2], [3, -4]]');
   await showsNumbers(gradient('m'), [2, 4, 6, -8]);
+});
+
+test('while a line is typed the last tape stays, Tab takes a suggestion, and Enter does not', async (t) => {
+  const { page, editor, gradient, problems } = await openExplorer(
+    site,
+    t,
+    fragmentOf({ program: 'input e: []\n', values: { e: scalar(0.5) } }),
+  );
+  await showsNumbers(gradient('e'), [1]);
+  await editor.press('ControlOrMeta+End');
+  await page.keyboard.type('a = 3 * e');
+  await page.getByRole('option', { name: /^erf/ }).waitFor();
+  await page.keyboard.press('Enter');
+  await showsNumbers(gradient('e'), [3]);
+  await page.keyboard.type('b = sigmo');
+  await showsText(problems, /^Unrecognized line 3/);
+  await showsText(page.locator('.is-old .tape-title'), /a = 3 \* e/);
+  await page.getByRole('option', { name: /^sigmoid/ }).waitFor();
+  await page.keyboard.press('Tab');
+  await page.keyboard.type('(a)');
+  await showsNumbers(gradient('e'), [(3 * Math.exp(-1.5)) / (1 + Math.exp(-1.5)) ** 2]);
 });
 
 test("the methods' errors and op counts", async (t) => {
@@ -292,4 +317,22 @@ test('a tape of 200 nodes can be stepped through, panned and zoomed', async (t) 
   assert.ok((await boxOf('h60')).width > 1.2 * before.width);
   await button('Fit the whole graph').click();
   assert.ok(isInView(await boxOf('x')) && isInView(await boxOf('h100')));
+});
+
+test('the views of a fault have no serious axe finding, and fit a phone', async (t) => {
+  const { page, pick, button } = await openExplorer(site, t, '', { viewport: { width: 360, height: 740 } });
+  const views = [
+    ['NaN', 'dark', () => button('List').click()],
+    ['NoGradient', 'light', () => button('Graph').click()],
+    ['Unrecognized', 'dark', () => page.locator('.no-tape strong').waitFor()],
+  ];
+  for (const [example, colorScheme, arrange] of views) {
+    await page.emulateMedia({ colorScheme });
+    await pick(example);
+    await showsText(page.locator('main strong'), new RegExp(example));
+    await arrange();
+    await settle(page);
+    assert.deepEqual(await seriousFindings(page), []);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  }
 });

@@ -6,6 +6,7 @@ import { importTypeScript } from '../typescript.mjs';
 
 const { clauseFor, operandNames } = await importTypeScript('web/tape/rules.ts');
 const { ELEMENTWISE, workOut } = await importTypeScript('web/tape/worked.ts');
+const { fillIn, symbolsOf } = await importTypeScript('web/tape/symbols.ts');
 const { takeSnapshot } = await importTypeScript('web/tape/snapshot.ts');
 await wg.init({ threads: 1 });
 
@@ -24,7 +25,7 @@ test("the operands' names and the element-wise ops are the engine's", () => {
 test("a rule is cut into each operand's formula and its remark", () => {
   const cut = (rule, operand) => Object.values(clauseFor(rule, operand) ?? {});
   assert.deepEqual(cut('da = g; db = -g', 'b'), ['-g', true, '']);
-  assert.deepEqual(cut('dx = g / n, for a mean of n elements', 'x'), ['g / n', true, ', for a mean of n elements']);
+  assert.deepEqual(cut('dx = g / n, for a mean of n elements', 'x'), ['g / n', true, 'for a mean of n elements']);
   assert.deepEqual(cut('dx = where(x > 0, g, 0)', 'x'), ['where(x > 0, g, 0)', true, '']);
   assert.deepEqual(cut('g goes to the larger of a and b; at a tie, half to each', 'b'), [
     'g goes to the larger of a and b',
@@ -70,19 +71,13 @@ test('each element that is written out comes to what the engine added', () => {
     const tape = new wg.Tape();
     const [first, ...rest] = operands.map((data) => wg.tensor(data, { requiresGrad: true }));
     const y = tape.run(() => first[op](...rest));
-    const {
-      nodes,
-      steps: [{ node, cotangent, shares }],
-    } = takeSnapshot(tape, y, { seed: wg.linspace(-1, 2, y.size).reshape(y.shape) });
-    const names = operandNames(op, operands.length);
-    const tensors = new Map([
-      ['g', cotangent],
-      ['y', nodes[node].value],
-      ...names.map((name, i) => [name, nodes[i].value]),
-    ]);
-    for (const [i, { added }] of shares.entries()) {
+    const snapshot = takeSnapshot(tape, y, { seed: wg.linspace(-1, 2, y.size).reshape(y.shape) });
+    const [step] = snapshot.steps;
+    const symbols = symbolsOf(snapshot, step);
+    for (const [i, { added }] of step.shares.entries()) {
+      const clause = clauseFor(snapshot.nodes[step.node].rule, symbols.operands[i]);
       for (const [place, expected] of added.values.entries()) {
-        const { terms } = workOut(op, clauseFor(nodes[node].rule, names[i]).formula, tensors, new Map(), added, place);
+        const { terms } = workOut(op, clause, symbols, added, place);
         const text = terms.join(' + ').replaceAll('−', '-');
         const written = wg.parseProgram(`y = ${text}`).run({}).y.item();
         // The numbers are written to four digits.
@@ -93,4 +88,21 @@ test('each element that is written out comes to what the engine added', () => {
       }
     }
   }
+});
+
+test('a filled rule draws what it reads, once, under the names that the program gave', () => {
+  function filled(text) {
+    const program = wg.parseProgram(`input m\nr = ${text}`);
+    const tape = new wg.Tape();
+    const names = tape.run(() => program.run({ m: wg.tensor(matrix, { requiresGrad: true }) }));
+    const snapshot = takeSnapshot(tape, names.r, { names });
+    const [step] = snapshot.steps;
+    const symbols = symbolsOf(snapshot, step);
+    const operand = symbols.operands[step.shares.findIndex(Boolean)];
+    const { pieces, unnamed } = fillIn(clauseFor(snapshot.nodes[step.node].rule, operand), symbols);
+    return [...pieces, ...unnamed].map((piece) => (piece.label ? `<${piece.label}>` : piece)).join('');
+  }
+  assert.equal(filled('softmax(m, 1)'), '<r> * (<g> - sum(g * r, 1))');
+  assert.equal(filled('mean(m, 1)'), '<g> / 3');
+  assert.equal(filled('embedding([1], m)'), 'each row of <g> is added to the row of the m that it was read from<c₁>');
 });

@@ -29,6 +29,7 @@ export interface ProgramEditorProps {
 
 const NO_PROBLEMS: readonly Problem[] = [];
 const MOST_LISTED = 5;
+const MOST_UNDERLINED = 500;
 
 /** The span's offsets, held within the text, which may have changed since the span was found. */
 function rangeOf(doc: Text, { line, column, endColumn }: Span): { from: number; to: number } {
@@ -86,6 +87,7 @@ export function ProgramEditor(props: ProgramEditorProps) {
           override: [completing(() => latest.current.functions ?? [])],
           icons: false,
           defaultKeymap: false,
+          interactionDelay: 0,
         }),
         keymap.of([
           { key: 'Tab', run: acceptCompletion },
@@ -119,9 +121,11 @@ export function ProgramEditor(props: ProgramEditorProps) {
 
   useLayoutEffect(() => {
     const view = editor.current as EditorView;
-    const diagnostics = problems.flatMap(({ span, message }) =>
-      span ? [{ ...rangeOf(view.state.doc, span), message, severity: 'error' as const }] : [],
-    );
+    const diagnostics = problems
+      .slice(0, MOST_UNDERLINED)
+      .flatMap(({ span, message }) =>
+        span ? [{ ...rangeOf(view.state.doc, span), message, severity: 'error' as const }] : [],
+      );
     view.dispatch(setDiagnostics(view.state, diagnostics));
   }, [problems]);
 

@@ -12,7 +12,7 @@ import { type SectionProps, useJob } from './useJob';
 const METHODS = [
   ['reverse', 'Reverse mode', 'One pass forward and one back, however many inputs there are.'],
   ['forward', 'Forward mode', 'One pass for each input number, carrying its slope along.'],
-  ['differences', 'Finite differences', 'Two passes for each input number, with it moved up by h and down by h.'],
+  ['differences', 'Finite differences', 'Two passes for each input number, moved up and down by h.'],
 ] as const;
 
 /** Past this many inputs the rest are still counted and checked, and not drawn. */

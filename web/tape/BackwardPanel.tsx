@@ -1,127 +1,73 @@
 // One step of the backward pass: the rule, the gradient that comes in, and what each input is given.
-import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import { formatNumber, formatShape } from '../ui/format';
-import { indexAt, isScalar, type Preview, sizeOf } from './preview';
-import { clauseFor, labelOf, operandNames, settingsOf, splitAtSymbols } from './rules';
+import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
+import { indexAt, isScalar, sizeOf } from './preview';
+import { clauseFor } from './rules';
 import type { BackwardStep, Share, Snapshot } from './snapshot';
+import { fillIn, meaningsIn, type RuleTensor, type Symbols, symbolsOf } from './symbols';
 import { arrivalsAt } from './timeline';
 import { Values } from './Values';
 import { ELEMENTWISE, workOut } from './worked';
-
-/** Past this many, the rest of a step's inputs or of a sum's terms are only counted. */
-export const MOST_SHOWN = 8;
-
-export function Part({ title, children }: { title: ComponentChildren; children: ComponentChildren }) {
-  return (
-    <div class="tape-part">
-      <div class="tape-part-title">{title}</div>
-      <div class="tape-part-body">{children}</div>
-    </div>
-  );
-}
-
-/** A line of arithmetic, in which tensors stand for their symbols. */
-export function Formula({ children }: { children: ComponentChildren }) {
-  return <div class="tape-formula">{children}</div>;
-}
-
-export const Sign = ({ children }: { children: string }) => (children.trim() ? <span>{children.trim()}</span> : null);
 
 interface Props {
   snapshot: Snapshot;
   step: BackwardStep;
 }
 
-function symbolsOf({ snapshot: { nodes }, step }: Props) {
-  const node = nodes[step.node];
-  const operands = operandNames(node.op, node.inputs.length);
-  const named = new Map([['y', node], ...operands.map((symbol, i) => [symbol, nodes[node.inputs[i]]] as const)]);
-  const tensors = new Map<string, Preview>([...named].map(([symbol, { value }]) => [symbol, value]));
-  return { operands, named, tensors: tensors.set('g', step.cotangent), settings: settingsOf(nodes, node) };
+interface ShareProps extends Props {
+  symbols: Symbols;
+  /** Which of the step's inputs gets the share. */
+  at: number;
+  share: Share;
 }
 
-function SharePart({ at, share, ...props }: Props & { at: number; share: Share }) {
-  const { snapshot, step } = props;
-  const { op, rule, inputs, saved, value } = snapshot.nodes[step.node];
-  const { name } = snapshot.nodes[inputs[at]];
-  const { operands, named, tensors, settings } = symbolsOf(props);
+const differentialOf = (name: string): string => (name.includes('.') ? `d(${name})` : `d${name}`);
+
+/** The rule with its numbers, and the arithmetic of the element that is pointed at. */
+function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }: ShareProps) {
+  const { op, rule, inputs, value } = nodes[step.node];
+  const { name } = nodes[inputs[at]];
   const [chosen, setChosen] = useState<number | null>(null);
-  const pointed =
-    chosen ??
-    Math.max(
-      share.added.values.findIndex((element) => !Number.isFinite(element)),
-      0,
-    );
-  const clause = clauseFor(rule, operands[at]);
-  const parts = splitAtSymbols(clause?.formula ?? '');
-  const symbol = name.includes('.') ? `d(${name})` : `d${name}`;
-  const working = clause?.isEquation ? workOut(op, clause.formula, tensors, settings, share.added, pointed) : null;
-  const copies = ELEMENTWISE.has(op) ? sizeOf(value.shape) / sizeOf(share.added.shape) : 1;
-  const arrivals = arrivalsAt(snapshot, inputs[at], snapshot.steps);
-  const earlier = arrivals[arrivals.findIndex(({ added }) => added === share.added) - 1];
-  const nameOf = (symbol: string) => (symbol === 'g' ? symbol : named.get(symbol)?.name || 'constant');
-  // A rule in words, or in shorthand, may not name all that it reads, such as an embedding's ids.
-  const reads = [...named].flatMap(([symbol, node]) =>
-    saved.some((read) => snapshot.nodes[read] === node) ? symbol : [],
+  const firstFault = added.values.findIndex((element) => !Number.isFinite(element));
+  const pointed = chosen ?? Math.max(firstFault, 0);
+
+  const clause = clauseFor(rule, symbols.operands[at]);
+  const { pieces, unnamed } = fillIn(clause, symbols);
+  const copies = ELEMENTWISE.has(op) ? sizeOf(value.shape) / sizeOf(added.shape) : 1;
+  const isTrivial = clause?.formula === 'g' && copies === 1;
+  const working = clause && !isTrivial ? workOut(op, clause, symbols, added, pointed) : null;
+  const draw = ({ symbol, label, value }: RuleTensor) => (
+    <Values
+      label={label}
+      of={value}
+      marked={(place) => working?.reads.some((read) => read.get(symbol) === place) ?? false}
+    />
   );
-  const unnamed =
-    clause?.isEquation && parts.includes('g') ? [] : ['g', ...reads].filter((symbol) => !parts.includes(symbol));
-  const sum =
-    working && `${working.terms.slice(0, MOST_SHOWN).join(' + ')}${working.terms.length > MOST_SHOWN ? ' + …' : ''}`;
-  // A large tensor is drawn once, however often the rule names it.
-  const isDrawn = (part: string, i: number) =>
-    tensors.has(part) && (parts.indexOf(part) === i || isScalar(tensors.get(part) as Preview));
 
   return (
-    <Part
-      title={
-        <>
-          Added to <b>{name}</b>
-        </>
-      }
-    >
+    <>
       <Formula>
-        {clause?.isEquation && <Sign>{`${symbol} =`}</Sign>}
-        {clause?.isEquation && copies > 1 && <Sign>sum over copies of</Sign>}
-        {parts
-          .map((part, i) =>
-            isDrawn(part, i) ? `\n${part}\n` : tensors.has(part) ? nameOf(part) : (settings.get(part) ?? part),
-          )
-          .join('')
-          .split('\n')
-          .map((part, i) =>
-            i % 2 ? (
-              <Values
-                key={i}
-                label={nameOf(part)}
-                of={tensors.get(part) as Preview}
-                marked={(place) => working?.reads.some((read) => read.get(part) === place) ?? false}
-              />
-            ) : (
-              <Sign key={i}>{part}</Sign>
-            ),
-          )}
-        {clause?.remark && <em>{clause.remark.slice(2)}</em>}
-        {unnamed.length > 0 && <em>{clause ? 'reading' : 'from'}</em>}
-        {unnamed.map((symbol) => (
-          <Values key={symbol} label={nameOf(symbol)} of={tensors.get(symbol) as Preview} />
-        ))}
+        {clause?.isEquation && <Sign>{`${differentialOf(name)} = ${copies > 1 ? 'sum over copies of' : ''}`}</Sign>}
+        {pieces.map((piece, i) => (typeof piece === 'string' ? <Sign key={i}>{piece}</Sign> : draw(piece)))}
+        {clause?.remark && <em>{clause.remark}</em>}
+        {unnamed.length > 0 && <em>{clause ? 'with' : 'from'}</em>}
+        {unnamed.map(draw)}
         <div class="tape-result" data-share={name}>
           <Sign>{clause?.isEquation ? '=' : '→'}</Sign>
           <Values
-            label={symbol}
-            of={share.added}
+            label={differentialOf(name)}
+            of={added}
             marked={(place) => working !== null && place === pointed}
             onPoint={(place) => place !== null && setChosen(place)}
           />
         </div>
       </Formula>
-      {sum && (clause?.formula !== 'g' || copies > 1) && (
+      {working && (
         <p class="tape-worked">
-          {symbol}
-          {!isScalar(share.added) && formatShape(indexAt(pointed, share.added.shape))} = {sum} ={' '}
-          {formatNumber(share.added.values[pointed])}
+          {differentialOf(name)}
+          {!isScalar(added) && formatShape(indexAt(pointed, added.shape))} ={' '}
+          {abridged(working.terms, ' + ') || 'nothing'} = {formatNumber(added.values[pointed])}
         </p>
       )}
       {copies > 1 && (
@@ -129,51 +75,47 @@ function SharePart({ at, share, ...props }: Props & { at: number; share: Share }
           {name} was broadcast to {formatShape(value.shape)}, so the gradients of its {copies} copies add up.
         </p>
       )}
-      {earlier && (
-        <>
-          <p>{name} is used more than once, so this adds to what it has.</p>
-          <Formula>
-            <Values label="so far" of={earlier.total} />
-            <Sign>+</Sign>
-            <Values label={symbol} of={share.added} />
-            <div class="tape-result">
-              <Sign>=</Sign>
-              <Values label={`gradient of ${name}`} of={share.total} />
-            </div>
-          </Formula>
-        </>
-      )}
-    </Part>
+    </>
   );
 }
 
-export function BackwardPanel(props: Props) {
-  const { snapshot, step } = props;
+/** Where an input has had a share already, how this one adds to that. */
+function RunningTotal({ snapshot, step, at, share }: ShareProps) {
+  const input = snapshot.nodes[step.node].inputs[at];
+  const { name } = snapshot.nodes[input];
+  const arrivals = arrivalsAt(snapshot, input, snapshot.steps);
+  const earlier = arrivals[arrivals.findIndex(({ added }) => added === share.added) - 1];
+  if (!earlier) return null;
+  return (
+    <>
+      <p>{name} is used more than once, so this adds to what it has.</p>
+      <Formula>
+        <Values label="so far" of={earlier.total} />
+        <Sign>+</Sign>
+        <Values label={differentialOf(name)} of={share.added} />
+        <div class="tape-result">
+          <Sign>=</Sign>
+          <Values label={`gradient of ${name}`} of={share.total} />
+        </div>
+      </Formula>
+    </>
+  );
+}
+
+export function BackwardPanel({ snapshot, step }: Props) {
   const { nodes, output } = snapshot;
   const { name, rule, inputs } = nodes[step.node];
+  const symbols = symbolsOf(snapshot, step);
+  const meanings = meaningsIn(rule, symbols);
   const senders = arrivalsAt(snapshot, step.node, snapshot.steps).map(({ from }) => nodes[from].name);
-  const { named, settings } = symbolsOf(props);
-  const meanings = [...[...named].map(([symbol, node]) => [symbol, labelOf(node)]), ...settings]
-    .filter(([symbol, meaning]) => symbol !== meaning && new RegExp(`\\bd?${symbol}\\b`).test(rule))
-    .map(([symbol, meaning]) => `${symbol} is ${meaning}`);
-  const origin =
-    senders.length > 1
-      ? `the sum of ${senders.length} shares, from ${senders.slice(0, MOST_SHOWN).join(', ')}`
-      : `from ${senders[0] ?? 'the seed'}`;
   const parts = inputs.flatMap((input, at) => {
     const [share, refusal] = [step.shares[at], step.refusals[at]];
-    if (share) return <SharePart key={`${step.node} ${at} ${share.added.shape}`} {...props} at={at} share={share} />;
-    if (!refusal) return [];
+    if (!share && !refusal) return [];
+    const props = share && { snapshot, step, symbols, at, share };
     return (
-      <Part
-        key={at}
-        title={
-          <>
-            Added to <b>{nodes[input].name}</b>
-          </>
-        }
-      >
-        <p class="tape-refused">Nothing passes: {refusal.why}.</p>
+      <Part key={`${step.node} ${at} ${nodes[input].value.shape}`} title="Added to" name={nodes[input].name}>
+        {props && <FilledRule {...props} />}
+        {props ? <RunningTotal {...props} /> : <p class="tape-refused">Nothing passes: {refusal?.why}.</p>}
       </Part>
     );
   });
@@ -188,8 +130,8 @@ export function BackwardPanel(props: Props) {
         <Formula>
           <Values label="g" of={step.cotangent} />
           <em>
-            ∂{nodes[output].name} / ∂{name}, {origin}
-            {senders.length > MOST_SHOWN && ', …'}
+            ∂{nodes[output].name} / ∂{name}, {senders.length > 1 && `the sum of ${senders.length} shares, `}from{' '}
+            {abridged(senders, ', ') || 'the seed'}
           </em>
         </Formula>
       </Part>

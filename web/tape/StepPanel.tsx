@@ -1,5 +1,6 @@
 // Explains the stepper's moment, or a leaf that was picked.
-import { BackwardPanel, Formula, MOST_SHOWN, Part, Sign } from './BackwardPanel';
+import { BackwardPanel } from './BackwardPanel';
+import { Formula, MOST_SHOWN, Part, Sign } from './parts';
 import { sizeOf } from './preview';
 import { callOf, expressionOf, labelOf, showAttribute } from './rules';
 import type { Snapshot } from './snapshot';

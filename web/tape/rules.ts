@@ -45,7 +45,7 @@ export interface Clause {
   /** The right-hand side of `dx = …`, or a sentence. */
   formula: string;
   isEquation: boolean;
-  /** What follows the formula, from its comma on. Its words are not symbols. */
+  /** What follows the formula and a comma. Its words are not symbols. */
   remark: string;
 }
 
@@ -59,7 +59,7 @@ export function clauseFor(rule: string, operand: string | undefined): Clause | n
   let [end, depth] = [0, 0];
   for (; end < text.length && (text[end] !== ',' || depth); end++)
     depth += Number(text[end] === '(') - Number(text[end] === ')');
-  return { formula: text.slice(0, end), isEquation: own !== undefined, remark: text.slice(end) };
+  return { formula: text.slice(0, end), isEquation: own !== undefined, remark: text.slice(end + 2) };
 }
 
 /** A formula's text, with its symbols at the odd places. A name before a bracket is a function's. */

@@ -1,7 +1,8 @@
 // One element of a share, written out as the arithmetic that gave it.
 import { formatNumber } from '../ui/format';
 import { flatAt, indexAt, isWhole, type Preview, sizeOf } from './preview';
-import { splitAtSymbols } from './rules';
+import { type Clause, splitAtSymbols } from './rules';
+import type { Symbols } from './symbols';
 
 /** The ops whose rules hold element by element. A test holds this to the engine. */
 export const ELEMENTWISE = new Set(
@@ -50,15 +51,15 @@ function productReads(factors: Record<string, string>, tensors: Map<string, Prev
   });
 }
 
-/** `null` where the rule is of neither sort, or a tensor is too large to be all there. */
+/** `null` where the rule is of no sort that is known here, or a tensor is too large to be all there. */
 export function workOut(
   op: string,
-  formula: string,
-  tensors: Map<string, Preview>,
-  settings: Map<string, string>,
+  { formula, isEquation }: Clause,
+  { tensors: named, settings }: Symbols,
   share: Preview,
   place: number,
 ): Working | null {
+  const tensors = new Map([...named].map(([symbol, { value }]) => [symbol, value]));
   if (![share, ...tensors.values()].every(isWhole) || place >= share.values.length) return null;
   const fill = (term: string, reads: Reads[]): Working => ({
     reads,
@@ -81,8 +82,17 @@ export function workOut(
   )
     return fill(Object.keys(factors).join(' * '), productReads(factors, tensors, indexAt(place, share.shape)));
 
+  if (op === 'embedding') {
+    const [[row, column], width] = [indexAt(place, share.shape), share.shape[1]];
+    const uses = (tensors.get('ids') as Preview).values.flatMap((id, at) => (id === row ? at : []));
+    return fill(
+      'g',
+      uses.map((at) => new Map(Object.entries({ ids: at, g: at * width + column }))),
+    );
+  }
+
   const { shape } = tensors.get('g') as Preview;
-  if (!ELEMENTWISE.has(op) || !shape.length) return null;
+  if (!ELEMENTWISE.has(op) || !isEquation || !shape.length) return null;
   const copies = Array.from({ length: sizeOf(shape) }, (_, flat) => indexAt(flat, shape)).filter(
     (index) => broadcastFrom(index, share.shape) === place,
   );
