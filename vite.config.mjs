@@ -49,8 +49,6 @@ export default defineConfig({
     outDir: 'build/site',
     target: 'es2022',
     assetsInlineLimit: 0,
-    // The embedded engine is one large string, which cannot be split.
-    chunkSizeWarningLimit: 1000,
-    rolldownOptions: { input: [...pages.keys()] },
+    rolldownOptions: { input: [...pages.keys()], checks: { bundlerTimings: false } },
   },
 });

@@ -157,7 +157,7 @@ test('7: the optimizers race on a typed surface', async (t) => {
   await set('f(x, y) =', '(x - 1)^2 + 2 * (y + 1)^2 + 3');
   await set('Start x', 2);
   await set('Start y', 1);
-  await set("SGD's rate", -1);
+  await set('SGD rate', -1);
   await set('Step', 1);
   assert.deepEqual(
     [await row('SGD'), await row('Newton')],
@@ -166,7 +166,7 @@ test('7: the optimizers race on a typed surface', async (t) => {
       ['1', '−1', '3'],
     ],
   );
-  await set("SGD's rate", 0);
+  await set('SGD rate', 0);
   await set('Step', 97);
   await page.getByRole('button', { name: 'Play' }).click();
   await page.getByText('At step 100').waitFor();

@@ -14,11 +14,9 @@ const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/cs
 
 /** The barest static host: the site is under a sub-path, and a .gz file is sent as it is, with no Content-Encoding. */
 async function serveAsStaticHost() {
-  const files = new Map(
-    listFiles('build/site').map((file) => [file.replace('build/site/', SUB_PATH).replace(/index\.html$/, ''), file]),
-  );
+  const files = new Map(listFiles('build/site').map((file) => [file.replace('build/site/', SUB_PATH), file]));
   const server = http.createServer((request, reply) => {
-    const file = files.get(request.url.split('?')[0]);
+    const file = files.get(request.url.split('?')[0].replace(/\/$/, '/index.html'));
     if (!file) return reply.writeHead(404).end();
     reply.writeHead(200, { 'Content-Type': TYPES[path.extname(file)] ?? 'application/octet-stream' });
     reply.end(fs.readFileSync(fromRoot(file)));

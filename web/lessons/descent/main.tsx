@@ -14,7 +14,7 @@ const SURFACES = [
   'x^2 / 20 + 5 * y^2',
   '(1 - x)^2 + 5 * (y - x^2)^2',
   'x^2 + (y^2 - 4)^2 / 8',
-  'sin(2 * x) + cos(2 * y) + (x^2 + y^2) / 4',
+  'sin(2*x) + cos(2*y) + (x^2 + y^2) / 4',
 ];
 const ENDINGS = {
   diverged: 'diverged',
@@ -26,7 +26,7 @@ const EVERY_STEP = Array.from({ length: STEPS + 1 }, (_, step) => step);
 
 function Standings({ runs, step }: { runs: Run[]; step: number }) {
   return (
-    <table class="table">
+    <table class="table standings">
       <thead>
         <tr>
           <th scope="col">At step {step}</th>
@@ -62,7 +62,7 @@ function Losses({ runs, step, onPick }: { runs: Run[]; step: number; onPick(step
   return (
     <Plot
       label="The loss of each optimizer, by step"
-      height={220}
+      height={270}
       x={EVERY_STEP}
       xAxis={{ label: 'Step', whole: true }}
       yAxis={{ label: 'Loss', ...yAxis }}
@@ -112,23 +112,25 @@ function Race() {
       {(runs) => (
         <>
           <div class="pair">
-            <RaceMap heights={map.result} runs={runs} step={step} start={start} onStart={setStart} />
+            <div class="stack">
+              <RaceMap heights={map.result} runs={runs} step={step} start={start} onStart={setStart} />{' '}
+              <div class="replay">
+                <button type="button" class="button primary small" onClick={togglePlay}>
+                  {isPlaying ? 'Pause' : 'Play'}
+                </button>
+                <Slider label="Step" value={step} onChange={setStep} min={0} max={STEPS} step={1} />
+              </div>
+            </div>
             <div class="stack">
               <Losses runs={runs} step={step} onPick={setStep} />
               <Standings runs={runs} step={step} />
             </div>
           </div>
-          <div class="replay">
-            <button type="button" class="button primary small" onClick={togglePlay}>
-              {isPlaying ? 'Pause' : 'Play'}
-            </button>
-            <Slider label="Step" value={step} onChange={setStep} min={0} max={STEPS} step={1} />
-          </div>
-          <div class="fields">
+          <div class="fields rates">
             {RACERS.map((racer) => (
               <Slider
                 key={racer}
-                label={`${racer}'s rate`}
+                label={`${racer} rate`}
                 value={rates[racer]}
                 onChange={(rate) => setRates({ ...rates, [racer]: rate })}
                 min={0.001}

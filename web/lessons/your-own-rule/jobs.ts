@@ -61,9 +61,9 @@ function checkRule(answer: string, forward: Forward, points: number[][], advice:
     return wrong(`${error} You have the effect of each x[i] on its own y[i], but it moves all the other outputs too.`);
   const miss = firstDifference(given.data(), truth.data());
   if (miss < 0) return wrong(`${error} Your rule is right for some inputs, but not for all.`);
-  const [yours, wanted, at] = [given, truth, x].map((tensor) => formatNumber(tensor.data()[miss]));
+  const [yours, wanted, at, arriving] = [given, truth, x, g].map((tensor) => formatNumber(tensor.data()[miss]));
   return wrong(
-    `${error} Where x[${miss}] is ${at}, your dx[${miss}] is ${yours}, and it should be ${wanted}. ${advice}`,
+    `${error} Where x[${miss}] is ${at} and g[${miss}] is ${arriving}, your dx[${miss}] is ${yours}, and it should be ${wanted}. ${advice}`,
   );
 }
 

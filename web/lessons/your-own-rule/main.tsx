@@ -53,7 +53,7 @@ wg.gradcheck(square, [wg.randn([4])]).ok;`;
 
 const ruleText = (forward: string, dx: string) => `input x: [4]
 input y: [4]  # ${forward}
-input g: [4]  # the gradient of y
+input g: [4]  # y's gradient
 dx = ${dx}`;
 
 showLesson(
