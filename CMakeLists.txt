@@ -45,7 +45,7 @@ if(EMSCRIPTEN)
                         -sSTACK_SIZE=2MB -sABORTING_MALLOC=0 -sERROR_ON_UNDEFINED_SYMBOLS=0
                         -matomics -Wl,--shared-memory,--no-check-features
                         -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing
-                        $<$<BOOL:${WG_NAMES}>:--profiling-funcs>)
+                        $<$<OR:$<BOOL:${WG_NAMES}>,$<BOOL:${WG_DEBUG}>>:--profiling-funcs>)
   endfunction()
   if(WG_DEBUG)
     add_module(plain -UNDEBUG)

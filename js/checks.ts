@@ -16,6 +16,9 @@ export function describe(value: unknown): string {
 
 export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
 
+/** The number of elements, if every empty dim had one. */
+export const spanOf = (shape: readonly number[]): number => shape.reduce((span, extent) => span * (extent || 1), 1);
+
 /** True for `{}` and `Object.create(null)`, from any realm. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;

@@ -1,5 +1,15 @@
 // Tensors from JS values.
-import { checkFlag, checkNoMore, checkOptions, checkText, checkWhole, describe, reject, showShape } from './checks.js';
+import {
+  checkFlag,
+  checkNoMore,
+  checkOptions,
+  checkText,
+  checkWhole,
+  describe,
+  reject,
+  showShape,
+  spanOf,
+} from './checks.js';
 import { checkDType, DTYPES, type DType, isFloat } from './dtype.js';
 import { check, openInbox, wasm, writeInts } from './engine.js';
 import { fail } from './errors.js';
@@ -51,9 +61,9 @@ const ownDType = (data: unknown): DType | undefined =>
 
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
 
-export function checkLimits(op: string, shape: readonly number[]): void {
+export function checkLimits(op: string, shape: readonly number[], width = 1): void {
   if (shape.length > MAX_DIMS) fail('Limit', op, `a tensor may have ${MAX_DIMS} dimensions at most, and this has more`);
-  if (shape.reduce((span, extent) => span * (extent || 1), 1) >= 2 ** 31)
+  if (spanOf(shape) >= 2 ** 31 || spanOf(shape) * width > 2 ** 31)
     fail('Limit', op, `the shape ${showShape(shape)} is past the limit of 2 GiB a tensor`);
 }
 
@@ -100,6 +110,7 @@ function inferDType(op: string, data: unknown, shape: readonly number[], numbers
   let first = data;
   while (Array.isArray(first) && first.length) first = first[0];
   if (first === data && ownDType(data)) return ownDType(data) as DType;
+  if (typeof first !== 'boolean' && ownDType(first) !== 'uint8') checkLimits(op, shape, 4); // before reading it all
   let [booleans, fitsInt32, fitsOwn] = [sizeOf(shape) > 0, true, true];
   eachElement(op, data, shape, (element) => {
     booleans &&= typeof element === 'boolean';

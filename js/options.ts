@@ -21,8 +21,8 @@ export const flag = (fallback: boolean): Option<boolean> => option(fallback, che
 export const real = <Fallback extends number | null>(fallback: Fallback, least = 0, most = Infinity) =>
   option(fallback, (op, name, given) => checkNumber(op, name, given, least, most));
 
-export const whole = <Fallback extends number | null>(fallback: Fallback, least = 1) =>
-  option(fallback, (op, name, given) => checkWhole(op, name, given, least));
+export const whole = <Fallback extends number | null>(fallback: Fallback, least = 1, most = Infinity) =>
+  option(fallback, (op, name, given) => checkNumber(op, name, checkWhole(op, name, given, least), least, most));
 
 /** One of some words. One that PyTorch spells like 'fan_in' may also be given as 'fanIn'. */
 export const oneOf =

@@ -35,5 +35,6 @@ export function startWatchingStack(): void {
     0, 0x20, 0, 0x41, 1, 0x46, 13, 0, 0x20, 0, 4, 0x40, 0x20, 0, 0x41, 1, 0x6b, 16, 1, 15, 11, 16, 0, 0, 11,
   ];
   const bytes = new Uint8Array([...header, ...types, ...linkage, 10, body.length + 2, 1, body.length, ...body]);
+  if (!WebAssembly.validate(bytes)) return; // such a platform does without
   probe = new WebAssembly.Instance(new WebAssembly.Module(bytes), { '': { '': probe } }).exports[''] as typeof probe;
 }

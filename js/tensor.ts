@@ -1,6 +1,6 @@
 // The Tensor class: a handle on one tensor in the engine. Its ops are added by ops/methods.ts.
 /// <reference lib="esnext.disposable" preserve="true" />
-import { checkNoMore, reject, showShape } from './checks.js';
+import { checkNoMore, reject, showShape, spanOf } from './checks.js';
 import { tracing } from './compile/tracing.js';
 import { ARRAY_OF, DTYPES, type DType, isFloat, type TensorData } from './dtype.js';
 import {
@@ -148,6 +148,8 @@ export class Tensor {
   toArray<T extends number | boolean = number>(...surplus: never[]): Nested<T> {
     checkNoMore('toArray', surplus);
     const { shape, dtype } = this;
+    // Past this, JS ends the process instead of throwing.
+    if (spanOf(shape) >= 2 ** 27) fail('Limit', 'toArray', `${showShape(shape)} is too large for arrays. Use data()`);
     const elements = read('toArray', this, (all) => all.slice());
     let next = 0;
     const nest = (dim: number): Nested<number | boolean> => {

@@ -34,7 +34,7 @@ function identityOf<Key>(
 /** All that a trace may depend on in one part of the arguments. */
 function fingerprint(value: unknown): string {
   if (isTensor(value) && !isState(value)) return `${value.dtype}[${value.shape}]${value.requiresGrad ? '*' : ''}`;
-  if (isTypedArray(value)) return `${value.constructor.name}[${(value as Uint8Array).join()}]`;
+  if (isTypedArray(value)) return `${value.constructor.name}[${[].join.call(value)}]`;
   if (typeof value === 'symbol') return identityOf(symbols, value);
   if (typeof value === 'function' || (typeof value === 'object' && value !== null))
     return identityOf(identities, value);

@@ -24,7 +24,7 @@ export interface RecurrentOptions extends LayerOptions {
 }
 
 const recurrentTable = () => ({
-  numLayers: whole(1),
+  numLayers: whole(1, 1, 1000),
   bias: flag(true),
   batchFirst: flag(false),
   dropout: real(0, 0, 1),

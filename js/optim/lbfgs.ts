@@ -1,6 +1,6 @@
 // Limited-memory BFGS, on all the parameters as one vector. It takes the same steps as PyTorch's.
 
-import { checkNumber, checkWhole } from '../checks.js';
+import { checkWhole } from '../checks.js';
 import { refuseUnderJit } from '../compile/tracing.js';
 import { cat, zeros } from '../ops/all.js';
 import { nullable, oneOf, option, readOptions, real, type Settings, whole } from '../options.js';
@@ -40,7 +40,7 @@ const lbfgsTable = () => ({
   maxEval: nullable(whole(null)),
   toleranceGrad: real(1e-7),
   toleranceChange: real(1e-9),
-  historySize: whole(100),
+  historySize: whole(100, 1, MOST_HISTORY),
   lineSearchFn: nullable(option(null, oneOf('strong_wolfe'))),
 });
 
@@ -88,7 +88,6 @@ export class LBFGS extends Optimizer {
 
   constructor(parameters: Parameters, options?: LBFGSOptions, ...surplus: never[]) {
     const settings = readOptions('LBFGS', options, surplus, lbfgsTable());
-    checkNumber('LBFGS', 'historySize', settings.historySize, 1, MOST_HISTORY);
     super('LBFGS', parameters, settings.lr);
     this.#settings = settings;
     this.#memory = this.allocate((add) => {

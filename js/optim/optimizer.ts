@@ -58,8 +58,12 @@ export abstract class Optimizer {
 
   set lr(lr: number) {
     refuseUnderJit(this.#name, 'setting lr');
-    const old = this.#lr;
     this.rate.assign(checkNumber(this.#name, 'lr', lr));
+    this.#noteLr(lr);
+  }
+
+  #noteLr(lr: number): void {
+    const old = this.#lr;
     this.#lr = lr;
     willChange(() => {
       this.#lr = old;
@@ -81,12 +85,13 @@ export abstract class Optimizer {
   /** Takes up the state dict of an optimizer with the same parameters and options: all of it, or on an error none. */
   loadStateDict(record: Readonly<StateDict>, ...surplus: never[]): void {
     checkNoMore('loadStateDict', surplus);
+    refuseUnderJit(this.#name, 'setting lr');
     checkStateDict(record, this.#states, true);
     const lr = checkNumber('loadStateDict', 'lr', record.lr.item());
     this.checkCounts(record);
     const values = Array.from(this.#states.keys(), (name) => record[name]);
     assignAll('loadStateDict', [...this.#states.values()], values);
-    this.lr = lr;
+    this.#noteLr(lr);
   }
 
   /** Frees its state, but not the parameters. It is safe to repeat. */

@@ -30,8 +30,14 @@ export interface GradcheckResult {
 
 const OP = 'gradcheck';
 const floats = (tensors: readonly Tensor[]): Tensor[] => tensors.filter((tensor) => isFloat(tensor.dtype));
+const MOST_ELEMENTS = 2 ** 20;
+
 const valuesOf = (tensors: readonly Tensor[]): number[] =>
-  floats(tensors).flatMap((tensor) => Array.from(tensor.data()));
+  floats(tensors).flatMap((tensor) =>
+    tensor.size > MOST_ELEMENTS
+      ? fail('Limit', OP, `a tensor may have ${MOST_ELEMENTS} elements at most`)
+      : Array.from(tensor.data()),
+  );
 
 /** The arguments as a function of one list of numbers. */
 class Point {

@@ -139,14 +139,18 @@ typedef struct {
   int32_t mode;
 } resizing;
 
-static wg_tensor *resized(wg_tensor *x, int dim, double scale) {
-  int32_t from = wg_extent(x, dim);
+static int32_t scaled_extent(int32_t from, double scale) {
   double to = floor(from * scale);
   if (!WG_EXPECT(scale > 0 && isfinite(scale), WG_ARGUMENT, "scaleFactor must be positive, but is %g",
                  scale) ||
       !WG_EXPECT(to >= 1, WG_SHAPE, "a scaleFactor of %g leaves nothing of an extent of %d", scale, from))
-    return &wg_poison;
-  wg_tensor *ids = wg_empty(WG_DIMS(wg_narrow_extent((int64_t)fmin(to, 0x1p62))), WG_INT32);
+    return 0;
+  return wg_narrow_extent((int64_t)fmin(to, 0x1p62));
+}
+
+static wg_tensor *resized(wg_tensor *x, int dim, int32_t to, double scale) {
+  int32_t from = wg_extent(x, dim);
+  wg_tensor *ids = wg_empty(WG_DIMS(to), WG_INT32);
   // PyTorch ignores the scale where the extent stays or doubles, and otherwise rounds in float32.
   float step = to == from ? 1 : to == 2.0 * from ? 0.5f : (float)(1 / scale);
   for (int32_t i = 0; !wg_failed() && i < ids->size; i++)
@@ -163,8 +167,12 @@ static wg_tensor *interpolate_steps(const wg_node *n) {
             wg_show(x->shape));
   if (scales->count != 1 && scales->count != spatial)
     wg_fail(WG_ARGUMENT, "it needs { scaleFactor }: one number, or a list of %d", spatial);
+  wg_dims shape = x->shape;
   for (int d = spatial - 1; d >= 0 && !wg_failed(); d--)
-    x = resized(x, 2 + d, scales->at[scales->count > 1 ? d : 0]);
+    shape.at[2 + d] = scaled_extent(shape.at[2 + d], scales->at[scales->count > 1 ? d : 0]);
+  wg_placeholder(shape, x->dtype, 0); // which checks the limit, before any dim is resized
+  for (int d = spatial - 1; d >= 0 && !wg_failed(); d--)
+    x = resized(x, 2 + d, shape.at[2 + d], scales->at[scales->count > 1 ? d : 0]);
   return x;
 }
 

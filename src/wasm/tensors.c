@@ -80,6 +80,14 @@ long WG_EXPORT(doom_allocation)(long number) {
 }
 
 size_t WG_EXPORT(allocated_bytes)(void) { return wg_allocated_bytes; }
+
+#ifdef __wasm__
+// The C library's own would print, which takes imports that JS does not give.
+_Noreturn void __assert_fail(const char *condition, const char *file, int line, const char *function) {
+  (void)condition, (void)file, (void)line, (void)function;
+  __builtin_trap();
+}
+#endif
 #endif
 
 wg_usage *WG_EXPORT(usage)(void) { return &wg_in_use; }

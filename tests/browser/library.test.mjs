@@ -53,3 +53,21 @@ test('loadIdx unpacks gzip, and refuses it when it is cut or goes on', async () 
   assert.match(await load(gzipSync(file).subarray(0, -3)), /^Format.*cut short/);
   assert.match(await load(gzipSync(Buffer.concat([file, Buffer.alloc(2 ** 24)]))), /^Format.*oversized/);
 });
+
+test('a loop that frees nothing runs in a bounded heap, and a recursion without end does no harm', async () => {
+  const found = await page.evaluate((wg) => {
+    const x = wg.arange(2 ** 18);
+    const kept = [x.flip(0), wg.tensor(7)];
+    for (let i = 0; i < 500; i++) x.add(i);
+    const recur = (t) => recur(t.softmax(0));
+    let isCaughtInJs;
+    try {
+      wg.scope(() => recur(wg.ones([2])));
+    } catch (thrown) {
+      isCaughtInJs = (thrown.kind === 'Limit' || thrown instanceof RangeError) && !thrown.stack.includes('wasm://');
+    }
+    const values = [...kept.map((tensor) => tensor.data()[0]), wg.grad(wg.softplus)(0).item()];
+    return { isBounded: wg.memory().heapBytes < 2 ** 27, isCaughtInJs, values };
+  }, library);
+  assert.deepEqual(found, { isBounded: true, isCaughtInJs: true, values: [2 ** 18 - 1, 7, 0.5] });
+});

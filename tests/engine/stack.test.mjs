@@ -1,7 +1,7 @@
 // Calls that are made with the stack all but full.
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { assertClose, assertFails, tidyTest } from './support.mjs';
+import { assertClose, tidyTest } from './support.mjs';
 
 /** Fills the stack, and tries `fn` at each depth on the way back, until it has worked. Gives that result and the errors. */
 function fromTheBrink(fn) {
@@ -20,6 +20,10 @@ function fromTheBrink(fn) {
   };
   return [descend(), errors];
 }
+
+/** JS throws its own error where there is no room left to make a WengertError. */
+const isCaughtInJs = (error) =>
+  (error.kind === 'Limit' || error instanceof RangeError) && !/wasm:\/\//.test(error.stack);
 
 const square = wg.customOp({ forward: (x) => x.square(), backward: (g, [x]) => [g.mul(x).mul(2)] });
 const attend = (x) =>
@@ -43,16 +47,16 @@ for (const [name, call] of Object.entries(CALLS)) {
     const [result, errors] = fromTheBrink(() => call(x));
     assertClose(result, expected, 0);
     assert.ok(errors.length);
-    for (const error of errors) assert.doesNotMatch(String(error.stack), /wasm:\/\//);
+    for (const error of errors) assert.ok(isCaughtInJs(error), error);
     assertClose(call(x), expected, 0);
   });
 }
 
-tidyTest('a recursion without end is a Limit, and leaves nothing open', () => {
+tidyTest('a recursion without end is stopped outside the engine, and leaves nothing open', () => {
   const plain = (x) => plain(x.softmax(0));
   const scoped = (x) => wg.scope(() => scoped(x.add(1)));
   const nested = (x) => wg.grad(nested)(x);
   for (const recur of [plain, scoped, nested, wg.jit(plain), wg.vmap(plain)])
-    assertFails(() => recur(wg.ones([2, 2])), 'Limit');
+    assert.throws(() => recur(wg.ones([2, 2])), isCaughtInJs);
   assertClose(wg.jit(wg.grad(wg.square))(wg.tensor(3)), 6);
 });

@@ -1,12 +1,11 @@
 // A valid file with a few random edits gives a result or a WengertError, and leaks nothing either way.
-// WG_MUTATIONS sets the number of files for each format.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import * as wg from 'wengert';
+import { sampling } from '../faults/sampling.mjs';
 import { fixture, held, makeTraining } from './helpers.mjs';
 
-const numRuns = Number(process.env.WG_MUTATIONS ?? 1000);
 const training = makeTraining(0);
 
 const LOADERS = {
@@ -50,6 +49,6 @@ for (const [name, load] of Object.entries(LOADERS)) {
       }
       assert.deepEqual(held(), before);
     });
-    await fc.assert(property, { seed: 1, numRuns });
+    await fc.assert(property, sampling(1000));
   });
 }

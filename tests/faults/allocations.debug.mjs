@@ -1,0 +1,197 @@
+// Fails each allocation of a task in turn. It needs the debug build, so `npm run test:faults` runs it.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import * as wg from 'wengert';
+import { wasm } from '../../dist/engine.js';
+import { getRandomState } from '../../dist/generator.js';
+import { spillNow } from '../../dist/spill/sweep.js';
+import { assertSound, held } from './engine.mjs';
+import { EXAMPLES } from './examples.mjs';
+import { TARGETS } from './targets.mjs';
+import { PROGRAM, stateOf, World } from './world.mjs';
+
+const { nn, optim } = wg;
+const fixture = (name) => fs.readFileSync(new URL(`../fixtures/io/${name}`, import.meta.url));
+
+/** A result as plain data. */
+function contentOf(result) {
+  if (result instanceof wg.Program) return String(result);
+  return [stateOf([result].flat()), wg.tree.leaves([result].flat().filter(isData)).map((tensor) => tensor.data())];
+}
+const isData = (value) => value instanceof wg.Tensor || Array.isArray(value) || value?.constructor === Object;
+
+/**
+ * `prepare(world)` gives the task. One that has failed must have leaked nothing and changed nothing, and must then give
+ * just what it would have given. A task that `mayKeep` a plan, or its own copy of state that was shared, has only to
+ * leave nothing once that is disposed of.
+ */
+async function failEachAllocation(prepare, { mayKeep = false, isAtomic = true } = {}) {
+  const start = () => {
+    wg.manualSeed(1);
+    const world = new World();
+    const task = prepare(world);
+    return { task, state: () => [stateOf([...world.made.values()]), getRandomState()] };
+  };
+  const finish = async ({ task, state }) => [contentOf(await task()), state()];
+  const expected = await finish(start());
+  for (let doomed = 1; ; doomed++) {
+    assertSound();
+    const run = start();
+    const [state, before] = [run.state(), held()];
+    let error;
+    wasm.doom_allocation(doomed);
+    try {
+      await run.task();
+    } catch (thrown) {
+      error = thrown;
+    }
+    if (wasm.doom_allocation(0) > 0) {
+      assert.ifError(error);
+      assertSound();
+      return doomed - 1;
+    }
+    const where = `allocation ${doomed}`;
+    assert.equal(error?.kind, 'OutOfMemory', `${where} gives ${error?.stack ?? 'no error'}`);
+    if (!mayKeep) assert.deepEqual(held(), before, `${where} leaks: ${error.stack}`);
+    if (!isAtomic) continue;
+    assert.deepEqual(run.state(), state, `${where} changes state: ${error.stack}`);
+    assert.deepEqual(await finish(run), expected, `${where} spoils the next try`);
+  }
+}
+
+function faultTest(name, prepare, options) {
+  test(name, async (t) => {
+    const count = await failEachAllocation(prepare, options);
+    t.diagnostic(`${count} allocations`);
+    assert.ok(count > 0);
+  });
+}
+
+class Net extends nn.Module {
+  conv = new nn.Sequential(new nn.Conv2d(2, 2, 3, { padding: 1 }), new nn.BatchNorm2d(2), new nn.MaxPool2d(2));
+  table = new nn.Embedding(2, 4);
+  encoder = new nn.TransformerEncoderLayer(4, 2, { dimFeedforward: 4 });
+
+  forward(image, ids) {
+    const tokens = this.conv.forward(image).reshape([2, 4]).add(this.table.forward(ids));
+    return wg.crossEntropy(this.encoder.forward(tokens), ids);
+  }
+}
+
+/** Gives a step of `Net`, which becomes the world's model. */
+function stepOfNet(w, makeOptimizer = (parameters) => new optim.AdamW(parameters)) {
+  w.made.set('model', new Net());
+  w.made.set('optimizer', makeOptimizer(w.model.parameters()));
+  const { model, optimizer, image, ids } = w;
+  return () => optimizer.minimize(() => model.forward(image, ids), { clipNorm: 1 });
+}
+
+function stepWith(w, Optimizer, options) {
+  const [optimizer, { loss }] = [new Optimizer(w.model.parameters(), options), w];
+  w.made.set('optimizer', optimizer);
+  return () => optimizer.minimize(loss);
+}
+
+/** Gives `task`, which has run once, and whose state a snapshot shares, so that it cannot be written in place. */
+function warmed(w, task) {
+  task();
+  w.model.stateDict();
+  w.optimizer.stateDict();
+  return task;
+}
+
+// ---- Training steps ----
+
+faultTest('an eager step', stepOfNet);
+faultTest('a later eager step', (w) => warmed(w, stepWith(w, optim.Adam)), { mayKeep: true });
+faultTest('a step of SGD', (w) => stepWith(w, optim.SGD, { lr: 0.1, momentum: 0.9 }));
+faultTest('a step of RMSprop', (w) => stepWith(w, optim.RMSprop, { centered: true }));
+faultTest('a step of LBFGS', (w) =>
+  stepWith(w, optim.LBFGS, { maxIter: 2, historySize: 2, lineSearchFn: 'strongWolfe' }),
+);
+faultTest('a compiled step', (w) => warmed(w, wg.jit(stepOfNet(w))), { mayKeep: true });
+
+// ---- Compilations ----
+
+faultTest('the first call of a compiled step', (w) => wg.jit(stepOfNet(w)), { mayKeep: true });
+faultTest('a compilation', (w) => {
+  const [compiled, { x }] = [wg.jit(stepWith(w, optim.Adam)), w];
+  return () => compiled.plan(x);
+});
+
+const mine = wg.customOp({
+  forward: wg.sin,
+  backward: (g, [x]) => [g.mul(x.cos())],
+  jvp: ([t], [x]) => t.mul(x.cos()),
+});
+const tangled = (x) =>
+  wg
+    .vmap(wg.checkpoint((row) => mine(row).softmax(0).cumprod(0)))(x)
+    .sum();
+
+faultTest(
+  'nested transforms',
+  ({ x }) =>
+    () =>
+      wg.jvp(wg.grad(tangled), [x], [1]),
+);
+faultTest('nested transforms, compiled', ({ x }) => wg.jit(() => wg.hessian(tangled)(x)), { mayKeep: true });
+faultTest(
+  'a program, from its text to its gradients',
+  ({ x, ids }) =>
+    () =>
+      wg.parseProgram(PROGRAM).backward().run({ x, ids }),
+);
+
+// ---- Files ----
+
+for (const [name, load] of Object.entries({
+  'dtypes.safetensors': wg.io.loadSafetensors,
+  'int32-big-fortran.npy': wg.io.loadNpy,
+  'uint8.idx.gz': wg.io.loadIdx,
+  'gradient-checkpointer-v1.safetensors': wg.GradientCheckpointer.load,
+})) {
+  const bytes = fixture(name);
+  faultTest(`loading ${name}`, () => () => load(bytes));
+}
+
+faultTest('loading a training state over another', (w) => {
+  const step = stepWith(w, optim.Adam);
+  const bytes = wg.io.saveTraining(w.training);
+  step();
+  w.optimizer.lr = 0.5;
+  return () => wg.io.loadTraining(bytes, w.training);
+});
+
+faultTest("loading an optimizer's state over another", (w) => {
+  const step = stepWith(w, optim.Adam);
+  const saved = w.optimizer.stateDict();
+  step();
+  w.optimizer.lr = 0.5;
+  return () => w.optimizer.loadStateDict(saved);
+});
+
+// ---- The rest ----
+
+faultTest(
+  'tensors that come back from JS',
+  () => {
+    const parts = [wg.tensor([1, 2], { name: 'small' }), wg.tensor(wg.ones([100]), { name: 'large' })];
+    spillNow(parts);
+    return () => wg.cat(parts);
+  },
+  { mayKeep: true },
+);
+
+for (const { name, prepare } of TARGETS.filter(
+  ({ name }) => name in EXAMPLES || /^(Tape|GradientCheckpointer)#/.test(name),
+)) {
+  test(`the example of ${name}`, async () => {
+    const task = (w) => {
+      const { call, args } = prepare(w);
+      return () => call(...args);
+    };
+    await failEachAllocation(task, { isAtomic: false, mayKeep: /^(Tape#run|detectAnomaly|profile|fit)$/.test(name) });
+  });
+}

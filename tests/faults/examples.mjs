@@ -1,0 +1,107 @@
+// Valid calls, to be spoilt. An export that has none here is called with bad values alone.
+import * as wg from 'wengert';
+import { tensorOf } from '../ops/harness/calls.mjs';
+import { mapInputs } from '../ops/harness/inputs.mjs';
+import { records } from '../ops/harness/records.mjs';
+import { samplesOf } from '../ops/harness/samples.mjs';
+import { PROGRAM } from './world.mjs';
+
+const each = (names, example) => Object.fromEntries(names.split(' ').map((name) => [name, example]));
+const layers = (names, example) => each(names.replace(/\w+/g, 'nn.$&'), example);
+const total = (x) => wg.sum(wg.sin(x));
+const cosine = (g, [x]) => [wg.mul(g, wg.cos(x))];
+
+/** A billion epochs are no fault, but must not be waited for. */
+function impatient() {
+  let asked = 0;
+  return Object.defineProperty(new EventTarget(), 'aborted', { get: () => ++asked > 10 });
+}
+
+const ofOps = records.map((record) => [record.name, () => ({ args: mapInputs(samplesOf(record)[0].args, tensorOf) })]);
+
+/**
+ * By export or by method. `args` are the arguments, and `next` those for the function or the module that the call gives.
+ */
+export const EXAMPLES = {
+  ...Object.fromEntries(ofOps),
+  ...each('tensor parameter buffer', () => ({ args: [[[1, 2]], { shape: [2] }] })),
+  ...each('aux keep tree.leaves io.saveNpy', (w) => ({ args: [w.x] })),
+  ...each('scope detectAnomaly profile', (w) => ({ args: [w.loss] })),
+  ...each('grad valueAndGrad hessian jacfwd jacrev', (w) => ({ args: [total, { argnums: [0] }], next: [w.x] })),
+  ...each('jit checkpoint', (w) => ({ args: [(tree) => total(tree?.x)], next: [{ x: w.x }, 1] })),
+  vmap: (w) => ({ args: [total, { inAxes: [0], outAxes: 0 }], next: [w.x] }),
+  vjp: (w) => ({ args: [total, w.x], next: [1, {}] }),
+  linearize: (w) => ({ args: [total, w.x], next: [w.x] }),
+  jvp: (w) => ({ args: [total, [w.x], [w.x], {}] }),
+  gradcheck: (w) => ({ args: [total, [w.x], {}] }),
+  customOp: (w) => ({ args: [{ name: 'mine', forward: wg.sin, backward: cosine, jvp: ([t]) => t }], next: [w.leaf] }),
+  manualSeed: () => ({ args: [1] }),
+  parseProgram: () => ({ args: [PROGRAM] }),
+  fit: (w) => ({
+    args: [w.model, [w.x, w.ids], { optimizer: w.optimizer, validation: [w.x, w.ids], signal: impatient() }],
+  }),
+  'data.batches': (w) => ({ args: [[w.x, w.ids], {}] }),
+
+  'tree.map': (w) => ({ args: [wg.add, { x: [w.x] }, { x: [w.x] }] }),
+  'tree.fromGradMap': (w) => ({ args: [{ x: w.leaf }, w.gradientMap] }),
+  'tree.toGradMap': (w) => ({ args: [w.model, w.gradients] }),
+
+  'io.saveSafetensors': (w) => ({ args: [{ x: w.x }, { note: 'mine' }] }),
+  'io.loadSafetensors': (w) => ({ args: [w.file] }),
+  'io.loadNpy': (w) => ({ args: [wg.io.saveNpy(w.x)] }),
+  'io.loadIdx': () => ({ args: [Uint8Array.of(0, 0, 8, 1, 0, 0, 0, 1, 7)] }),
+  'io.saveTraining': (w) => ({ args: [w.training] }),
+  'io.loadTraining': (w) => ({ args: [wg.io.saveTraining(w.training), w.training] }),
+
+  ...layers('Identity ReLU SiLU Sigmoid Tanh', (w) => ({ args: [], next: [w.x] })),
+  ...layers('ELU GELU Softplus', (w) => ({ args: [{}], next: [w.x] })),
+  ...layers('Dropout LeakyReLU Softmax LogSoftmax Flatten', (w) => ({ args: [1], next: [w.x] })),
+  ...layers('BatchNorm1d LayerNorm RMSNorm', (w) => ({ args: [3, {}], next: [w.x] })),
+  ...layers('AvgPool2d MaxPool2d BatchNorm2d', (w) => ({ args: [2, {}], next: [w.image] })),
+  ...layers('Conv2d ConvTranspose2d', (w) => ({ args: [2, 2, [3, 3], {}], next: [w.image] })),
+  'nn.Conv1d': (w) => ({ args: [2, 2, 3, {}], next: [w.sequence] }),
+  'nn.GroupNorm': (w) => ({ args: [1, 2, {}], next: [w.image] }),
+  'nn.Linear': (w) => ({ args: [3, 2, {}], next: [w.x] }),
+  'nn.Embedding': (w) => ({ args: [3, 2, {}], next: [w.ids] }),
+  'nn.Sequential': (w) => ({ args: [w.model, w.model.modules()[2]], next: [w.x] }),
+  'nn.GRU': (w) => ({ args: [4, 2, {}], next: [w.sequence, wg.zeros([1, 2, 2])] }),
+  'nn.LSTM': (w) => ({ args: [4, 2, {}], next: [w.sequence, [wg.zeros([1, 2, 2]), wg.zeros([1, 2, 2])]] }),
+  'nn.MultiheadAttention': (w) => ({ args: [4, 2, {}], next: [w.sequence, w.sequence, w.sequence, {}] }),
+  'nn.TransformerEncoderLayer': (w) => ({ args: [4, 2, { dimFeedforward: 4 }], next: [w.sequence, {}] }),
+  ...each('nn.init.eye nn.init.ones nn.init.zeros', (w) => ({ args: [w.parameter] })),
+  ...each(
+    'kaimingNormal kaimingUniform normal orthogonal truncNormal uniform xavierNormal xavierUniform'.replace(
+      /\w+/g,
+      'nn.init.$&',
+    ),
+    (w) => ({ args: [w.parameter, {}] }),
+  ),
+  'nn.init.constant': (w) => ({ args: [w.parameter, 1] }),
+  'nn.init.calculateGain': () => ({ args: ['relu', {}] }),
+  'nn.Module#loadStateDict': (w) => ({ args: [w.model.stateDict(), {}] }),
+
+  ...each('optim.SGD optim.Adam optim.AdamW optim.RMSprop', (w) => ({
+    args: [w.model.parameters(), {}],
+    next: [w.loss, {}],
+  })),
+  'optim.LBFGS': (w) => ({ args: [w.model.parameters(), { maxIter: 2, historySize: 2 }], next: [w.loss, {}] }),
+  'optim.Adam#step': (w) => ({ args: [w.gradients] }),
+  'optim.Adam#minimize': (w) => ({ args: [w.loss, {}] }),
+  'optim.Optimizer#loadStateDict': (w) => ({ args: [w.optimizer.stateDict()] }),
+  'optim.clipGradNorm': (w) => ({ args: [w.gradients, 1, {}] }),
+  ...each('optim.cosineSchedule optim.stepSchedule', () => ({ args: [0.1, 10, {}], next: [3] })),
+  'optim.warmupSchedule': () => ({ args: [0.1, 10], next: [3] }),
+
+  'State#assign': (w) => ({ args: [w.x] }),
+  'Tape#run': (w) => ({ args: [w.loss] }),
+  'Tape#record': (w) => ({ args: [{ op: 'mine', inputs: [w.leaf], output: w.x.sin(), backward: cosine }] }),
+  ...each('Tape#backward Tape#steps', (w) => ({ args: [w.y, {}] })),
+  'Tape#gradient': (w) => ({ args: [w.y, { leaf: w.leaf }, {}] }),
+  'Program#run': (w) => ({ args: [{ x: w.x, ids: [0, 1] }] }),
+  'Program#backward': () => ({ args: [{ output: 'loss', wrt: ['x'] }] }),
+  GradientCheckpointer: () => ({ args: [{}] }),
+  'GradientCheckpointer.load': (w) => ({ args: [w.book.save()] }),
+  'GradientCheckpointer#accumulate': (w) => ({ args: [{ weight: w.x }, {}] }),
+  'GradientCheckpointer#get': () => ({ args: [1] }),
+  'GradientCheckpointer#diff': () => ({ args: [1, 2] }),
+};
