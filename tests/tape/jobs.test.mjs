@@ -53,3 +53,11 @@ test("the completions are the ops that a program can call, and none of the packa
     names.slice(0, 5),
   );
 });
+
+test("leaves point at their definitions, and no made-up name is one of the program's", () => {
+  const { nodes } = record(ask('input θ: []; v₁ = 2  # ; θ\ny = x * θ * v₁')).snapshot;
+  assert.deepEqual(
+    nodes.map(({ name, source }) => `${name} ${source.line}:${source.column}`),
+    ['x 1:7', 'θ 2:7', 'v₂ 3:5', 'v₁ 2:14', 'y 3:5'],
+  );
+});

@@ -6,10 +6,10 @@ import { tags } from '@lezer/highlight';
 const TOKENS: [RegExp, string | null][] = [
   [/^#.*/, 'comment'],
   [/^("[^"]*"?|'[^']*'?)/, 'string'],
-  [/^((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|(inf|nan|true|false)\b)/i, 'number'],
-  [/^(input(?=\s+\w)|(int|bool|float)(?=\s*(#|$)))/, 'keyword'],
-  [/^\w+(?=\s*\()/, 'variableName.function'],
-  [/^\w+/, null],
+  [/^((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|(inf|nan|true|false|null)\b)/i, 'number'],
+  [/^(input(?=\s+[\p{L}_])|(int|bool|float)(?=\s*(#|;|$)))/u, 'keyword'],
+  [/^[\p{L}\p{N}_]+(?=\s*\()/u, 'variableName.function'],
+  [/^[\p{L}\p{N}_]+/u, null],
 ];
 
 const language = StreamLanguage.define({

@@ -46,11 +46,14 @@ const findFunctions = (): string[] =>
 
 /** Where each name is defined. The tape knows that only of the operations that it recorded. */
 function definitionsIn(text: string): Map<string, Span> {
-  const spans = text.split(/\r\n|[\n\r\u2028\u2029]/).map((line, i): [string, Span] => {
-    const [start, name = ''] = /^\s*(?:input\s+)?([^\s:=#]+)/.exec(line) ?? [''];
-    return [name, { line: i + 1, column: start.length - name.length + 1, endColumn: start.length + 1 }];
-  });
-  return new Map(spans.filter(([name]) => name));
+  const spans = new Map<string, Span>();
+  for (const [i, line] of text.split(/\r\n|[\n\r\u2028\u2029]/).entries()) {
+    for (const { 0: start, 1: name, index } of line.split('#')[0].matchAll(/(?:^|;)\s*(?:input\s+)?([^\s:=;]+)/g)) {
+      const endColumn = (index as number) + start.length + 1;
+      if (!spans.has(name)) spans.set(name, { line: i + 1, column: endColumn - name.length, endColumn });
+    }
+  }
+  return spans;
 }
 
 export function record(question: Question): Recording {

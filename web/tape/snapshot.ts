@@ -111,6 +111,10 @@ export function takeSnapshot(
     const nodes: TapeNode[] = [];
     const places = new Map<number, number>();
     let unnamed = 0;
+    function freshName(letter: string): string {
+      const name = letter + subscript(++unnamed);
+      return Object.hasOwn(names, name) ? freshName(letter) : name;
+    }
 
     function add(tensor: wg.Tensor, operation?: wg.Operation): number {
       const inputs = operation?.inputs.map(placeOf) ?? [];
@@ -121,7 +125,7 @@ export function takeSnapshot(
       const place = nodes.length;
       places.set(tensor.key, place);
       nodes.push({
-        name: name ?? (kind === 'literal' ? '' : `${kind === 'constant' ? 'c' : 'v'}${subscript(++unnamed)}`),
+        name: name ?? (kind === 'literal' ? '' : freshName(kind === 'constant' ? 'c' : 'v')),
         kind,
         op: operation?.op ?? '',
         inputs,
