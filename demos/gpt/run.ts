@@ -54,7 +54,7 @@ export function begin(corpus: Corpus, settings: TinyGpt['settings']): Run<TinyGp
     view: (step) => ({
       ...{ step, baseline, parameters, text: corpus.facts },
       heldOutLoss: heldOutLoss(),
-      sample: writer.write({ ...SAMPLE, seed: step }),
+      sample: writer.write({ ...SAMPLE, seed: settings.seed + step }),
       gradients: gradientsByLayer(stepper.book),
     }),
     queries: {

@@ -56,7 +56,10 @@ export function Stage({ training, neuron }: Props & { neuron: NeuronPlace | null
   /** The network goes on from where it is, and a run that is training does not end under the brush. */
   function redraw(points: DrawnPoint[]): void {
     const { progress, settings } = training.state;
-    const steps = Math.max(settings.steps, progress?.phase === 'running' ? progress.step + DEFAULTS.steps : 0);
+    const steps = Math.max(
+      settings.steps,
+      progress?.phase === 'running' ? Math.ceil(progress.step / 1000) * 1000 + DEFAULTS.steps : 0,
+    );
     training.configure({ points: points.slice(0, LIMITS.points), steps }, { carryOn: true });
   }
 

@@ -8,8 +8,8 @@ const FARTHEST = 1e6;
 export interface Variable {
   name: string;
   values: ArrayLike<number>;
-  /** A category's 0 or 1, which is not standardised. */
-  isFlag?: boolean;
+  /** By default, that of the training rows. */
+  scale?: Scale;
   /** What the picture spans. By default, the values. */
   range?: [number, number];
 }
@@ -41,7 +41,7 @@ export interface Dataset extends Examples {
   targetScale: Scale;
 }
 
-const UNSCALED: Scale = { mean: 0, deviation: 1 };
+export const UNSCALED: Scale = { mean: 0, deviation: 1 };
 
 export const standardize = (value: number, { mean, deviation }: Scale) =>
   Math.max(-FARTHEST, Math.min(value / deviation - mean / deviation, FARTHEST));
@@ -72,7 +72,7 @@ function splitRows({ target, classes, alwaysTrained }: Examples): [train: number
 export function toDataset(examples: Examples): Dataset {
   const { inputs, target, classes } = examples;
   const [trainRows, heldOutRows] = splitRows(examples);
-  const inputScales = inputs.map((input) => (input.isFlag ? UNSCALED : scaleOf(input, trainRows)));
+  const inputScales = inputs.map((input) => input.scale ?? scaleOf(input, trainRows));
   const targetScale = classes ? UNSCALED : scaleOf(target, trainRows);
 
   function toPart(rows: number[]): Part {

@@ -4,7 +4,9 @@ import type { Examples } from './examples';
 import type { DrawnPoint, Shape } from './settings';
 
 const COUNT = 800;
-/** A network needs something to train on before the visitor has drawn. */
+/** It is fixed, so that a new point does not move the others under a network that goes on training. */
+const SCALE = { mean: 0, deviation: 0.45 };
+/** A blank plane has these, each until the visitor has drawn a point of its class. */
 const STARTERS: DrawnPoint[] = [
   [-0.5, 0, 0],
   [0.5, 0, 1],
@@ -37,11 +39,12 @@ function generate(shape: Shape, noise: number): DrawnPoint[] {
 
 /** A shape, and the visitor's points, which are all trained on. */
 export function shapeExamples(shape: Shape, noise: number, drawn: DrawnPoint[]): Examples {
-  const added = shape === 'blank' ? [...STARTERS, ...drawn] : drawn;
+  const starters = STARTERS.filter((starter) => !drawn.some((point) => point[2] === starter[2]));
+  const added = shape === 'blank' ? [...starters, ...drawn] : drawn;
   const points = [...generate(shape, noise), ...added];
   const valuesOf = (index: number) => points.map((point) => point[index]);
   return {
-    inputs: ['x', 'y'].map((name, i) => ({ name, values: valuesOf(i), range: [-1, 1] })),
+    inputs: ['x', 'y'].map((name, i) => ({ name, values: valuesOf(i), scale: SCALE, range: [-1, 1] })),
     target: { name: 'class', values: valuesOf(2) },
     classes: ['Blue', 'Orange'],
     alwaysTrained: added.length,

@@ -12,7 +12,7 @@ import {
   widthOf,
 } from './columns';
 import type { Omission, TableReport } from './demo';
-import type { Examples, Variable } from './examples';
+import { type Examples, UNSCALED, type Variable } from './examples';
 import type { Selection } from './settings';
 
 const LEAST_ROWS = 4;
@@ -37,7 +37,7 @@ function toInputs({ column, distinct }: Profile, rows: number[]): Variable[] {
   return distinct.slice(distinct.length === 2 ? 1 : 0).map((category) => ({
     name: `${name} = ${category}`,
     values: Uint8Array.from(rows, (row) => Number(values[row] === category)),
-    isFlag: true,
+    scale: UNSCALED,
   }));
 }
 
@@ -75,7 +75,7 @@ export class Sheet {
     }
     // Numbers come first, since the picture spans the first two inputs.
     const inputs = features.flatMap((feature) => toInputs(feature, rows));
-    inputs.sort((a, b) => Number(a.isFlag ?? false) - Number(b.isFlag ?? false));
+    inputs.sort((a, b) => Number(a.scale === UNSCALED) - Number(b.scale === UNSCALED));
 
     const { name, kind, values } = target.column;
     if (task === 'regression') {

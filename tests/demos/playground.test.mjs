@@ -45,6 +45,17 @@ test('every shape, activation and optimizer learns, and a linear model cannot le
   assert.ok(train({ source: 'rings', layers: [] }).heldOutScore < 0.8);
 });
 
+test('a blank plane’s first point of each class gives way to the visitor’s', () => {
+  const { points } = train({ source: 'blank', points: [[0.25, 0.75, 0]], steps: 1 });
+  assert.deepEqual(
+    points.map(({ x, y, value }) => [x, y, value]),
+    [
+      [0.5, 0, 1],
+      [0.25, 0.75, 0],
+    ],
+  );
+});
+
 test('the held-out rows have no say in the scale, and are a quarter of each class', () => {
   const values = Array.from({ length: 40 }, (_, i) => i * i);
   const target = { name: 'y', values: values.map((_, i) => Number(i < 8)) };

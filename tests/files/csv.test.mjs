@@ -47,6 +47,7 @@ describe('the penguins, however they are saved', () => {
     'a byte-order mark and CRLF': `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`,
     'UTF-16': Buffer.from(`\uFEFF${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
     quotes: eachCell('"$&"'),
+    'each line as one quoted cell': eachCell('""$&""').replace(/.+/g, '"$&"'),
     'padded quotes': eachCell(' "$&" '),
     'padded cells': eachCell('\u00A0$&  '),
     'trailing delimiters': CLEAN.replaceAll('\n', ',,\n'),
@@ -138,6 +139,15 @@ for (const [name, text, expected] of [
     'q,x\nGood,1\nPoor,2\nAverage,3\nAverage,7\n',
     { q: ['Good', 'Poor', 'Average', 'Average'], x: [1, 2, 3, 7] },
   ],
+  [
+    'a title over words',
+    'Sky, 2020\n\na,b,c\nsun,no,up\nrain,yes,up\n',
+    { a: ['sun', 'rain'], b: ['no', 'yes'], c: ['up', 'up'] },
+  ],
+  ['more notes than rows', 'x,y\n1,2\n3,4\n\nIn mm\nBy ruler\nIn May\n', { x: [1, 3], y: [2, 4] }],
+  ['no header, and NA first', 'NA,x\n1,y\n3,x\n', { 'column 1': [null, 1, 3], 'column 2': ['x', 'y', 'x'] }],
+  ['no header, and 1, 2, 3 first', '1,2,3\n4,9,6\n', { 'column 1': [1, 4], 'column 2': [2, 9], 'column 3': [3, 6] }],
+  ['numbered columns from pandas', '0,1,2\n4,9,6\n', { 0: [4], 1: [9], 2: [6] }],
   ['a Markdown table', '| x | y |\n|---|--:|\n| 1 | 2 |\n', { x: [1], y: [2] }],
 ]) {
   test(name, () => assert.deepEqual(valuesOf(read(text)), expected));

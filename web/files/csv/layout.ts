@@ -59,12 +59,13 @@ class Pattern {
     if (numbers.some(isWord)) return true;
     // Years, or 0, 1, 2, …
     const countsUp = numbers.every((cell, i) => /^\d+$/.test(cell) && Number(cell) === Number(numbers[0]) + i);
-    if (countsUp && numbers.length > 1 && (numbers[0].length === 4 || numbers.length > 2)) return true;
+    const fewestToTell = numbers[0]?.length === 4 ? 2 : numbers[0] === '0' ? 3 : 5;
+    if (countsUp && numbers.length >= fewestToTell) return true;
 
     const categorical = row.cells
       .map((cell, i) => ({ cell, values: new Set(columnOf(others, i)) }))
       .filter(({ cell, values }) => isWord(cell) && values.size <= others.length / 4);
-    if (categorical.length === 0) return numbers.length === 0;
+    if (categorical.length === 0) return this.numericCells(row).every((cell) => cell === '');
     return categorical.every(({ cell, values }) => !values.has(cell));
   }
 }
@@ -83,7 +84,10 @@ function findStart(rows: Row[], pattern: Pattern): { start: number; isHeader: bo
     return row.cells.slice(0, pattern.width).filter(isWord).length + signs.filter(Boolean).length / 4;
   });
   const named = ranks.indexOf(Math.max(...ranks));
-  const firstWide = top.findIndex((row) => pattern.isWide(row) && extent(row) >= 2 && !isComment(row));
+  const isTitle = (row: Row, i: number) => row.cells.length < pattern.width && rows[i + 1]?.followsBlank;
+  const firstWide = top.findIndex(
+    (row, i) => pattern.isWide(row) && extent(row) >= 2 && !isComment(row) && !isTitle(row, i),
+  );
   const first = Math.max(firstWide, 0);
   if (ranks[named] > 0 && (pattern.isWide(top[named]) || named === first - 1)) return { start: named, isHeader: true };
   return { start: first, isHeader: pattern.standsOut(top[first]) };

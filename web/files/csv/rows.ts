@@ -106,10 +106,18 @@ function detectDelimiter(text: string): string {
   return best > 0 ? DELIMITERS[scores.findIndex((score) => score >= 0.9 * best)] : ' ';
 }
 
+/** A spreadsheet that opened a CSV file as one column saves each of its lines as one quoted cell. */
+function unwrapLines(text: string): string {
+  const wrapped = new RegExp(`^${QUOTED}$`);
+  const lines = text.trim().split('\n', SAMPLED_ROWS);
+  if (!lines.every((line) => wrapped.test(line))) return text;
+  return text.replace(/^"(.*)"$/gm, (_, line) => line.replaceAll('""', '"'));
+}
+
 /** Splits text at the delimiter that Excel's `sep=` line names, or else at the one that fits best. */
 export function readRows(text: string): { rows: Row[]; delimiter: string } {
   const [declaration = '', declared] = /^"?sep=([^"\n])"?[,;\t ]*$/im.exec(text.slice(0, 200)) ?? [];
-  const body = text.replace(declaration, '');
+  const body = unwrapLines(text.replace(declaration, ''));
   const delimiter = declared ?? detectDelimiter(body);
   const { rows, fault } = split(body, delimiter);
   // Spaces are the last resort, so a fault there only shows that the text is no table.

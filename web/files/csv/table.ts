@@ -42,7 +42,8 @@ function refuseOtherText(rows: Row[], delimiter: string): void {
   const sample = sampleOf(rows);
   const regular = regularRows(sample);
   const isEven = regular.length > 0.6 * sample.length;
-  const hasNumbers = sample.filter(({ cells }) => cells.length > 1 && cells.some(isNumber)).length >= sample.length / 2;
+  const split = sample.filter(({ cells }) => cells.length > 1);
+  const hasNumbers = split.filter(({ cells }) => cells.some(isNumber)).length >= split.length / 2;
   if (regular.length === 0 || !(delimiter === ' ' ? isEven && hasNumbers : isEven || hasNumbers)) {
     throw new FileProblem(
       'No table of two or more columns was found. Put commas, semicolons or tabs between the cells, and one row on each line.',
