@@ -29,13 +29,15 @@ if(EMSCRIPTEN)
   set(for_speed -O2 -mllvm=-unroll-runtime=false -mllvm=-unroll-allow-partial=false)
   file(GLOB kernels src/kernels/*.c)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/wasm/boundary.c src/wasm/calls.c)
-  file(GLOB loopless src/compile/*.c src/ops/*.c src/program/*.c src/transform/*.c)
+  list(FILTER op_path EXCLUDE REGEX "/(dims|error|op|profile|state|text)[.]c$")
+  file(GLOB loopless src/compile/*.c src/ops/*.c src/program/*.c src/transform/*.c src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
   set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)
   set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS ${for_speed})
   set_property(SOURCE ${op_path} PROPERTY COMPILE_OPTIONS -O2 -fno-unroll-loops -flto)
   # The memory is shared behind Emscripten's back, which keeps its C library free of locks and its module free
-  # of glue. See src/wasm/threads.c. Packing its data would take more code to undo than it saves.
+  # of glue. See src/wasm/threads.c. Packing its data would take more code to undo than it saves. A second round
+  # of Binaryen saves a kilobyte.
   function(add_module name)
     add_executable(${name} ${engine} ${exports})
     set_target_properties(${name} PROPERTIES SUFFIX .wasm)
@@ -44,7 +46,7 @@ if(EMSCRIPTEN)
                         -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=8MB -sMAXIMUM_MEMORY=4GB
                         -sSTACK_SIZE=2MB -sABORTING_MALLOC=0 -sERROR_ON_UNDEFINED_SYMBOLS=0
                         -matomics -Wl,--shared-memory,--no-check-features
-                        -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing
+                        -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing,-Oz
                         $<$<OR:$<BOOL:${WG_NAMES}>,$<BOOL:${WG_DEBUG}>>:--profiling-funcs>)
   endfunction()
   if(WG_DEBUG)

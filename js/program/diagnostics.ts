@@ -74,6 +74,9 @@ export function checkRecognized(text: string, all: readonly Statement[]): void {
     if (isCall && defined.has(name)) why = `${shown} is a tensor, not a function. To multiply, write *`;
     else if (isCall) why = `there is no function ${shown}${suggest(name, functions)}`;
     else if (defined.has(name)) why = `${shown} is used before line ${defined.get(name)} has defined it`;
+    else if (name === 'e') why = '"e" is not defined. For a power of it, write exp(x)';
+    else if (functions.includes(name))
+      why = `${shown} is not defined. Call it as ${name}(x), or quote it if it is an option`;
     else why = `${shown} is not defined, and no input is called so${suggest(name, names, at)}`;
     statements.push({ line, text: lines[line - 1].slice(column - 1, endColumn - 1) });
     unknown.push({ line, column: found.column, endColumn: found.column + name.length, why });

@@ -7,7 +7,7 @@
 #define NORMALISES .types = (WG_STRICT | WG_FLOAT_ONLY)
 #define STANDARD_RULE "dx = (h - mean(h) - z * mean(h * z)) / std, where z is x standardised and h = g * w"
 
-static wg_tensor *scaled_by_rms(wg_tensor *x, unsigned dims, double eps) {
+static wg_tensor *scaled_by_rms(wg_tensor *x, unsigned dims, wg_tensor *eps) {
   return wg_mul(x, wg_rsqrt(wg_add(wg_mean(wg_square(x), dims), eps)));
 }
 
@@ -48,6 +48,13 @@ static bool weight_fits(const wg_node *n) {
          wg_expect_shape(n->in[1], "the weight", WG_DIMS(s.by_set ? s.sets : s.length));
 }
 
+// In any binary float, 3 * (4 / 3 - 1) misses 1 by that float's eps. So the steps hold for either dtype.
+static wg_tensor *eps_of(const wg_node *n) {
+  const sets *how = n->attrs;
+  if (!how->machine_eps) return wg_number(how->eps);
+  return wg_abs(wg_sub(wg_mul(3, wg_sub(wg_div(wg_scalar(4, n->in[0]->dtype), 3), 1)), 1));
+}
+
 static wg_tensor *centred(const wg_node *n) {
   return norm_shape(n).centred ? wg_centred(n->in[0], WITHIN_A_SET) : n->in[0];
 }
@@ -69,7 +76,7 @@ static void standardiseSlopes_kernel(const wg_node *n) {
 static wg_tensor *standardiseSlopes_steps(const wg_node *n) {
   wg_norm_shape s = norm_shape(n);
   wg_tensor *x = centred(n), *w = n->in[1], *g = n->in[2];
-  wg_tensor *scale = wg_rsqrt(wg_add(wg_mean(wg_square(x), WITHIN_A_SET), s.eps)), *z = wg_mul(x, scale);
+  wg_tensor *scale = wg_rsqrt(wg_add(wg_mean(wg_square(x), WITHIN_A_SET), eps_of(n))), *z = wg_mul(x, scale);
   wg_tensor *h = affine(g, w, NULL, w->shape, s.by_set);
   wg_tensor *dx = wg_sub(h, wg_mul(z, wg_mean(wg_mul(h, z), WITHIN_A_SET)));
   if (s.centred) dx = wg_sub(dx, wg_mean(h, WITHIN_A_SET));
@@ -91,9 +98,8 @@ static void standardise_kernel(const wg_node *n) {
 }
 
 static wg_tensor *standardise_steps(const wg_node *n) {
-  wg_norm_shape s = norm_shape(n);
-  return affine(scaled_by_rms(centred(n), WITHIN_A_SET, s.eps), n->in[1], n->in[2], n->in[1]->shape,
-                s.by_set);
+  return affine(scaled_by_rms(centred(n), WITHIN_A_SET, eps_of(n)), n->in[1], n->in[2], n->in[1]->shape,
+                norm_shape(n).by_set);
 }
 
 static void standardise_vjp(const wg_node *n, wg_tensor *g, wg_flow *shares) {
@@ -212,7 +218,7 @@ static wg_tensor *batchNorm_steps(const wg_node *n) {
     wg_dims planes = WG_DIMS(wg_extent(x, 0), channels.at[0], wg_span(&x->shape, 2, WG_MAX_DIMS));
     if (planes.at[2] >= SMALLEST_PLANE)
       return standardise(x, planes, n->in[3], n->in[4], channels, (sets){attrs->eps, true, .by_set = true});
-    z = scaled_by_rms(wg_centred(x, all_but_channels(x)), all_but_channels(x), attrs->eps);
+    z = scaled_by_rms(wg_centred(x, all_but_channels(x)), all_but_channels(x), wg_number(attrs->eps));
   } else {
     if (!WG_EXPECT(mean && variance, WG_ARGUMENT,
                    "it needs runningMean and runningVar, or { training: true }"))

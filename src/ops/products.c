@@ -94,8 +94,16 @@ static wg_tensor *inner(wg_tensor *p, wg_tensor *q, bool summed) {
   return summed ? wg_matmul(transposed(as_rows(p)), as_rows(q)) : wg_matmul(transposed(p), q);
 }
 
+// With a vector and no batch, the transposes need no spelling out.
+static wg_tensor *vector_vjp(wg_tensor *a, wg_tensor *b, int i, wg_tensor *g) {
+  if (!g->shape.count) return wg_mul(g, i == 0 ? b : a);
+  if (a->shape.count == 2) return i == 0 ? wg_mul(wg_unsqueeze(g, 1), b) : wg_matmul(g, a);
+  return i == 0 ? wg_matmul(b, g) : wg_mul(wg_unsqueeze(a, 1), g);
+}
+
 static wg_tensor *matmul_vjp(const wg_node *n, int i, wg_tensor *g) {
   wg_tensor *a = n->in[0], *b = n->in[1], *gradient;
+  if (a->shape.count + b->shape.count < 4) return vector_vjp(a, b, i, g);
   wg_dims shape = i == 0 ? left_shape(a) : right_shape(b);
   bool summed = wg_span(&shape, 0, shape.count - 2) == 1;
   g = wg_reshape(g, wg_dims_join(common_batch(n), WG_DIMS(wg_extent(a, -2), columns(b))));

@@ -23,12 +23,21 @@ const wg_op wg_op_naming = {.name = "identity",
                             .decompose = naming_steps,
                             .vjp = naming_vjp};
 
+static bool draws(const wg_statement *s) {
+  for (const wg_expr *e = wg_first_step(s->value); e; e = wg_next_step(e))
+    if (e->op && e->op->takes_key) return true;
+  return false;
+}
+
+// A draw depends on those before it, which moved the generator on.
 const wg_statement *wg_mark_needed(wg_program *program, wg_statement *output) {
   const wg_statement *shapeless = NULL;
+  bool draws_later = false;
   output->is_needed = true;
   for (int at = program->count - 1; at >= 0; at--) {
     wg_statement *s = program->defined[at];
-    if (!(s->is_needed |= s->is_asked)) continue;
+    if (!(s->is_needed |= s->is_asked || (draws_later && draws(s)))) continue;
+    draws_later |= draws(s);
     if (!s->value && s->shape.count < 0) shapeless = s;
     for (const wg_expr *e = wg_first_step(s->value); e; e = wg_next_step(e))
       if (e->named) ((wg_statement *)e->named)->is_needed = true;
@@ -106,7 +115,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
 const wg_statement *wg_backward(wg_program *program, wg_statement *output, void (*report)(wg_flow flow)) {
   wg_context outer = wg_now;
   bool preferred = wg_prefers_float64;
-  wg_now = (wg_context){.floor = wg_depth()};
+  wg_now = (wg_context){.floor = wg_depth(), .unpacks = true};
   wg_prefers_float64 = true;
   wg_trace *staging = wg_trace_new(WG_STAGING), *raw = wg_trace_new(WG_CAPTURE),
            *tidy = wg_trace_new(WG_CAPTURE);

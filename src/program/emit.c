@@ -213,10 +213,13 @@ static void declare(emitter *e, const char *name, wg_dims shape, wg_input_type t
 
 // A use from another forward line counts twice, so that each statement has one line to name.
 static void count_uses(const emitter *e, const wg_trace *trace) {
+  bool draws_later = false;
   for (int at = trace->count - 1; at >= 0; at--) {
     const wg_node *n = trace->nodes[at];
     const wg_naming *naming = wg_naming_of(n->out);
     if (naming && naming->is_gradient && naming->statement->is_asked) e->fates[at].uses++;
+    if (n->op->takes_key && !e->fates[at].uses) e->fates[at].uses = draws_later;
+    draws_later |= n->op->takes_key && e->fates[at].uses;
     for (int i = 0; e->fates[at].uses && i < n->count; i++) {
       if (!n->in[i] || !n->in[i]->node) continue;
       fate *input = fate_of(e, n->in[i]);
@@ -234,9 +237,11 @@ static bool stands_alone(const emitter *e, const wg_node *n, fate *f) {
     f->weight += input && !input->name ? input->weight : 1;
     is_trifle &= !n->in[i] || wg_is_literal(n->in[i]);
   }
-  if (is_trifle || (f->is_named && f->uses == 1)) return false;
-  // Draws keep their order, so that one seed gives both programs the same numbers.
-  return f->uses > 1 || n->op->takes_key || f->weight > (n->by_rule ? MOST_IN_A_RULE : MOST_IN_USERS_OWN);
+  if (f->is_named && f->uses == 1) return false;
+  // Draws keep their number and their order, so that one seed gives both programs the same values.
+  if (n->op->takes_key) return true;
+  if (is_trifle) return false;
+  return f->uses > 1 || f->weight > (n->by_rule ? MOST_IN_A_RULE : MOST_IN_USERS_OWN);
 }
 
 static void emit_node(emitter *e, const wg_node *n, fate *f) {

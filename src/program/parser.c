@@ -75,7 +75,8 @@ static void fail_after_expression(const parser *p, const char *wanted) {
         "two numbers stand side by side. A number has one point at most, and no separator of thousands");
   else if (token.kind == WG_NUMERAL || token.kind == WG_WORD || is_at(p, "("))
     WG_FAIL_AT(token.source, WG_PARSE,
-               "an operator is missing between \"%.*s\" and \"%.*s\". To multiply, write *, as in 2 * x",
+               "an operator is missing between \"%.*s\" and \"%.*s\". To multiply, write *, as in 2 * x. To "
+               "call, write sin(x)",
                SHOWN(p->previous), SHOWN(token));
   else if (is_at(p, "="))
     WG_FAIL_AT(token.source, WG_PARSE, "= gives a name, once in a statement. To compare, write ==");
@@ -184,6 +185,12 @@ static wg_expr *atom(parser *p) {
   return spanning(p, start, e);
 }
 
+static void refuse_range(const parser *p) {
+  if (is_at(p, ":"))
+    WG_FAIL_AT(p->token.source, WG_PARSE,
+               "write slice(x, dim, start, end) for a range, or select(x, dim, i)");
+}
+
 // An atom, and any [i] and .field after it. x[i, j] is x[i][j].
 static wg_expr *selection(parser *p) {
   wg_source start = p->token.source;
@@ -191,11 +198,11 @@ static wg_expr *selection(parser *p) {
   for (;; spanning(p, start, e)) {
     if (accept(p, "[")) {
       do {
+        refuse_range(p);
         wg_expr *pick = wg_adopt(wg_expr_new(p->program, WG_A_PICK, NULL), e);
         e = spanning(p, start, wg_adopt(pick, nested(p, WG_COMPARES)));
       } while (accept(p, ","));
-      if (is_at(p, ":"))
-        WG_FAIL_AT(p->token.source, WG_PARSE, "to take a range, write slice(x, dim, start, end)");
+      refuse_range(p);
       close_with(p, "]", "a ]");
     } else if (accept(p, ".")) {
       if (!spells(&p->token, "values") && !spells(&p->token, "indices"))

@@ -71,6 +71,7 @@ struct wg_expr {
   const wg_param *param; // of an argument
   const wg_statement *named;
   const wg_expr *literal; // the number, flag or list of them that this is, or that this names
+  bool is_whole;          // it is made of whole numbers by +, - and *, so it may serve as a position
   wg_form form;
 
   wg_range results;

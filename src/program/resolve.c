@@ -1,7 +1,9 @@
 // Says what each name and function of a tree means, and which param each argument is for.
 #include "core/text.h"
+#include "ops/ops.h"
 #include "program/lexer.h"
 
+#include <math.h>
 #include <string.h>
 
 static const double PI = 3.141592653589793;
@@ -59,6 +61,16 @@ static bool find_meaning(const wg_program *program, const wg_statement *s, wg_ex
   return true;
 }
 
+static bool is_whole(const wg_expr *e) {
+  enum { EXACT_IN_FLOAT32 = 1 << 24 };
+  if (e->kind == WG_A_NUMBER) return e->number == trunc(e->number) && fabs(e->number) <= EXACT_IN_FLOAT32;
+  if (e->named) return e->named->value ? e->named->value->is_whole : e->named->type == WG_OF_INTS;
+  bool whole = e->kind == WG_A_LIST || e->op == &wg_op_add || e->op == &wg_op_sub || e->op == &wg_op_mul ||
+               e->op == &wg_op_neg;
+  for (const wg_expr *child = e->first; child; child = child->next) whole &= child->is_whole;
+  return whole;
+}
+
 // ---- Arguments ----
 
 // "sum(x, dim?, keepdim=)". The text lasts until the next call.
@@ -91,6 +103,8 @@ static void match_arguments(wg_expr *call) {
     wg_blame_source(argument->source);
     if (!p && argument->label)
       wg_fail(WG_ARGUMENT, "there is no option \"%.*s\". The call is %s", 40, argument->label, usage(op));
+    else if (!p && next != op->params && next[-1].kind == WG_INTS)
+      wg_fail(WG_ARGUMENT, "there is a surplus argument. Write %s as a list, such as [2, 3]", next[-1].name);
     else if (!p && call->tight_comma)
       WG_FAIL_AT(((wg_source){call->source.line, call->tight_comma, call->tight_comma + 1}), WG_PARSE,
                  WG_DECIMAL_COMMA);
@@ -110,6 +124,7 @@ static void match_arguments(wg_expr *call) {
 }
 
 static void check(wg_expr *e) {
+  e->is_whole = is_whole(e);
   if (e->kind == WG_A_FIELD && e->first->form != WG_VALUES_AND_INDICES)
     WG_FAIL_AT(e->source, WG_ARGUMENT, "only the result of sort or topk has .%s. For a position, use argmax",
                e->text);
@@ -117,6 +132,11 @@ static void check(wg_expr *e) {
   const char *outer = wg_blamed;
   wg_blamed = e->op->name;
   match_arguments(e);
+  bool is_extreme = !strcmp(e->op->name, "max") || !strcmp(e->op->name, "min");
+  const wg_expr *dim = is_extreme && !wg_failed() ? e->first->next : NULL;
+  if (dim && !dim->label && !dim->is_whole && dim->kind != WG_A_NULL)
+    wg_fail(WG_ARGUMENT, "its second argument is a dim. To compare two values, write %simum(a, b)",
+            e->op->name);
   wg_blamed = outer;
 }
 

@@ -38,9 +38,8 @@ static wg_tensor *stacked(const wg_machine *m, const wg_expr *list, int numbers)
 
 wg_tensor *wg_tensor_of(const wg_machine *m, const wg_expr *e, int numbers) {
   if (wg_failed()) return &wg_poison;
-  // A named literal is read afresh where floats will not do, unless it is being differentiated.
-  if (e->literal && numbers != WG_PLAIN && !(is_computed(e) && wg_is_tracked(result(m, e, 0))))
-    e = e->literal;
+  // A named setting is read afresh, since float32 would have rounded it, unless it is being differentiated.
+  if (e->named && e->literal && numbers == WG_FLOAT64 && !wg_is_tracked(result(m, e, 0))) e = e->literal;
   if (e->kind == WG_A_LIST) return stacked(m, e, numbers);
   if (e->kind == WG_A_FLAG) return wg_scalar(e->number, WG_BOOL);
   if (e->kind == WG_A_NUMBER) {
@@ -48,7 +47,8 @@ wg_tensor *wg_tensor_of(const wg_machine *m, const wg_expr *e, int numbers) {
     bool fits = numbers != WG_INT32 || (e->number == trunc(e->number) && fabs(e->number) <= INT32_MAX);
     return wg_scalar(e->number, fits ? (wg_dtype)numbers : wg_default_float());
   }
-  if (is_computed(e) && e->form == WG_ONE) return result(m, e, 0);
+  if (is_computed(e) && e->form == WG_ONE)
+    return numbers == WG_INT32 && e->is_whole ? wg_to(result(m, e, 0), WG_INT32) : result(m, e, 0);
   wg_now.source = e->source;
   wg_fail(WG_ARGUMENT, "%s stands where a tensor or a number should be",
           e->form == WG_PIECES   ? "a list of pieces (take one with [i])"
@@ -119,6 +119,12 @@ static void call(const wg_machine *m, const wg_expr *e, wg_list *results) {
 }
 
 static wg_tensor *pick(const wg_machine *m, const wg_expr *from, const wg_expr *position) {
+  if (from->form != WG_PIECES && !position->literal) { // it may be known only when the program runs
+    wg_tensor *x = wg_tensor_of(m, from, WG_PLAIN), *index = wg_tensor_of(m, position, WG_INT32);
+    if (index->shape.count)
+      wg_fail(WG_SHAPE, "[i] takes one position. For more, write indexSelect(x, 0, ids)");
+    return wg_reshape(wg_index_select(x, 0, index), wg_dims_slice(x->shape, 1, x->shape.count));
+  }
   struct {
     int32_t dim, index;
   } attrs = {0};

@@ -4,6 +4,7 @@
 #include "program/backward.h"
 #include "transform/repeats.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -11,8 +12,10 @@ extern wg_op wg_op_expand, wg_op_permute, wg_op_reluSlope, wg_op_reshape, wg_op_
 
 typedef struct {
   uint32_t stage;
-  wg_table twins; // by address: the tidy tensor for one of the trace
-  wg_table names; // by address: a tidy tensor under its name in the forward program
+  int depth;
+  wg_table twins;   // by address: the tidy tensor for one of the trace
+  wg_table names;   // by address: a tidy tensor under its name in the forward program
+  wg_table numbers; // by address: the number that fills a named gradient
   wg_repeats repeats;
 } tidier;
 
@@ -30,10 +33,20 @@ static wg_tensor *inside(const wg_tensor *x, const wg_op *op) {
 
 static bool is_number(const wg_tensor *x) { return wg_is_literal(x) && !x->shape.count; }
 
-// Whether every element is known to be `value`.
-static bool is_all(const wg_tensor *x, double value) {
-  while (inside(x, &wg_op_expand) || (wg_naming_of(x) && wg_naming_of(x)->is_gradient)) x = x->node->in[0];
-  return is_number(x) && wg_item(x) == value;
+static wg_tensor *unexpanded(tidier *t, wg_tensor *x) {
+  (void)t;
+  return inside(x, &wg_op_expand) ? x->node->in[0] : x;
+}
+
+// The number that every element is known to be, or NULL.
+static wg_tensor *number_throughout(tidier *t, wg_tensor *x) {
+  x = found(&t->numbers, unexpanded(t, x));
+  return is_number(x) ? x : NULL;
+}
+
+static bool is_all(tidier *t, wg_tensor *x, double value) {
+  x = number_throughout(t, x);
+  return x && wg_item(x) == value;
 }
 
 static wg_tensor *number(tidier *t, double value, wg_dtype dtype) {
@@ -67,17 +80,14 @@ static wg_tensor *changed(tidier *t, const wg_node *n, change *f) {
 
 // ---- The simpler forms. Each function gives NULL if it knows none. ----
 
-// 2 - 1 is 1, but 1 / 3 says more than its digits would. Of the user's own sums, only a sign is taken in.
+// 0.3 - 1 is -0.7, but 1 / 3 says more than its digits would. Of the user's own sums, only a sign is taken
+// in.
 static wg_tensor *as_a_number(tidier *t, const wg_node *n) {
   if (n->out->stage || n->out->shape.count || n->op == &wg_op_naming) return NULL;
-  double value = wg_item(n->out), scaled = value * 1024;
-  bool is_short = n->by_rule && isfinite(value) && scaled == trunc(scaled);
-  return is_short || n->op == &wg_op_neg ? number(t, value, n->out->dtype) : NULL;
-}
-
-static wg_tensor *unexpanded(tidier *t, wg_tensor *x) {
-  (void)t;
-  return inside(x, &wg_op_expand) ? x->node->in[0] : x;
+  double value = wg_item(n->out), decimal = rint(value * 1e6) / 1e6;
+  if (n->op == &wg_op_neg) return number(t, value, n->out->dtype);
+  bool is_short = fabs(decimal - value) <= DBL_EPSILON * fabs(value);
+  return is_short && n->by_rule ? number(t, decimal, n->out->dtype) : NULL;
 }
 
 // An element-wise op broadcasts by itself.
@@ -91,15 +101,15 @@ static wg_tensor *without_ones_and_zeros(tidier *t, const wg_node *n) {
   const wg_op *op = n->op;
   wg_tensor *a = n->in[0], *b = n->in[1], *y = NULL;
   bool adds = op == &wg_op_add, multiplies = op == &wg_op_mul;
-  if (((adds || op == &wg_op_sub) && is_all(b, 0)) ||
-      ((multiplies || op == &wg_op_div || op == &wg_op_pow) && is_all(b, 1)) ||
-      (op == &wg_op_logicalAnd && a->dtype == WG_BOOL && is_all(a, 0)))
+  if (((adds || op == &wg_op_sub) && is_all(t, b, 0)) ||
+      ((multiplies || op == &wg_op_div || op == &wg_op_pow) && is_all(t, b, 1)) ||
+      (op == &wg_op_logicalAnd && a->dtype == WG_BOOL && is_all(t, a, 0)))
     y = a;
-  else if ((adds && is_all(a, 0)) || (multiplies && is_all(a, 1)))
+  else if ((adds && is_all(t, a, 0)) || (multiplies && is_all(t, a, 1)))
     y = b;
-  else if (multiplies && (is_all(a, -1) || is_all(b, -1)))
-    y = negated(t, is_all(a, -1) ? b : a);
-  else if (op == &wg_op_pow && is_all(b, 0))
+  else if (multiplies && (is_all(t, a, -1) || is_all(t, b, -1)))
+    y = negated(t, is_all(t, a, -1) ? b : a);
+  else if (op == &wg_op_pow && is_all(t, b, 0))
     y = number(t, 1, a->dtype);
   else if (op == &wg_op_where && is_number(a))
     y = n->in[wg_item(a) ? 1 : 2];
@@ -112,6 +122,7 @@ static wg_tensor *in_the_usual_order(tidier *t, const wg_node *n) {
   if (op == &wg_op_neg) return inside(n->in[0], op);
   if (!n->by_rule || n->count != 2 || !n->in[1]) return NULL;
   wg_tensor *a = n->in[0], *b = n->in[1], *minus_a = inside(a, &wg_op_neg), *minus_b = inside(b, &wg_op_neg);
+  if (op == &wg_op_add && is_number(b) && wg_item(b) < 0) minus_b = negated(t, b);
   if (op == &wg_op_add && minus_b) return binary(t, &wg_op_sub, a, minus_b);
   if (op == &wg_op_add && minus_a) return binary(t, &wg_op_sub, b, minus_a);
   if (op == &wg_op_sub && minus_b) return binary(t, &wg_op_add, a, minus_b);
@@ -119,8 +130,11 @@ static wg_tensor *in_the_usual_order(tidier *t, const wg_node *n) {
     return negated(t, minus_a ? binary(t, op, minus_a, b) : binary(t, op, a, minus_b));
   if (op != &wg_op_mul) return NULL;
   if (is_number(b) && !is_number(a)) return binary(t, op, b, a);
-  wg_tensor *factor = inside(b, op);
-  return factor && is_number(factor) ? binary(t, op, binary(t, op, a, factor), b->node->in[1]) : NULL;
+  wg_tensor *numerator = inside(a, &wg_op_div), *factor = inside(b, op);
+  if (numerator && is_number(numerator) && is_all(t, numerator, 1))
+    return binary(t, &wg_op_div, b, a->node->in[1]);
+  if (!factor || !is_number(factor) || is_number(b->node->in[1])) return NULL;
+  return binary(t, op, binary(t, op, a, factor), b->node->in[1]);
 }
 
 static wg_tensor *with_fewer_views(tidier *t, const wg_node *n) {
@@ -130,7 +144,8 @@ static wg_tensor *with_fewer_views(tidier *t, const wg_node *n) {
   if (op == &wg_op_transpose)
     return inside(x, op) && !memcmp(n->attrs, x->node->attrs, op->attrs_bytes) ? x->node->in[0] : NULL;
   if (spread && op->view && (op == &wg_op_expand || !spread->shape.count)) return widened(t, spread, n);
-  if (op == &wg_op_reshape && inside(x, op)) return tidy(t, wg_reshape(x->node->in[0], n->out->shape));
+  if (op == &wg_op_reshape && (inside(x, op) || (spread && spread->size == x->size)))
+    return tidy(t, wg_reshape(x->node->in[0], n->out->shape));
   if (op == &wg_op_reshape && wg_broadcasts_to(&x->shape, &n->out->shape)) return widened(t, x, n);
   if (op != &wg_op_permute) return NULL;
   const wg_dims *order = n->attrs;
@@ -161,10 +176,13 @@ static wg_tensor *tidy(tidier *t, wg_tensor *fresh) {
       with_fewer_views, in_plain_words,  with_masks_detached};
   const wg_node *n = fresh->node;
   if (wg_failed() || !n) return fresh;
-  for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
-    wg_tensor *simpler = forms[i](t, n);
-    if (simpler) return simpler;
-  }
+  enum { FORMS = sizeof forms / sizeof *forms, MOST_DEPTH = 64 };
+  // A long product is reordered link by link, and that must end before the stack does.
+  wg_tensor *simpler = NULL;
+  t->depth++;
+  for (int i = t->depth < MOST_DEPTH ? 0 : FORMS - 1; i < FORMS && !simpler; i++) simpler = forms[i](t, n);
+  t->depth--;
+  if (simpler) return simpler;
   fresh->stage = t->stage; // from here on it is a placeholder, so that nothing large is ever computed
   return found(&t->names, wg_first_result(&t->repeats, n));
 }
@@ -193,8 +211,10 @@ static wg_tensor *twin_of(tidier *t, wg_tensor *x) {
 static wg_tensor *tidy_name(tidier *t, const wg_node *n) {
   const wg_naming *naming = n->attrs;
   wg_tensor *x = twin_of(t, n->in[0]);
-  if (naming->is_gradient && !naming->statement->is_asked && is_number(x) && is_all(x, 1)) return x;
+  if (naming->is_gradient && !naming->statement->is_asked && is_number(x) && is_all(t, x, 1)) return x;
   wg_tensor *y = tidy(t, WG_APPLY(naming, naming, x));
+  if (naming->is_gradient && number_throughout(t, x))
+    wg_entry_set(wg_table_add(&t->numbers, (uintptr_t)y), number_throughout(t, x));
   if (!naming->is_gradient && x->node && !wg_naming_of(x))
     wg_entry_set(wg_table_add(&t->names, (uintptr_t)x), y);
   return y;
@@ -225,5 +245,6 @@ void wg_tidy(const wg_trace *trace, uint32_t stage, wg_tensor *one) {
   }
   wg_table_free(&t.twins);
   wg_table_free(&t.names);
+  wg_table_free(&t.numbers);
   wg_repeats_free(&t.repeats);
 }

@@ -90,7 +90,7 @@ static void pull_through_decomposition(const wg_node *n, wg_tensor *g, wg_flow *
 // Gives a value to each share that is WG_FLOWING, or else the obstacle that was met on the way.
 static void pull_back(const wg_node *n, wg_tensor *g, wg_flow *shares) {
   const wg_op *op = n->op;
-  if (op->vjp_all)
+  if (op->vjp_all && !(wg_now.unpacks && op->decompose))
     op->vjp_all(n, g, shares);
   else if (!op->vjp)
     pull_through_decomposition(n, g, shares);

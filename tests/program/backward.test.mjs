@@ -21,6 +21,9 @@ tidyTest('a derivative reads as a teacher would write it', () => {
     ['x / 3', 'd_x = 1 / 3'],
     ['x - cos(x)', 'd_x = 1 + sin(x)'],
     ['cos(2 * x)', 'd_x = -2 * sin(2 * x)'],
+    ['x * 0.1 * 0.2 * 0.3', 'd_x = 0.006'],
+    ['x ^ 0.3', 'd_x = 0.3 * x ^ -0.7'],
+    ['log(1 + exp(x))', 't1 = exp(x); d_x = t1 / (1 + t1)'],
     ['exp(-x)', 'y = exp(-x); d_x = -y'],
     ['2 ^ x', 'y = 2 ^ x; d_x = y * log(2)'],
     ['sigmoid(x)', 'y = sigmoid(x); d_x = y * (1 - y)'],
@@ -100,6 +103,56 @@ tidyTest('writing a backward program computes nothing and draws nothing', () => 
   assert.match(String(program.backward()), /rand\(\[16000, 16000\]/);
   assert.ok(wg.memory().peakBytes - before < 1e6);
   assert.equal(wg.rand([]).item(), drawn);
+});
+
+tidyTest('long products of numbers, which can be reordered without end', () => {
+  for (const factors of [3, 300, 5000]) {
+    const program = wg.parseProgram(`input x: []\ny = sin(x${' * 1.0000001'.repeat(factors)})`).backward();
+    const scale = 1.0000001 ** factors;
+    const x = wg.tensor(1, { dtype: 'float64' });
+    assertClose(program.run({ x }).d_x, scale * Math.cos(scale), 1e-11);
+    assertClose(program.backward().run({ x }).d_x_2, -(scale ** 2) * Math.sin(scale), 1e-11);
+  }
+});
+
+tidyTest('products of vectors, and positions that are inputs or have names', () => {
+  const vectors = 'input m: [2, 3]\ninput v: [3]\ninput w: [3]\n';
+  assert.equal(bare(backwardOf(`${vectors}y = v @ w`, { wrt: ['v'] })), 'd_v = w');
+  assert.equal(bare(backwardOf(`${vectors}y = m @ v`, { wrt: ['v'] })), 'd_v = d_y @ m');
+  const picks = wg.parseProgram(
+    'input x: [3]; input k: [] int; n = 1; ids = [n, 0]; y = x[k + n] + 2 * sum(gather(x, 0, ids))',
+  );
+  assert.deepEqual(
+    picks
+      .backward()
+      .run({ x: [1, 2, 3], k: 1 })
+      .d_x.toArray(),
+    [2, 2, 1],
+  );
+});
+
+tidyTest('from one seed, the backward program draws what the forward one does', () => {
+  const program = wg.parseProgram(
+    'input x: [20]\nunused = rand([])\nn = randn([20])\ny = sum(n + dropout(x) * randn([20]))',
+  );
+  const x = wg.ones([20]);
+  const expected = wg.grad((x) => program.run({ x }).y)(x);
+  wg.manualSeed(1);
+  assertClose(program.backward().run({ x }).d_x, expected);
+});
+
+tidyTest("rmsNorm's default eps is that of the dtype that a printed program runs in", () => {
+  const program = wg.parseProgram('input x: [2]\ny = rmsNorm(x, [2])[0]');
+  const second = program.backward().backward({ output: 'd_x' });
+  for (const dtype of ['float32', 'float64']) {
+    const x = wg.tensor([1e-4, 2e-4], { dtype });
+    const expected = wg.grad((x) =>
+      wg
+        .grad((x) => x.rmsNorm([2]).select(0, 0))(x)
+        .select(0, 0),
+    )(x);
+    assertClose(second.run({ x, d_d_x: [1, 0] }).d_x_2, expected, 1e-4);
+  }
 });
 
 const MODELS = {

@@ -20,6 +20,8 @@ const FORMS = [
   (x, y) => `-(${x}) / (1 + (${y}) ^ 2)`,
   (x, y) => `(1 + sigmoid(${x})) ^ -sin(${y})`,
   (x) => `2 ^ cos(${x})`,
+  (x) => `0.123456 * (${x}) * 0.7 / 3 * 1.1`,
+  (x, y) => `expand(sum(${x}), [3]) @ mean(${square(y)}, 0) + (${square(x)} @ b)[n]`,
   (x, y) => `where(${x} > 0.123, ${y}, -(${x}))`,
   (x, y) => `maximum(${x}, ${y} + 0.123)`,
   (x, y) => `tanh(${square(x)} @ transpose(${square(y)}, 0, 1))`,
@@ -34,7 +36,7 @@ const FORMS = [
   (x) => `crossEntropy(${square(x)}, [1, 1, 0])`,
   (x) => `(${x}) * to(b > 0, "float")`,
 ];
-const LITERALS = ['0', '1', '-1', '2', '0.3', '[1, 1, 1]', '[0.5, 0, -1]', 'zeros([3, 1])'];
+const LITERALS = ['0', '1', '-1', '2', '0.3', '0.1', '1e-7', '-0.37', '[1, 1, 1]', '[0.5, 0, -1]', 'zeros([3, 1])'];
 
 const { tree } = fc.letrec((recur) => ({
   tree: fc.oneof({ maxDepth: 3, depthSize: 'large' }, fc.nat(), recur('branch'), recur('branch')),
@@ -43,7 +45,7 @@ const { tree } = fc.letrec((recur) => ({
 
 function textOf(trees) {
   const names = Object.keys(INPUTS);
-  const lines = names.map((name) => `input ${name}: [${INPUTS[name]}]`);
+  const lines = [...names.map((name) => `input ${name}: [${INPUTS[name]}]`), 'n = 3 - 1'];
   const write = (node) => {
     if (Array.isArray(node)) return node[0](write(node[1]), write(node[2]));
     return (node % 4 ? names : LITERALS).at((node >> 2) % (node % 4 ? names : LITERALS).length);
@@ -93,7 +95,7 @@ function assertTidy(program) {
     .filter((line) => !line.startsWith('input '));
   for (const [i, line] of lines.entries()) {
     assert.match(line, / {2}# from line \d+$/);
-    assert.doesNotMatch(line, /[*/^] 1(?![.\d]| \^)|(?<![\w.]|\^ -?)1 \*|[+-] 0(?![.\d]| [*/^])|(?:= |\(|, )0 \+/);
+    assert.doesNotMatch(line, /[*/^] 1(?![.\de]| \^)|(?<![\w.]|\^ -?)1 \*|[+-] 0(?![.\d]| [*/^])|(?:= |\(|, )0 \+/);
     const [name] = line.split(' ');
     const isUsed = lines.slice(i + 1).some((later) => later.split(/\W/).includes(name));
     assert.ok(isUsed || Object.values(program.gradients).includes(name), `${name} is dead in\n${program}`);

@@ -31,6 +31,7 @@ tidyTest('Parse names the cause, and shows the place with a caret', () => {
     ['y = x |= 1', /write ==/],
     ['y = x|.sum()', /sum\(x\)/],
     ['y = x[0|:2]', /slice/],
+    ['y = x[|:, 0]', /select/],
     ['y = x|²', /x \^ 2/],
     ['y = x |% 2', /remainder/],
     ['y = x |// half', /comment starts with #/],
@@ -88,6 +89,8 @@ tidyTest('Unrecognized lists every such statement, and the nearest names', () =>
   }
   assert.deepEqual([error.unknown[1].column, error.unknown[1].endColumn], [13, 20]);
   assert.match(refusalOf('y = ReLU(1)').message, /"relu"/);
+  assert.match(refusalOf('y = e ^ 2').message, /exp\(x\)/);
+  assert.match(refusalOf('y = gelu(1, approximate=tanh)').message, /quote it/);
   for (const name of ['eval', 'constructor', 'grad', 'manualSeed', 'forbid', 'write'])
     assert.equal(refusalOf(`y = ${name}(1)`).kind, 'Unrecognized');
   const many = refusalOf(Array.from({ length: 20_000 }, (_, i) => `a${i} = b${i}`).join('\n'));
@@ -98,6 +101,8 @@ tidyTest('arguments that do not fit the call are errors that name the line', () 
   for (const [call, cause] of [
     ['gelu(1, approx="tanh")', /no option "approx". The call is gelu\(x, approximate=\)/],
     ['sin(1, 2)', /surplus/],
+    ['zeros(2,3)', /shape as a list/],
+    ['max(0, sin(1))', /maximum\(a, b\)/],
     ['gather(1, 0)', /ids is missing. The call is gather\(x, dim, ids\)/],
     ['sin(null)', /x is missing/],
     ['sum(1, 0, dim=0)', /dim is given twice/],
