@@ -26,6 +26,8 @@ export class Scope {
   /** When it was last swept, if ever, and what its tensors then weighed. */
   sweptAt: number | undefined;
   bytesAfterSweep = 0;
+  /** How many members it had when a sweep was last considered. */
+  membersAtLook = 0;
 
   add(owned: Owned): void {
     // A list would keep a resource from being forgotten.

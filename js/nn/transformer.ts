@@ -1,6 +1,6 @@
 // One block of a transformer's encoder.
 
-import { checkWhole } from '../checks.js';
+import { callNow, checkWhole } from '../checks.js';
 import { fail } from '../errors.js';
 import { gelu, relu } from '../ops/all.js';
 import { choice, flag, type Option, readOptions, real, whole } from '../options.js';
@@ -111,7 +111,9 @@ export class TransformerEncoderLayer extends Module {
         this.self_attn.forward(x, x, x, { attnMask, keyPaddingMask, isCausal, needWeights: false })[0],
       );
     const feedForward = (x: Tensor) =>
-      this.dropout2.forward(this.linear2.forward(this.dropout.forward(this.activation(this.linear1.forward(x)))));
+      this.dropout2.forward(
+        this.linear2.forward(this.dropout.forward(callNow(OP, this.activation, this.linear1.forward(x)))),
+      );
     const residual = (x: Tensor, half: Activation, norm: LayerNorm) =>
       this.normFirst ? x.add(half(norm.forward(x))) : norm.forward(x.add(half(x)));
     return within(OP, () => residual(residual(src, attend, this.norm1), feedForward, this.norm2));

@@ -1,5 +1,5 @@
 // Learning-rate schedules: pure functions of the step.
-import { checkNoMore, checkNumber, checkWhole } from '../checks.js';
+import { callNow, checkNoMore, checkNumber, checkWhole } from '../checks.js';
 import { readOptions, real } from '../options.js';
 
 /** The learning rate at a step, counted from 0. */
@@ -54,6 +54,6 @@ export function warmupSchedule(after: Schedule | number, steps: number, ...surpl
   checkNoMore(op, surplus);
   if (typeof after !== 'function') checkNumber(op, 'the rate, if it is not a schedule,', after);
   checkWhole(op, 'steps', steps, 0);
-  const rate = typeof after === 'function' ? after : () => after;
+  const rate = (step: number) => (typeof after === 'function' ? callNow(op, after, step) : after);
   return checked(op, (step) => (step < steps ? rate(0) * Math.min((step + 1) / steps, 1) : rate(step - steps)));
 }

@@ -5,27 +5,29 @@ import { outside, type Scope } from '../owners.js';
 import { exchange, nameAt, setNameAt, type Tensor } from '../tensor.js';
 import { bytesOf, firstElement, Shelf } from './shelf.js';
 
-/** Storage of this size is copied into a plain array, which costs far less to make and to collect than a buffer. */
+/** Storage of this size needs no shelf: a buffer of its own would cost far more than the copy. */
 const MOST_INLINE_BYTES = 256;
 const LAYOUT_WORDS = TENSOR.data / 4;
 
 /** How often each large tensor has had to come back. */
 export const returns = new WeakMap<Tensor, number>();
 
-function copyOut(at: Address, words: number[], first: number, end: number): void {
-  for (let i = first, from = at >>> 2; i < end; i++) words[i] = i32[from++];
-}
+/** Spilled tensors are written one after another on pages, each of which goes with the last that is on it. */
+const PAGE_WORDS = 2048;
+let page: Int32Array | undefined;
+let wordsOnPage = PAGE_WORDS;
 
-function copyIn(at: Address, words: number[], first: number, end: number): void {
-  for (let i = first, to = at >>> 2; i < end; i++) i32[to++] = words[i];
+function copy(to: Int32Array, toAt: number, from: Int32Array, fromAt: number, count: number): void {
+  for (let i = 0; i < count; i++) to[toAt + i] = from[fromAt + i];
 }
 
 export class Spilled {
   /** The scope that owns the tensor and has struck it off its list, so that the garbage collector can have it. */
   absentFrom: Scope | undefined;
   readonly shelf: Shelf | undefined;
-  /** The tensor's key, dtype, shape and strides; and then its storage, unless that is on a shelf. */
-  readonly #words: number[];
+  /** Where its key, dtype, shape and strides are written; and then its storage, unless that is on a shelf. */
+  readonly #page: Int32Array;
+  readonly #at: number;
   readonly #bytes: number;
   readonly #offset: number;
   readonly #name: string | null;
@@ -38,10 +40,18 @@ export class Spilled {
     this.#offset = readAddress(address + TENSOR.data) - first;
     this.#name = nameAt(address);
     this.#requiresGrad = wasm.is_tracked(address);
+    if (wordsOnPage + LAYOUT_WORDS + this.#inlineWords > PAGE_WORDS)
+      [page, wordsOnPage] = [new Int32Array(PAGE_WORDS), 0];
+    this.#page = page as Int32Array;
+    this.#at = wordsOnPage;
+    wordsOnPage += LAYOUT_WORDS + this.#inlineWords;
+    copy(this.#page, this.#at, i32, address >>> 2, LAYOUT_WORDS);
+    copy(this.#page, this.#at + LAYOUT_WORDS, i32, first >>> 2, this.#inlineWords);
     if (this.#bytes > MOST_INLINE_BYTES) this.shelf = Shelf.claim(address, scope);
-    this.#words = new Array(LAYOUT_WORDS + (this.shelf ? 0 : (this.#bytes + 3) >> 2));
-    copyOut(address, this.#words, 0, LAYOUT_WORDS);
-    copyOut(first, this.#words, LAYOUT_WORDS, this.#words.length);
+  }
+
+  get #inlineWords(): number {
+    return this.#bytes > MOST_INLINE_BYTES ? 0 : (this.#bytes + 3) >> 2;
   }
 
   /** False once its scope has ended without it. */
@@ -68,8 +78,8 @@ export class Spilled {
       throw error;
     }
     const first = firstElement(back);
-    copyIn(back, this.#words, 0, LAYOUT_WORDS);
-    copyIn(first, this.#words, LAYOUT_WORDS, this.#words.length);
+    copy(i32, back >>> 2, this.#page, this.#at, LAYOUT_WORDS);
+    copy(i32, first >>> 2, this.#page, this.#at + LAYOUT_WORDS, this.#inlineWords);
     i32[(back + TENSOR.data) >>> 2] = first + this.#offset;
     wasm.set_requires_grad(back, this.#requiresGrad);
     if (this.shelf) returns.set(tensor, (returns.get(tensor) ?? 0) + 1);

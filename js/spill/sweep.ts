@@ -9,8 +9,12 @@ import { addressOf, exchange, isTensor, lastUse, peek, spilledOf, type Tensor } 
 import { bytesOf, Shelf, sharersOf, storageOf } from './shelf.js';
 import { returns, Spilled } from './spilled.js';
 
-/** More than it takes, since the garbage collector is quick only with objects that die young. */
-const BYTES_OF_A_HANDLE = 2048;
+/**
+ * What a handle counts for. It is far more than one takes, and more still once handles are known to pile up, since the
+ * garbage collector is quick only with objects that die young.
+ */
+const weightOfHandle = (scope: Scope): number => (scope.sweptAt === undefined ? 2 ** 11 : 2 ** 14);
+const CALLS_BETWEEN_LOOKS = 512;
 /** A scope soon frees its tensors at no cost, so it may pile up this much before any is spilled. */
 const SCOPE_ALLOWANCE = 2 ** 27;
 /** The clock wraps round, so as to stay a small integer. */
@@ -50,7 +54,8 @@ export function fixInScope(op: string, tensor: Tensor): Address {
 /** The address of a tensor that could be spilled, which is one with values that no trace has made; else 0. */
 function looseAddress(owned: Owned): Address {
   const address = isTensor(owned) ? peek(owned) : 0;
-  return address && storageOf(address) && !readAddress(address + TENSOR.node) && !fixed.has(address) ? address : 0;
+  const isLoose = address && storageOf(address) && !readAddress(address + TENSOR.node);
+  return isLoose && !(fixed.size && fixed.has(address)) ? address : 0;
 }
 
 function spill(tensor: Tensor, scope: Scope): Spilled {
@@ -64,32 +69,42 @@ export function spillNow(tensors: readonly Tensor[]): void {
   for (const tensor of tensors) if (looseAddress(tensor)) bytesInJs += spill(tensor, outside).shelf?.moveOut() ?? 0;
 }
 
-/** Strikes off what has left the engine, and gives the bytes that spilling the rest could free. */
-function takeStock(scope: Scope): number {
-  let bytes = 0;
-  scope.members = scope.members.filter((owned) => {
-    if (!isTensor(owned)) return !owned.isDisposed;
-    const spilled = spilledOf(owned);
-    const address = looseAddress(owned);
-    if (address) bytes += BYTES_OF_A_HANDLE + bytesOf(address) / sharersOf(address);
-    if (!spilled) return peek(owned);
-    if (scope !== outside && isPinned(owned)) return true;
-    spilled.absentFrom = isKept(owned) ? outside : scope;
-    return false;
-  });
-  return bytes;
+/** One that keeps coming back earns more patience, so that weights which are used in rotation settle in the engine. */
+function isIdle(tensor: Tensor, patience: number): boolean {
+  const idleness = since(lastUse(tensor));
+  if (idleness <= patience) return false;
+  const count = returns.get(tensor) ?? 0;
+  return count < 3 || idleness > patience * 32 ** (count - 2);
 }
 
 /**
- * Spills the tensors that have lain idle for more than `patience` calls. One that keeps coming back earns
- * more, so that weights which are used in rotation settle in the engine.
+ * Spills the tensors that have lain idle for more than `patience` calls, and strikes off what has left the engine. Gives
+ * the bytes that spilling the rest could free.
  */
+function takeStock(scope: Scope, patience = CLOCK_MASK): number {
+  const handle = weightOfHandle(scope);
+  let bytes = 0;
+  const members: Owned[] = [];
+  for (const owned of scope.members) {
+    if (!isTensor(owned)) {
+      if (!owned.isDisposed) members.push(owned);
+      continue;
+    }
+    const address = looseAddress(owned);
+    if (address && isIdle(owned, patience)) spill(owned, scope);
+    else if (address) bytes += handle + bytesOf(address) / sharersOf(address);
+    const spilled = spilledOf(owned);
+    if (spilled && (scope === outside || !isPinned(owned))) spilled.absentFrom = isKept(owned) ? outside : scope;
+    else if (spilled || peek(owned)) members.push(owned);
+  }
+  scope.members = members;
+  scope.membersAtLook = scope.members.length;
+  return bytes;
+}
+
 function sweep(scope: Scope, patience: number): void {
-  const isIdle = (tensor: Tensor) =>
-    since(lastUse(tensor)) > patience * 32 ** Math.max(0, (returns.get(tensor) ?? 0) - 2);
-  for (const tensor of scope.members as Tensor[]) if (looseAddress(tensor) && isIdle(tensor)) spill(tensor, scope);
   scope.sweptAt = clock.now;
-  scope.bytesAfterSweep = takeStock(scope);
+  scope.bytesAfterSweep = takeStock(scope, patience);
   bytesInJs += Shelf.moveAllOut();
 }
 
@@ -103,6 +118,7 @@ let unreported = 0;
  * so there the fall in its count of buffers tells how much of what was spilled has been collected.
  */
 function isJsFull(): boolean {
+  if (bytesInJs < 2 ** 27) return false; // asking is slow
   const { process } = globalThis as { process?: { memoryUsage?(): { arrayBuffers: number } } };
   const reported = process?.memoryUsage?.().arrayBuffers ?? 0;
   bytesInJs = Math.max(0, Math.min(bytesInJs, reported, reported - unreported));
@@ -113,20 +129,24 @@ function isJsFull(): boolean {
 // ---- When to spill ----
 
 function look(): void {
+  const hasGrown = bytesHeld() > clock.limit;
   let members = 0;
   for (const scope of new Set(scopes)) {
-    const bytes = takeStock(scope);
-    const isAllowed = scope !== outside && scope.sweptAt === undefined && bytes < SCOPE_ALLOWANCE;
-    scope.bytesAfterSweep = Math.min(scope.bytesAfterSweep, bytes);
-    // A program that disposes of its tensors never gets past this. A first sweep only starts the clock.
-    if (!isAllowed && bytes - scope.bytesAfterSweep >= budget && !isJsFull())
-      sweep(scope, scope.sweptAt === undefined ? CLOCK_MASK : since(scope.sweptAt));
+    // Going through a long list at fixed intervals would take quadratic time.
+    const due = hasGrown ? 0 : Math.max(budget / weightOfHandle(scope), scope.membersAtLook / 2);
+    if (scope.members.length - scope.membersAtLook > due) {
+      const bytes = takeStock(scope);
+      const isAllowed = scope !== outside && scope.sweptAt === undefined && bytes < SCOPE_ALLOWANCE;
+      scope.bytesAfterSweep = Math.min(scope.bytesAfterSweep, bytes);
+      // A program that disposes of its tensors never gets past this. A first sweep only starts the clock.
+      if (!isAllowed && bytes - scope.bytesAfterSweep >= budget && !isJsFull())
+        sweep(scope, scope.sweptAt === undefined ? CLOCK_MASK : since(scope.sweptAt));
+    }
     members += scope.members.length;
   }
-  // Looking at a long list at fixed intervals would take quadratic time.
   clock.now &= CLOCK_MASK;
-  clock.due = clock.now + Math.max((budget / 4 / BYTES_OF_A_HANDLE) | 0, members >> 1);
-  clock.limit = bytesHeld() + Math.max(budget / 4, 64 * members);
+  clock.due = clock.now + CALLS_BETWEEN_LOOKS;
+  clock.limit = Math.min(hasGrown ? Infinity : clock.limit, bytesHeld() + Math.max(budget / 4, 64 * members));
 }
 
 /** Comes before each call that may allocate. Whoever calls it must hold no address of a tensor that could be spilled. */

@@ -10,7 +10,7 @@ import { CHECKS } from '../ops/checks/index.mjs';
 import { callOf } from '../ops/harness/calls.mjs';
 import { records } from '../ops/harness/records.mjs';
 import { samplesOf } from '../ops/harness/samples.mjs';
-import { tidyTest } from './support.mjs';
+import { assertFails, tidyTest } from './support.mjs';
 
 const HIGH = 2 ** 31;
 
@@ -25,6 +25,24 @@ test('a new tensor lies above 2 GiB, with its elements', () => {
   for (const size of [1, 10, 1000]) {
     const address = peek(wg.ones([size]));
     assert.ok(address > HIGH && readAddress(address + TENSOR.data) > HIGH);
+  }
+});
+
+test('a heap of 4 GiB fills up, works at its very top, and goes on', () => {
+  const blocks = [];
+  for (const bytes of [2 ** 28, 2 ** 20]) {
+    for (let block = wasm.blank(0, bytes); block; block = wasm.blank(0, bytes)) blocks.push(block);
+    wasm.clear_error();
+  }
+  try {
+    assert.ok(wg.memory().heapBytes > 2 ** 32 - 2 ** 21);
+    assertFails(() => wg.zeros([2 ** 20]), 'OutOfMemory');
+    for (const block of blocks.splice(-4)) wasm.release(block);
+    const top = wg.arange(2 ** 19);
+    assert.ok(readAddress(peek(top) + TENSOR.data) > 2 ** 32 - 2 ** 24);
+    assert.equal(top.flip(0).slice(0, 0, 2).sum().item(), 2 ** 20 - 3);
+  } finally {
+    for (const block of blocks) wasm.release(block);
   }
 });
 

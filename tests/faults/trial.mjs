@@ -44,7 +44,7 @@ function replaced(holder, [key, ...path], value) {
 }
 
 /** These leave what their callbacks make to the caller, or keep the plan or the steps that they have made. */
-const UNSCOPED = /^(jit|Tape#run|detectAnomaly|profile|tree\.map|fit)$/;
+const UNSCOPED = /^(jit|Tape#run|detectAnomaly|profile|tree\.map|fit|nn\.Sequential.*|optim\.warmupSchedule)$/;
 /** These promise nothing about the state that a forward pass has written before it throws. */
 const WRITES_AS_IT_GOES = /^(Tape#run|detectAnomaly|profile|tree\.map|fit|scope|nn\.\w+(#forward)?)$/;
 
