@@ -86,11 +86,11 @@ test('the keys step forward and then backward, and each step shows its rule with
   await step('ArrowRight', 'Forward y = a * x line 3');
   await step('ArrowRight', /^Turn round/);
   await step('ArrowRight', 'Backward y = a * x line 3');
-  await showsText(panel.locator('.tape-rule'), 'da = g * b; db = g * a');
+  await showsText(panel.locator('.tape-rule'), 'da = g * x; dx = g * a');
   await showsNumbers(panel, [1, ...[1, 3, 3], ...[1, 15, 15]]);
   await showsText(page.locator('.tape-node .tape-gradient'), '15|3|1');
   await step('End', 'Backward a = x * 5 line 2');
-  await showsNumbers(panel, [3, ...[3, 5, 15], ...[15, 15, 30]]);
+  await showsNumbers(panel, [3, ...[3, 15], ...[15, 15, 30]]);
   await showsText(page.locator('.tape-node .tape-gradient'), '30|3|1');
 
   await step('Space', /^(Start|Forward)/);

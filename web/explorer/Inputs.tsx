@@ -1,6 +1,7 @@
 // The program's inputs, to type and to drag, each beside its gradient.
 import { useMemo, useState } from 'preact/hooks';
 import type { ProgramInput } from 'wengert';
+import { derivativeOf } from '../tape/rules';
 import type { Snapshot } from '../tape/snapshot';
 import { gradientOf } from '../tape/timeline';
 import { Values } from '../tape/Values';
@@ -52,12 +53,13 @@ interface Props extends Pick<State, 'values' | 'held'> {
   snapshot: Snapshot | null;
 }
 
-function Gradient({ snapshot, name }: { snapshot: Snapshot; name: string }) {
-  const { nodes, output } = snapshot;
+function Gradient({ snapshot, output, name }: { snapshot: Snapshot; output: string; name: string }) {
+  const { nodes } = snapshot;
   const node = nodes.findIndex((node) => node.name === name && !node.op);
   const gradient = useMemo(() => gradientOf(snapshot, node), [snapshot, node]);
   const refusal = nodes[node]?.refusal;
-  const label = `∂${nodes[output].name} / ∂${name}`;
+  // After `y = z`, the tape knows the output as z.
+  const label = derivativeOf({ name: output, value: nodes[snapshot.output].value }, name);
   return (
     <div class="input-gradient" data-gradient={name}>
       {gradient && !refusal ? (
@@ -75,6 +77,7 @@ function Gradient({ snapshot, name }: { snapshot: Snapshot; name: string }) {
 function InputRow({
   input,
   isCompact,
+  recording,
   values,
   held,
   change,
@@ -125,7 +128,7 @@ function InputRow({
             />
           )}
         </div>
-        {snapshot && type === 'float' && !isHeld && <Gradient snapshot={snapshot} name={name} />}
+        {snapshot && type === 'float' && !isHeld && <Gradient snapshot={snapshot} output={recording.output} name={name} />}
       </div>
       {(value.shape.length > 0 || !input.shape) && (
         <button

@@ -1,11 +1,12 @@
 // One step of the backward pass: the rule, the gradient that comes in, and what each input is given.
 import { useState } from 'preact/hooks';
 import { formatNumber, formatShape } from '../ui/format';
+import { LocalRule } from './LocalRule';
 import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
 import { indexAt, isScalar, sizeOf } from './preview';
-import { clauseFor } from './rules';
+import { clauseFor, derivativeOf, differentialOf, omissionsOf, ruleOf } from './rules';
 import type { BackwardStep, Share, Snapshot } from './snapshot';
-import { fillIn, meaningsIn, type RuleTensor, type Symbols, symbolsOf } from './symbols';
+import { fillIn, type RuleTensor, respell, type Symbols, symbolsOf } from './symbols';
 import { arrivalsAt } from './timeline';
 import { Values } from './Values';
 import { ELEMENTWISE, workOut } from './worked';
@@ -22,21 +23,21 @@ interface ShareProps extends Props {
   share: Share;
 }
 
-const differentialOf = (name: string): string => (name.includes('.') ? `d(${name})` : `d${name}`);
-
 /** The rule with its numbers, and the arithmetic of the element that is pointed at. */
 function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }: ShareProps) {
-  const { op, rule, inputs, value } = nodes[step.node];
+  const { op, inputs, value } = nodes[step.node];
   const { name } = nodes[inputs[at]];
   const [chosen, setChosen] = useState<number | null>(null);
   const firstFault = added.values.findIndex((element) => !Number.isFinite(element));
   const pointed = chosen ?? Math.max(firstFault, 0);
 
-  const clause = clauseFor(rule, symbols.operands[at]);
+  const operand = symbols.operands[at];
+  const clause = clauseFor(ruleOf(nodes[step.node]), operand);
   const { pieces, unnamed } = fillIn(clause, symbols);
   const copies = ELEMENTWISE.has(op) ? sizeOf(value.shape) / sizeOf(added.shape) : 1;
   const isTrivial = clause?.formula === 'g' && copies === 1;
-  const working = clause && !isTrivial ? workOut(op, clause, symbols, added, pointed) : null;
+  const isExact = !omissionsOf(nodes, nodes[step.node]).length;
+  const working = clause && isExact && !isTrivial ? workOut(op, operand, clause, symbols, added, pointed) : null;
   const draw = ({ symbol, label, value }: RuleTensor) => (
     <Values
       label={label}
@@ -50,11 +51,11 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
       <Formula>
         {clause?.isEquation && <Sign>{`${differentialOf(name)} = ${copies > 1 ? 'sum over copies of' : ''}`}</Sign>}
         {pieces.map((piece, i) => (typeof piece === 'string' ? <Sign key={i}>{piece}</Sign> : draw(piece)))}
-        {clause?.remark && <em>{clause.remark}</em>}
+        {clause?.remark && <em>{respell(clause.remark, symbols)}</em>}
         {unnamed.length > 0 && <em>{clause ? 'with' : 'from'}</em>}
         {unnamed.map(draw)}
         <div class="tape-result" data-share={name}>
-          <Sign>{clause?.isEquation ? '=' : '→'}</Sign>
+          <Sign>{clause?.isEquation && isExact ? '=' : '→'}</Sign>
           <Values
             label={differentialOf(name)}
             of={added}
@@ -104,9 +105,8 @@ function RunningTotal({ snapshot, step, at, share }: ShareProps) {
 
 export function BackwardPanel({ snapshot, step }: Props) {
   const { nodes, output } = snapshot;
-  const { name, rule, inputs } = nodes[step.node];
-  const symbols = symbolsOf(snapshot, step);
-  const meanings = meaningsIn(rule, symbols);
+  const { name, inputs } = nodes[step.node];
+  const symbols = symbolsOf(nodes, step.node, step.cotangent);
   const senders = arrivalsAt(snapshot, step.node, snapshot.steps).map(({ from }) => nodes[from].name);
   const parts = inputs.flatMap((input, at) => {
     const [share, refusal] = [step.shares[at], step.refusals[at]];
@@ -122,15 +122,12 @@ export function BackwardPanel({ snapshot, step }: Props) {
 
   return (
     <>
-      <Part title="Local rule">
-        <div class="tape-rule">{rule}</div>
-        {meanings.length > 0 && <p>Here {meanings.join(', ')}.</p>}
-      </Part>
+      <LocalRule nodes={nodes} node={step.node} />
       <Part title="Incoming gradient">
         <Formula>
-          <Values label="g" of={step.cotangent} />
+          <Values label={symbols.spell('g')} of={step.cotangent} />
           <em>
-            ∂{nodes[output].name} / ∂{name}, {senders.length > 1 && `the sum of ${senders.length} shares, `}from{' '}
+            {derivativeOf(nodes[output], name)}, {senders.length > 1 && `the sum of ${senders.length} shares, `}from{' '}
             {abridged(senders, ', ') || 'the seed'}
           </em>
         </Formula>

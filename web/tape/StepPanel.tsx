@@ -1,5 +1,6 @@
 // Explains the stepper's moment, or a leaf that was picked.
 import { BackwardPanel } from './BackwardPanel';
+import { LocalRule } from './LocalRule';
 import { Formula, MOST_SHOWN, Part, Sign } from './parts';
 import { sizeOf } from './preview';
 import { callOf, expressionOf, labelOf, showAttribute } from './rules';
@@ -43,9 +44,9 @@ function Start({ snapshot: { nodes } }: { snapshot: Snapshot }) {
 }
 
 function Forward({ snapshot: { nodes }, node }: Props) {
-  const { name, op, inputs, saved, attributes, rule, value } = nodes[node];
+  const { name, op, inputs, saved, attributes, value } = nodes[node];
   const settings = Object.entries(attributes).map(([setting, value]) => `${setting} = ${showAttribute(value)}`);
-  const kept = [...new Set(saved)].map((input) => labelOf(nodes[input]));
+  const read = [...new Set(saved)].map((input) => labelOf(nodes[input]));
   return (
     <>
       <Part title="Computed">
@@ -65,14 +66,9 @@ function Forward({ snapshot: { nodes }, node }: Props) {
         </Formula>
         {settings.length > 0 && <p>With {settings.join(', ')}.</p>}
       </Part>
-      <Part title="Local rule">
-        <div class="tape-rule">{rule}</div>
-        <p>
-          {kept.length
-            ? `The tape keeps ${kept.join(', ')} for the way back.`
-            : 'It will read no value on the way back.'}
-        </p>
-      </Part>
+      <LocalRule nodes={nodes} node={node}>
+        <p>On the way back it will read {read.join(', ') || 'no value'}.</p>
+      </LocalRule>
     </>
   );
 }

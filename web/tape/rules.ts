@@ -62,8 +62,16 @@ export function clauseFor(rule: string, operand: string | undefined): Clause | n
   return { formula: text.slice(0, end), isEquation: own !== undefined, remark: text.slice(end + 2) };
 }
 
-/** A formula's text, with its symbols at the odd places. A name before a bracket is a function's. */
-export const splitAtSymbols = (formula: string): string[] => formula.split(/\b([A-Za-z]\w*)\b(?!\()/);
+/**
+ * A rule's text, with its symbols at the odd places. A name before a bracket is a function's, and "the shape" and
+ * "a tie" are English.
+ */
+export const splitAtSymbols = (text: string): string[] =>
+  text.split(/(?<!\b(?:the|that) )\b(?!a (?!and)[a-z]{2})([A-Za-z]\w*)\b(?!\()/);
+
+/** A loss's rule speaks of every reduction, and a node has one. */
+export const ruleOf = ({ rule, attributes }: TapeNode): string =>
+  rule.replace(', over n for a mean', attributes.reduction === 'mean' ? ' / n' : '');
 
 export const showAttribute = (value: TapeNode['attributes'][string]): string =>
   Array.isArray(value) ? formatShape(value) : typeof value === 'number' ? formatNumber(value) : String(value);
@@ -76,7 +84,27 @@ export function settingsOf(
   const settings = new Map(Object.entries(attributes).map(([name, setting]) => [name, showAttribute(setting)]));
   if (op === 'mean' || op === 'var' || op === 'std')
     settings.set('n', String(sizeOf(nodes[inputs[0]].value.shape) / sizeOf(value.shape)));
+  if (attributes.reduction === 'mean') {
+    const [input, target] = inputs.map((input) => nodes[input].value.shape);
+    const rank = Math.max(input.length, target.length);
+    const broadcast = Array.from({ length: rank }, (_, i) => Math.max(input.at(-i - 1) ?? 1, target.at(-i - 1) ?? 1));
+    settings.set('n', String(sizeOf('ignoreIndex' in attributes ? target : broadcast)));
+  }
   return settings;
+}
+
+/** What a call has that its op's rule, which is written for the plain call, does not speak of. */
+export function omissionsOf(nodes: readonly TapeNode[], { op, attributes, inputs }: TapeNode): string[] {
+  const labels = 'ignoreIndex' in attributes ? nodes[inputs[1]].value : null;
+  return Object.entries({
+    'the tanh approximation': attributes.approximate === 'tanh',
+    'the label smoothing': attributes.labelSmoothing,
+    'that the target is a logarithm': attributes.logTarget,
+    'that the target holds probabilities': labels?.dtype.startsWith('float'),
+    'the ignored labels': labels?.values.includes(attributes.ignoreIndex as number),
+    'the weights': 'reduction' in attributes && inputs.length > 2,
+    'the running statistics': op === 'batchNorm' && !attributes.training,
+  }).flatMap(([omission, applies]) => (applies ? omission : []));
 }
 
 const INFIX = new Map(
@@ -102,6 +130,15 @@ export function callOf<T>(op: string, operands: readonly T[]): (string | T)[] {
   if (sign) return ['', operands[0], ` ${sign} `, operands[1]];
   return [...operands.flatMap((operand, i) => [i ? ', ' : `${op}(`, operand]), operands.length ? ')' : `${op}()`];
 }
+
+/** A number inside a formula, where a bare minus sign would read as an operator. */
+export const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
+
+export const differentialOf = (name: string): string => (name.includes('.') ? `d(${name})` : `d${name}`);
+
+/** What a gradient is: an output of several elements is summed. */
+export const derivativeOf = ({ name, value }: Pick<TapeNode, 'name' | 'value'>, by: string): string =>
+  `∂${sizeOf(value.shape) === 1 ? name : `sum(${name})`} / ∂${by}`;
 
 /** A literal goes by its value. */
 export const labelOf = ({ kind, name, value }: TapeNode): string =>

@@ -1,12 +1,13 @@
-// What the symbols of a rule stand for at one step, and the rule with them filled in.
+// What the symbols of a rule stand for at one node, and the rule in the learner's names and with its numbers.
 import type { Preview } from './preview';
-import { type Clause, labelOf, operandNames, settingsOf, splitAtSymbols } from './rules';
-import type { BackwardStep, Snapshot } from './snapshot';
+import { type Clause, differentialOf, factorOf, operandNames, ruleOf, settingsOf, splitAtSymbols } from './rules';
+import type { TapeNode } from './snapshot';
 
 export interface RuleTensor {
   symbol: string;
-  /** The learner's name for it. */
+  /** The learner's name for it, or a literal's value. */
   label: string;
+  kind: TapeNode['kind'];
   value: Preview;
   /** Whether the rule reads its values. */
   isRead: boolean;
@@ -17,35 +18,53 @@ export interface Symbols {
   operands: string[];
   tensors: Map<string, RuleTensor>;
   settings: Map<string, string>;
+  /** How a symbol is written on the page. */
+  spell(symbol: string): string;
 }
 
-export function symbolsOf({ nodes }: Snapshot, step: BackwardStep): Symbols {
-  const { op, inputs, saved } = nodes[step.node];
+/** Without the `cotangent`, which the forward pass does not know yet, g is only a letter. */
+export function symbolsOf(nodes: readonly TapeNode[], node: number, cotangent?: Preview): Symbols {
+  const { op, inputs, saved } = nodes[node];
   const operands = operandNames(op, inputs.length);
-  const of = (symbol: string, node: number): RuleTensor => ({
-    symbol,
-    label: labelOf(nodes[node]),
-    value: nodes[node].value,
-    isRead: saved.includes(node),
-  });
+  const settings = settingsOf(nodes, nodes[node]);
+  const tensors = new Map<string, RuleTensor>();
   // Of two with one symbol, the later wins.
-  const all = [
-    of('y', step.node),
-    ...operands.map((symbol, i) => of(symbol, inputs[i])),
-    { symbol: 'g', label: 'g', value: step.cotangent, isRead: true },
-  ];
-  return {
-    operands,
-    tensors: new Map(all.map((tensor) => [tensor.symbol, tensor])),
-    settings: settingsOf(nodes, nodes[step.node]),
-  };
+  for (const [symbol, at] of [['y', node] as const, ...operands.map((symbol, i) => [symbol, inputs[i]] as const)]) {
+    const { kind, name, value } = nodes[at];
+    const label = kind === 'literal' ? factorOf(value.values[0]) : name;
+    tensors.set(symbol, { symbol, label, kind, value, isRead: saved.includes(at) });
+  }
+  // A letter of the rule's own gets a prime where the learner has given it to a tensor of this step.
+  const taken = new Set([node, ...inputs].map((at) => nodes[at].name));
+  const own = (symbol: string) =>
+    taken.has(symbol) && (symbol.length === 1 || settings.has(symbol)) ? `${symbol}′` : symbol;
+  if (cotangent) tensors.set('g', { symbol: 'g', label: own('g'), kind: 'operation', value: cotangent, isRead: true });
+
+  function spell(symbol: string): string {
+    const differentiated = symbol.startsWith('d') && tensors.get(symbol.slice(1));
+    return differentiated ? differentialOf(differentiated.label) : (tensors.get(symbol)?.label ?? own(symbol));
+  }
+  return { operands, tensors, settings, spell };
 }
 
-/** Such as 'a is w', for each symbol of `rule` that does not speak for itself. */
-export const meaningsIn = (rule: string, { tensors, settings }: Symbols): string[] =>
-  [...[...tensors.values()].map(({ symbol, label }) => [symbol, label]), ...settings]
-    .filter(([symbol, meaning]) => symbol !== meaning && new RegExp(`\\bd?${symbol}\\b`).test(rule))
-    .map(([symbol, meaning]) => `${symbol} is ${meaning}`);
+export const respell = (text: string, { spell }: Symbols): string =>
+  splitAtSymbols(text)
+    .map((part, i) => (i % 2 ? spell(part) : part))
+    .join('');
+
+/** A node's rule in the learner's names, less its clauses for constants, and what its settings are: 'n is 3'. */
+export function localRule(node: TapeNode, symbols: Symbols): { text: string; meanings: string[] } {
+  const clauses = ruleOf(node).split('; ');
+  const used = clauses.filter((clause) => {
+    const operand = /^d(\w+) = /.exec(clause)?.[1];
+    return !operand || ['input', 'operation'].includes(symbols.tensors.get(operand)?.kind ?? '');
+  });
+  const rule = (used.length ? used : clauses).join('; ');
+  const meanings = [...symbols.settings]
+    .filter(([symbol]) => !symbols.tensors.has(symbol) && splitAtSymbols(rule).includes(symbol))
+    .map(([symbol, setting]) => `${symbols.spell(symbol)} is ${setting}`);
+  return { text: respell(rule, symbols), meanings };
+}
 
 export interface Filled {
   /** The formula as text and tensors. */
@@ -54,17 +73,20 @@ export interface Filled {
   unnamed: RuleTensor[];
 }
 
-export function fillIn(clause: Clause | null, { tensors, settings }: Symbols): Filled {
+export function fillIn(clause: Clause | null, { tensors, settings, spell }: Symbols): Filled {
   const parts = splitAtSymbols(clause?.formula ?? '');
   const pieces: Filled['pieces'] = [];
   let text = '';
-  for (const part of parts) {
+  for (const [i, part] of parts.entries()) {
     const tensor = tensors.get(part);
-    // A sentence may name a tensor only as a place. Any but a scalar is drawn once, however often it is named.
+    // A rule may name a tensor only for its shape. Any but a scalar is drawn once, however often it is named.
     const isDrawn =
-      tensor && (clause?.isEquation || tensor.isRead) && !(tensor.value.shape.length && pieces.includes(tensor));
+      tensor &&
+      tensor.kind !== 'literal' &&
+      (tensor.isRead || (clause?.isEquation && !/\b(of|where) $/.test(text))) &&
+      !(tensor.value.shape.length && pieces.includes(tensor));
     if (isDrawn) pieces.push(text, tensor);
-    text = isDrawn ? '' : text + (tensor?.label ?? settings.get(part) ?? part);
+    text = isDrawn ? '' : text + (i % 2 ? (tensor?.label ?? settings.get(part) ?? spell(part)) : part);
   }
   const isComplete = clause?.isEquation && parts.includes('g');
   const unnamed = isComplete ? [] : [...tensors.values()].filter((tensor) => tensor.isRead && !pieces.includes(tensor));

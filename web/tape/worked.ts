@@ -1,7 +1,6 @@
 // One element of a share, written out as the arithmetic that gave it.
-import { formatNumber } from '../ui/format';
 import { flatAt, indexAt, isWhole, type Preview, sizeOf } from './preview';
-import { type Clause, splitAtSymbols } from './rules';
+import { type Clause, factorOf, splitAtSymbols } from './rules';
 import type { Symbols } from './symbols';
 
 /** The ops whose rules hold element by element. A test holds this to the engine. */
@@ -9,16 +8,6 @@ export const ELEMENTWISE = new Set(
   `relu leakyRelu elu gelu silu softplus add sub mul div pow remainder maximum minimum atan2 logaddexp neg abs square
   reciprocal sqrt rsqrt exp expm1 log log1p sin cos tan asin acos atan sinh cosh tanh erf sigmoid where reluSlope clampMin
   clampMax identity`.split(/\s+/),
-);
-
-/** For the rules that multiply matrices: each factor, and its indices in `share[i, j] = the sum over k`. */
-const PRODUCTS = new Map(
-  Object.entries<Record<string, string>>({
-    'g @ transpose(b)': { g: 'ik', b: 'jk' },
-    'transpose(a) @ g': { a: 'ki', g: 'kj' },
-    'g @ w': { g: 'ik', w: 'kj' },
-    'transpose(g) @ x': { g: 'ki', x: 'kj' },
-  }),
 );
 
 /** For each symbol, the place of the element that one term reads. */
@@ -30,9 +19,6 @@ export interface Working {
   reads: Reads[];
 }
 
-/** A number inside a formula, where a bare minus sign would read as an operator. */
-const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
-
 /** The place in `shape` of the element that broadcasting puts at `index`. */
 const broadcastFrom = (index: number[], shape: number[]): number =>
   flatAt(
@@ -40,20 +26,32 @@ const broadcastFrom = (index: number[], shape: number[]): number =>
     shape,
   );
 
-function productReads(factors: Record<string, string>, tensors: Map<string, Preview>, [i, j]: number[]): Reads[] {
+/** Every multiplication of `matmul` or `linear` that one element of an operand takes part in. */
+function productReads(op: string, tensors: Map<string, Preview>, operand: string, place: number): Reads[] {
+  const [left, right] = op === 'linear' ? 'xw' : 'ab';
   const shapeOf = (symbol: string) => (tensors.get(symbol) as Preview).shape;
-  const [[first, letters]] = Object.entries(factors);
-  return Array.from({ length: shapeOf(first)[letters.indexOf('k')] }, (_, k) => {
-    const indexOf = (letters: string) => [...letters].map((letter) => [i, j, k]['ijk'.indexOf(letter)]);
-    return new Map(
-      Object.entries(factors).map(([symbol, letters]) => [symbol, flatAt(indexOf(letters), shapeOf(symbol))]),
-    );
-  });
+  // A vector is a matrix of one row or column, whose elements stand in the same places.
+  const a = shapeOf(left).length > 1 ? shapeOf(left) : [1, ...shapeOf(left)];
+  const depth = a[a.length - 1];
+  const b = shapeOf(right).length > 1 ? shapeOf(right) : op === 'linear' ? [1, depth] : [depth, 1];
+  const batch = shapeOf('g').slice(0, Math.max(a.length, b.length) - 2);
+  const g = [...batch, a[a.length - 2], b[b.length - (op === 'linear' ? 2 : 1)]];
+  const k = indexAt(place, operand === left ? a : b).at(operand === 'b' ? -2 : -1) as number;
+  return Array.from({ length: sizeOf(g) }, (_, flat) => {
+    const index = indexAt(flat, g);
+    const [outer, [i, j]] = [index.slice(0, -2), index.slice(-2)];
+    return new Map([
+      ['g', flat],
+      [left, broadcastFrom([...outer, i, k], a)],
+      [right, broadcastFrom(op === 'linear' ? [j, k] : [...outer, k, j], b)],
+    ]);
+  }).filter((read) => read.get(operand) === place);
 }
 
 /** `null` where the rule is of no sort that is known here, or a tensor is too large to be all there. */
 export function workOut(
   op: string,
+  operand: string,
   { formula, isEquation }: Clause,
   { tensors: named, settings }: Symbols,
   share: Preview,
@@ -74,13 +72,10 @@ export function workOut(
     ),
   });
 
-  const factors = PRODUCTS.get(formula);
-  if (
-    factors &&
-    share.shape.length === 2 &&
-    Object.keys(factors).every((symbol) => tensors.get(symbol)?.shape.length === 2)
-  )
-    return fill(Object.keys(factors).join(' * '), productReads(factors, tensors, indexAt(place, share.shape)));
+  if ((op === 'matmul' || op === 'linear') && formula.includes('@')) {
+    const term = formula.replace(/transpose\((\w)\)/, '$1').replace('@', '*');
+    return fill(term, productReads(op, tensors, operand, place));
+  }
 
   if (op === 'embedding') {
     const [[row, column], width] = [indexAt(place, share.shape), share.shape[1]];

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { ProgramEditor } from '../../editor/ProgramEditor';
+import { factorOf } from '../../tape/rules';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Heatmap } from '../../ui/Heatmap';
@@ -48,9 +49,8 @@ function Rule({ label, expression, start, wrt }: RuleProps) {
   return (
     <Figure label={label} job={job}>
       {({ y, gradient, weights }) => {
-        const bracketed = (value: number) => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
         const terms = weights[pointed].flatMap((weight, j) =>
-          weight === 0 ? [] : `${bracketed(tensors.g.data[j])}${weight === 1 ? '' : ` × ${bracketed(weight)}`}`,
+          weight === 0 ? [] : `${factorOf(tensors.g.data[j])}${weight === 1 ? '' : ` × ${factorOf(weight)}`}`,
         );
         return (
           <div class="pair">
