@@ -26,7 +26,7 @@ const DW = 'dw = transpose(x, 0, 1) @ g';
 
 const EXERCISES = {
   checkStep: {
-    right: ['3e-4', '0.0005', '2 ^ -12', '1 / 4096', '-0.0003'],
+    right: ['3e-4', '0.0005', '2 ^ -12', '1 / 4096', '-0.0003', '10⁻⁴', '3 × 10⁻⁴', '3e−4'],
     wrong: [
       ['0.1', /too large/],
       ['100', /too large/],
@@ -37,7 +37,13 @@ const EXERCISES = {
     ],
   },
   checkFanOut: {
-    right: ['b + a * cos(a)', 'sin(3*x) + 3*x*cos(3*x)', 'loss / a + cos(a) · a', 'b + a * sin(a + pi / 2)'],
+    right: [
+      'b + a * cos(a)',
+      'sin(3*x) + 3*x*cos(3*x)',
+      'loss / a + cos(a) · a',
+      'b + a * sin(a + pi / 2)',
+      'b + a² · sin(a + π ÷ 2) ÷ a',
+    ],
     wrong: [
       ['b', /also used by the sine/],
       ['a * cos(a)', /uses a directly/],
@@ -52,6 +58,7 @@ const EXERCISES = {
     right: [
       layer(`${DW}\ndb = sum(g, 1, keepdim=true)`),
       layer('dw = einsum("ni,nj->ij", x, g)\ndb = g @ ones([2, 1])'),
+      layer('d_w = transpose(x, 0, 1) @ g\nd_b = sum(g, 1, keepdim=true)'),
       `input g\ninput x\nt = sum(g, -1)\ndb = reshape(t, [4, 1])\n${DW}`,
     ],
     wrong: [
@@ -66,7 +73,14 @@ const EXERCISES = {
     ],
   },
   checkGradientPass: {
-    right: ['[1, 0, -1, 0]', '1 0 −1 0', '[1, 0, -1, 0,]', '(1.0, 0, -2/2, 0)'].map((seed) => ({
+    right: [
+      '[1, 0, -1, 0]',
+      '1 0 −1 0',
+      '[1, 0, -1, 0,]',
+      '[ 1; 0; -1; 0 ]',
+      '1, 0, -1, cos(pi / 2)',
+      '(1.0, 0, -2/2, 0)',
+    ].map((seed) => ({
       mode: 'reverse',
       seed,
     })),
@@ -159,6 +173,12 @@ for (const [check, { right, wrong }] of Object.entries(EXERCISES)) {
   });
 }
 
+test('a step that is right only by the luck of rounding is told so', () => {
+  assert.match(judge('checkStep', '1e-5'), /^Right.*luck/);
+  assert.match(judge('checkStep', '2e-5'), /^Wrong.*rounding/);
+  assert.doesNotMatch(judge('checkStep', '3e-4'), /luck/);
+});
+
 test('every exercise is tested', () => {
   assert.deepEqual(
     Object.keys(jobs)
@@ -174,6 +194,8 @@ test('a slip in a formula gets advice, and no line number', () => {
     ['3a', /with a \*/],
     ['(a)(b)', /with a \*/],
     ['sine(a)', /nearest name is .sin/],
+    ['.5a', /with a \*/],
+    ['sin(a).detach()', /by its name alone/],
     ['|a|', /abs/],
     ['sort(a)', /several tensors/],
     ['sin^2(a)', /brackets/],

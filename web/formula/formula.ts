@@ -3,32 +3,30 @@ import * as wg from 'wengert';
 import { formatShape } from '../ui/format';
 import { complain } from './complain';
 
-export const MOST_CHARACTERS = 400;
+const MOST_CHARACTERS = 400;
 
 /** The name that a formula's value has in its program. */
 export const RESULT = 'f';
 
-/** How people write on paper, and what a program calls the same. In a program, max(x, 0) would reduce dimension 0. */
-const SPELLINGS: Record<string, string> = {
-  '−': '-',
-  '×': '*',
-  '·': '*',
-  '÷': '/',
-  '²': '^2',
-  '³': '^3',
-  π: ` ${Math.PI} `,
-  pi: `${Math.PI}`,
-  e: `${Math.E}`,
-  max: 'maximum',
-  min: 'minimum',
-};
-const SPELLED = /[−×·÷²³π]|(?<![\w.])(?:pi|e)\b|\b(?:max|min)(?=\s*\()/g;
+const RAISED = '⁰¹²³⁴⁵⁶⁷⁸⁹';
+
+/** What people write on paper and a program does not take. In a program, max(x, 0) would reduce dimension 0. */
+const respelled = (formula: string): string =>
+  formula
+    .replaceAll('−', '-')
+    .replace(
+      /⁻?[⁰¹²³⁴-⁹]+/g,
+      (power) => `^${[...power].map((sign) => (sign === '⁻' ? '-' : RAISED.indexOf(sign))).join('')}`,
+    )
+    .replaceAll('π', ' pi ')
+    .replace(/(?<![\w.])e\b/g, String(Math.E))
+    .replace(/\b(max|min)(?=\s*\()/g, '$1imum');
 
 /** Habits from paper, each with what to write instead. */
 const HABITS: [RegExp, string][] = [
   [/^[^=(]*(\([^=()]*\))?\s*=/, 'Write only the right-hand side, with no =.'],
   [/\b(sin|cos|tan|tanh|exp|log|sqrt)\b(?!\s*\()/, 'A function needs brackets right after its name, as in sin(x) ^ 2.'],
-  [/(?<![\w.])[\d.]+\s*(?!e[+-]?\d)[a-z(]|\)\s*[\w(]/i, 'Write each product with a *, as in 2 * x.'],
+  [/(?<![\w.])\.?\d[\d.]*\s*(?!e[+-]?\d)[a-z(]|\)\s*[\w(]/i, 'Write each product with a *, as in 2 * x.'],
   [/^[\s\d-]+,\d+\s*$/, 'Write decimals with a point, as in 0.5.'],
   [/\|/, 'Write |x| as abs(x).'],
 ];
@@ -58,7 +56,7 @@ export function parseFormula(
   if (formula.trim() === '') complain('Argument', 'There is nothing here yet.');
   if (formula.length > MOST_CHARACTERS)
     complain('Limit', `This is longer than the ${MOST_CHARACTERS} characters that a formula may have.`);
-  const text = formula.replace(SPELLED, (written) => SPELLINGS[written]);
+  const text = respelled(formula);
   const lines = [
     ...variables.map((name) => `input ${name}: ${formatShape(shapes[name] ?? [])}`),
     `${RESULT} = ${text}`,

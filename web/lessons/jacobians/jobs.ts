@@ -42,10 +42,11 @@ const listed = (tensor: wg.Tensor) =>
     .join(', ')}]`;
 
 function checkPass({ mode, seed }: Pass, wanted: { mode: Mode; seed: number[] }, whyThatMode: string) {
-  const entries = seed
-    .replace(/^\s*[[(]|,?\s?[\])]\s*$/g, '')
+  const list = seed
     .trim()
-    .split(seed.includes(',') ? ',' : /\s+/);
+    .replace(/^[[(](.*)[\])]$/, '$1')
+    .trim();
+  const entries = list.replace(/[,;]$/, '').split(/[,;]/.test(list) ? /[,;]/ : /\s+/);
   if (entries.length > 20) complain('Argument', 'That is far more numbers than this function has inputs or outputs.');
   const given = float64(entries.map((entry) => scalarFunction(entry, [])().item()));
   if (given.size !== SIZES[mode]) {

@@ -46,9 +46,9 @@ export function answerProgram(text: string): (offered: Record<string, wg.Tensor>
   };
 }
 
-/** The gradient that a program computed for an input: `dx` for `x`. It must be there, and have the input's shape. */
+/** The gradient that a program computed for an input: `dx`, or `d_x` as in the explorer. It must have x's shape. */
 export function gradientIn(results: Record<string, wg.Tensor>, name: string, input: wg.Tensor): wg.Tensor {
-  const gradient = results[`d${name}`];
+  const gradient = results[`d${name}`] ?? results[`d_${name}`];
   if (!(gradient instanceof wg.Tensor))
     complain('Argument', `The program needs a line "d${name} = …" that gives a tensor.`);
   if (!haveSameShape(gradient, input)) {

@@ -26,6 +26,8 @@ export function nudge({ formula, x, h }: { formula: string; x: number; h: number
   return { x, h, value, slope, estimate: estimates(f, x, [h], 'float32').item(), curve: curveOf(f), errors };
 }
 
+const TOLERANCE = 0.001;
+
 export function checkStep(answer: string) {
   const h = scalarFunction(answer, [])().item();
   if (h === 0 || !Number.isFinite(h))
@@ -35,7 +37,12 @@ export function checkStep(answer: string) {
   const [estimate, unrounded] = [estimates(f, 1, [h], 'float32').item(), estimates(f, 1, [h], 'float64').item()];
   const error = Math.abs(estimate / slope - 1);
   const found = `The estimate is ${formatNumber(estimate, 6)} and the derivative is ${formatNumber(slope, 6)}, so it is off by ${formatNumber(100 * error, 3)}%.`;
-  if (error <= 0.001) return right(`${found} Only a narrow band of steps does this well.`);
+  // Rounding 1 + h, and then 3 times that, can each be off by about 2^-24.
+  const isLucky = 2 ** -24 / Math.abs(h) > TOLERANCE;
+  if (error <= TOLERANCE)
+    return right(
+      `${found} ${isLucky ? 'That was luck: the rounding errors cancelled, and at steps close by they do not.' : 'Only a narrow band of steps does this well.'}`,
+    );
   if (wg.tensor(1).add(h).item() === 1) return wrong(`${found} This step is too small: in float32, 1 + h is just 1.`);
   // float64 has the same truncation and far less rounding, so it tells the two apart.
   const isRounding = Math.abs(h) < 1 && Math.abs(estimate - unrounded) > Math.abs(unrounded - slope);
