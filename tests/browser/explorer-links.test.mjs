@@ -26,6 +26,23 @@ test('a copied link opens the same program, values, choices and step', async (t)
   await showsText(pupil.editor, /^# Größe ∂/);
 });
 
+test('a link opens with the punctuation of its sentence, and Back finds an edit made just before a click', async (t) => {
+  const link = fragmentOf({ program: 'input x: []\ny = x * x', values: { x: scalar(3) } });
+  const { page, gradient, cell } = await openExplorer(site, t, `${link}).`);
+  await showsNumbers(gradient('x'), [6]);
+  await cell('x').evaluate(async (field) => {
+    field.value = '5';
+    field.dispatchEvent(new Event('input'));
+    await new Promise((resolve) => setTimeout(resolve));
+    document.querySelector('.examples a').click();
+  });
+  await gradient('w').waitFor();
+  await page.goBack();
+  await showsNumbers(gradient('x'), [10]);
+  await page.goForward();
+  await gradient('w').waitFor();
+});
+
 test('a link of version 1 opens, with the defaults that it was made with', async (t) => {
   const { page, title, gradient } = await openExplorer(
     site,

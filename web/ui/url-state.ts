@@ -1,6 +1,6 @@
 // A page's state in its URL, as `#v=VERSION&s=STATE`, where STATE is JSON in UTF-8 and then base64url.
 // It is in the fragment, so that no server sees it.
-import { type Dispatch, type StateUpdater, useEffect, useState } from 'preact/hooks';
+import { type Dispatch, type StateUpdater, useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { messageOf } from './format';
 
 const MAX_LINK_LENGTH = 2_000_000;
@@ -34,7 +34,9 @@ export function decodeState<T>(format: LinkFormat<T>, fragment: string): T | nul
   let stored: unknown;
   try {
     if (!Number.isInteger(version) || version < 1) throw new RangeError('No such version');
-    const text = atob((fields.get('s') ?? '').replaceAll('-', '+').replaceAll('_', '/'));
+    // A link that ends a sentence is often copied with the punctuation.
+    const encoded = (fields.get('s') ?? '').replace(/[.,;:!?)\]>'"]{1,4}$/, '');
+    const text = atob(encoded.replaceAll('-', '+').replaceAll('_', '/'));
     stored = JSON.parse(new TextDecoder().decode(Uint8Array.from(text, (character) => character.charCodeAt(0))));
   } catch (cause) {
     throw new Error('This link is damaged. It may have been cut short when it was copied.', { cause });
@@ -62,10 +64,20 @@ export function useUrlState<T>(format: LinkFormat<T>, initial: T): [T, Dispatch<
     return () => removeEventListener('hashchange', reopen);
   }, []);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!current.isChanged) return;
-    const timer = setTimeout(() => history.replaceState(null, '', encodeState(format, current.state)), WRITE_DELAY_MS);
-    return () => clearTimeout(timer);
+    const timer = setTimeout(write, WRITE_DELAY_MS);
+    // A click may follow a link, and Back must then find the last edit.
+    addEventListener('click', write, true);
+    function cancel(): void {
+      clearTimeout(timer);
+      removeEventListener('click', write, true);
+    }
+    function write(): void {
+      cancel();
+      history.replaceState(null, '', encodeState(format, current.state));
+    }
+    return cancel;
   }, [current]);
 
   const setState = (update: StateUpdater<T>) =>
