@@ -233,6 +233,30 @@ test('the backward program is differentiated again, and opens in the editor', as
   await showsNumbers(gradient('x'), [96]);
 });
 
+test('the gradient of an output of several elements is named as that of their sum', async (t) => {
+  const program = 'input x: [2]\nz = x * x\ny = z';
+  const { gradient } = await openExplorer(site, t, fragmentOf({ program, values: { x: vector(1, 3) } }));
+  await showsNumbers(gradient('x'), [2, 6]);
+  await showsText(gradient('x').locator('.tape-values-label'), '∂sum(y) / ∂x');
+});
+
+test('a long name stays clear of its button, and lines keep their numbers out of view', async (t) => {
+  const name = 'weights_'.repeat(9);
+  const program = `input ${name}: [2]\ny = sum(${name} ^ 2)`;
+  const { page, button } = await openExplorer(site, t, fragmentOf({ program }), {
+    viewport: { width: 360, height: 400 },
+  });
+  const shape = await page.locator('.inputs label span').boundingBox();
+  assert.ok(shape.x + shape.width <= (await button(`Edit ${name} as text`).boundingBox()).x);
+  const lines = page.locator('#backward .cm-line');
+  await showsText(lines, /^input .*\|d_weights.*\|$/);
+  const numbers = await lines.evaluateAll((lines) => lines.map((line) => getComputedStyle(line, '::before').content));
+  assert.deepEqual(
+    numbers.map((content) => content.split('"')[1]),
+    ['1', '2', '3'],
+  );
+});
+
 test('each refusal and the NaN are shown in place, and go when their hints are followed', async (t) => {
   const explorer = await openExplorer(site, t);
   const { page, pick, write, problems, gradient } = explorer;

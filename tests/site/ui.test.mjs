@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { importTypeScript } from '../typescript.mjs';
 
-const { formatBytes, formatNumber, parseNumber, texNumber } = await importTypeScript('web/ui/format.ts');
+const { formatBytes, formatNumber, parseNumber } = await importTypeScript('web/ui/format.ts');
 const { decodeState, encodeState } = await importTypeScript('web/ui/url-state.ts');
 
 test('numbers are written short, and read back', () => {
@@ -27,7 +27,6 @@ test('numbers are written short, and read back', () => {
     ['NaN', '∞', '−∞'],
   );
   assert.equal(formatNumber(2e10, 1), '2e10');
-  assert.equal(texNumber(-1.5e-7), '-1.5\\times10^{-7}');
   assert.deepEqual([0, 999, 1500, 999_900, 23.14e6].map(formatBytes), ['0 B', '999 B', '1.5 kB', '1 MB', '23.1 MB']);
 });
 

@@ -161,7 +161,10 @@ test('a filled rule draws what it reads, once, and fills in no word of English',
   assert.equal(filled('mean(m, 1)'), '<g> / 3');
   assert.equal(filled('m ^ 3'), '<g> * 3 * <m>^(3 - 1)');
   assert.equal(filled('l1Loss(m, 1)'), '<g> * sign(<m> - 1) / 6');
-  assert.equal(filled('embedding([1], m)'), 'each row of <g> is added to the row of the table that it was read from<c₁>');
+  assert.equal(
+    filled('embedding([1], m)'),
+    'each row of <g> is added to the row of the table that it was read from<c₁>',
+  );
   assert.equal(filled('reshape(m, [6])'), '<g> in the shape of m');
   assert.equal(filled('to(m, "float64")'), '<g> in the dtype of m');
   assert.equal(filled('permute(m, [1, 0])'), '<g> with the dims put back');

@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching } from '@codemirror/language';
 import { setDiagnostics } from '@codemirror/lint';
 import { Annotation, EditorState, StateEffect, StateField, type Text } from '@codemirror/state';
-import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from '@codemirror/view';
+import { Decoration, type DecorationSet, EditorView, keymap } from '@codemirror/view';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Span } from '../tape/snapshot';
 import { completing, programLanguage } from './language';
@@ -47,6 +47,17 @@ const markField = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** On the lines themselves. CodeMirror's gutter is out of step with them until the editor has been scrolled into view. */
+const lineNumbers = [
+  EditorView.decorations.of(({ state: { doc }, viewport }) => {
+    const [first, last] = [viewport.from, viewport.to].map((at) => doc.lineAt(at).number);
+    const numbered = (line: number) =>
+      Decoration.line({ attributes: { 'data-line': String(line) } }).range(doc.line(line).from);
+    return Decoration.set(Array.from({ length: last - first + 1 }, (_, i) => numbered(first + i)));
+  }),
+  EditorView.editorAttributes.compute(['doc'], ({ doc }) => ({ style: `--digits: ${String(doc.lines).length}` })),
+];
+
 function showMark(view: EditorView, span: Span | null): void {
   const range = span && rangeOf(view.state.doc, span);
   if (!range || range.from >= range.to) {
@@ -77,7 +88,7 @@ export function ProgramEditor(props: ProgramEditorProps) {
       parent: host.current as HTMLElement,
       doc: latest.current.value,
       extensions: [
-        lineNumbers(),
+        lineNumbers,
         history(),
         bracketMatching(),
         programLanguage,

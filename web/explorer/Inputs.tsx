@@ -128,7 +128,9 @@ function InputRow({
             />
           )}
         </div>
-        {snapshot && type === 'float' && !isHeld && <Gradient snapshot={snapshot} output={recording.output} name={name} />}
+        {snapshot && type === 'float' && !isHeld && (
+          <Gradient snapshot={snapshot} output={recording.output} name={name} />
+        )}
       </div>
       {(value.shape.length > 0 || !input.shape) && (
         <button

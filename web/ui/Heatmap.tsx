@@ -156,15 +156,3 @@ export function Heatmap(props: HeatmapProps) {
     </div>
   );
 }
-
-/** The key to the signed scale. */
-export function ScaleKey({ limit }: { limit: number }) {
-  const stops = [-1, -1e-9, 0, 1].map((value) => `${signedColor(value, 1)} ${50 + 50 * value}%`);
-  return (
-    <div class="scale-key">
-      {formatNumber(-limit, 3)}
-      <span style={{ background: `linear-gradient(to right, ${stops.join()})` }} />
-      {formatNumber(limit, 3)}
-    </div>
-  );
-}

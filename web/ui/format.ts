@@ -12,14 +12,6 @@ export function formatNumber(value: number, digits = 4): string {
   return text.replaceAll('-', '−');
 }
 
-/** The same number as TeX, with a power of ten for its exponent. */
-export const texNumber = (value: number, digits = 4): string =>
-  formatNumber(value, digits)
-    .replaceAll('−', '-')
-    .replace(/e(.+)/, '\\times10^{$1}')
-    .replace('∞', '\\infty')
-    .replace('NaN', '\\mathrm{NaN}');
-
 /** A decimal number as a person types it or `formatNumber` writes it, or `null` if the text is not one. */
 export function parseNumber(text: string): number | null {
   const plain = text.trim().replaceAll('−', '-');
