@@ -23,6 +23,7 @@ import { current, OWNED } from './owners.js';
 import { print } from './print.js';
 import type { Spilled } from './spill/spilled.js';
 import { clock, makeRoom } from './spill/sweep.js';
+import { checkStack } from './stack.js';
 
 /** What `toArray()` gives: numbers, or booleans for a bool tensor, nested as deep as the tensor has dimensions. */
 export type Nested<T = number> = T | Nested<T>[];
@@ -212,7 +213,8 @@ export class Tensor {
 
 /** The address lasts until the next `makeRoom`, which the next call of this may be. */
 export function addressOf(op: string, tensor: Tensor): Address {
-  if (!peek(tensor)) makeRoom(op);
+  if (peek(tensor)) checkStack(op, 1);
+  else makeRoom(op);
   return addressAmongOthers(op, tensor);
 }
 

@@ -10,6 +10,7 @@ import { compileWasm } from './lib/wasm.mjs';
 
 /** A package of its own, so that 'wengert' there means the debug build. */
 const COPY = 'build/debug';
+const SUITES = ['faults', 'fixtures', 'engine', 'io', 'ops'];
 
 await main(async () => {
   const text = { type: 'string' };
@@ -17,7 +18,7 @@ await main(async () => {
   await buildPackage();
   const bytes = fs.readFileSync(fromRoot(compileWasm('build/wasm-debug', ['-DWG_DEBUG=ON']), 'plain.wasm'));
   fs.rmSync(fromRoot(COPY), { recursive: true, force: true });
-  for (const part of ['package.json', 'dist', 'tests/faults', 'tests/fixtures', 'tests/io', 'tests/ops'])
+  for (const part of ['package.json', 'dist', ...SUITES.map((name) => `tests/${name}`)])
     fs.cpSync(fromRoot(part), fromRoot(COPY, part), { recursive: true });
   for (const [file, code] of embed({ plain: bytes, relaxed: bytes })) updateFile(`${COPY}/dist/${file}`, code);
 

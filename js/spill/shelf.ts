@@ -63,7 +63,7 @@ export class Shelf {
     if (sharersOf(this.#anchor) > 1) return 0;
     const first = firstElement(this.#anchor);
     try {
-      this.#bytes = u8.slice(first, first + bytesOf(this.#anchor));
+      this.#bytes = new Uint8Array(u8.subarray(first, first + bytesOf(this.#anchor))); // slice() is slow on shared memory
     } catch {
       return 0;
     }
