@@ -89,6 +89,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
   wg_tensor *seed = &wg_poison;
   wg_reverse *sweep = wg_reverse_new(tape, sources.at, sources.count);
   if (sweep) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a sweep only if the statements ran
     const wg_tensor *y = m.stack.at[output->results.at];
     seed = wg_placeholder(y->shape, wg_is_float(y->dtype) ? y->dtype : WG_FLOAT64, stage);
     wg_reverse_seed(sweep, y, seed);
@@ -97,6 +98,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
   int asked = 0;
   for (wg_statement *s = program->first; s && !wg_failed(); s = s->next) {
     if (!s->is_asked) continue;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each asked statement pushed one
     const wg_tensor *source = sources.at[asked++];
     wg_flow flow = wg_reverse_flow(sweep, source);
     if (!flow.value)

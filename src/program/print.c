@@ -42,7 +42,7 @@ static void say_start(printer *p, const wg_expr *e) {
   case WG_A_CALL: e->operator? say(p, e->first->next ? "" : "-") : say(p, "%s(", e->op->name); break;
   case WG_A_NAME: say(p, "%s", e->text); break;
   case WG_A_LIST: say(p, "["); break;
-  case WG_A_NUMBER: say(p, "%.17g", e->number); break;
+  case WG_A_NUMBER: e->text ? say(p, "%s", e->text) : say(p, "%.17g", e->number); break;
   case WG_A_FLAG: say(p, e->number ? "true" : "false"); break;
   case WG_A_STRING: say(p, "\"%s\"", e->text); break;
   case WG_A_NULL: say(p, "null"); break;

@@ -59,7 +59,7 @@ typedef struct {
 struct wg_expr {
   wg_expr_kind kind;
   wg_source source;
-  const char *text; // of a function, a field, a name or a string
+  const char *text; // of a function, a field, a name, a string or pi
   double number;    // of a number or a flag
   wg_expr *parent, *first, *last, *next;
   const wg_operator *operator;

@@ -11,6 +11,7 @@ extern wg_op wg_op_stack, wg_op_select;
 
 static bool is_computed(const wg_expr *e) { return e->kind <= WG_A_NAME; }
 static wg_tensor *result(const wg_machine *m, const wg_expr *e, int i) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): results lie on the stack, so it is not empty
   return m->stack.at[e->results.at + i];
 }
 
@@ -139,6 +140,7 @@ static wg_tensor *pick(const wg_machine *m, const wg_expr *from, const wg_expr *
 
 // Puts `results` on the stack in place of all that is there from `at` on, and empties the list.
 static wg_range settle(wg_machine *m, int at, wg_list *results) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `at` is never negative
   while (m->stack.count > at) wg_release(m->stack.at[--m->stack.count]);
   for (int i = 0; i < results->count; i++) wg_list_push(&m->stack, results->at[i]);
   wg_list_free(results);

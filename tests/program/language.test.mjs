@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import * as wg from 'wengert';
 import { assertClose, assertFails, tidyTest } from '../engine/support.mjs';
 
-const valueOf = (expression, before = '') => wg.parseProgram(`${before}\ny = ${expression}`).run().y.toArray();
+const evaluate = (expression, before = '') => wg.parseProgram(`${before}\ny = ${expression}`).run().y.toArray();
 const spelled = (text) => String(wg.parseProgram(text));
 const float64 = (data) => wg.tensor(data, { dtype: 'float64' });
 
@@ -27,14 +27,25 @@ tidyTest('operators bind as in mathematics', () => {
     ['2 * [1, 2] @ [3, 4] + 1', 23],
     ['-[1, 2][1] ^ 2', -4],
   ])
-    assert.equal(valueOf(expression), value, expression);
+    assert.equal(evaluate(expression), value, expression);
 });
 
 tidyTest('printing keeps the brackets that matter, and no others', () => {
   const inputs = 'input a\ninput b\ninput c\n';
   for (const expression of [
     ...['a - (b - c)', 'a + (b + c)', 'a - b - c', 'a / (b * c)', '(a ^ b) ^ c', 'a ^ b ^ c', '(-a) ^ 2', '-a ^ 2'],
-    ...['(-2) ^ a', 'a ^ -b', 'a ^ (b * c)', '-(a + b)', '--a', '-(a * b)', '-a * b', '(a < b) == c', '(a + b)[0]'],
+    ...[
+      '(-2) ^ a',
+      'a ^ -b',
+      'a ^ (b * c)',
+      '-(a + b)',
+      '--a',
+      '--pi',
+      '-(a * b)',
+      '-a * b',
+      '(a < b) == c',
+      '(a + b)[0]',
+    ],
     ...[
       '(-a)[0][-1]',
       'a @ (b @ c)',
@@ -103,23 +114,23 @@ tidyTest('any letters make a name, even those that JS or an op has', () => {
   const results = wg.parseProgram(names.map((name, i) => `${name} = sum(${names[i - 1] ?? 0}) + 1`).join('\n')).run();
   assert.deepEqual(Object.keys(results), names);
   assert.equal(results.π.item(), names.length);
-  assert.equal(valueOf('cos(pi)'), -1);
+  assert.equal(evaluate('cos(pi)'), -1);
   assertFails(() => wg.parseProgram('input toString').run({}), 'Argument', /toString is missing/);
 });
 
 tidyTest('lists, pieces and pairs', () => {
   const x = 'x = [[3, 1, 2], [6, 5, 4]]';
-  assert.deepEqual(valueOf('sort(x).values', x), [
+  assert.deepEqual(evaluate('sort(x).values', x), [
     [1, 2, 3],
     [4, 5, 6],
   ]);
-  assert.deepEqual(valueOf('top.indices', `${x}; top = topk(x[0], 2)`), [0, 2]);
-  assert.deepEqual(valueOf('split(x, [1, 2], 1)[-1][1]', x), [5, 4]);
-  assert.deepEqual(valueOf('cat(split(x[0], 2))', x), [3, 1, 2]);
-  assert.deepEqual(valueOf('cat([x[0] * 2, [], -x[1]])', x), [6, 2, 4, -6, -5, -4]);
-  assert.deepEqual(valueOf('[x[1, 0] + 1, 2, sum(x)]', x), [7, 2, 21]);
-  assert.equal(valueOf('einsum("ij,ij->", x, x)', x), 91);
-  assert.deepEqual(valueOf('where([true, false], 1, 2)'), [1, 2]);
+  assert.deepEqual(evaluate('top.indices', `${x}; top = topk(x[0], 2)`), [0, 2]);
+  assert.deepEqual(evaluate('split(x, [1, 2], 1)[-1][1]', x), [5, 4]);
+  assert.deepEqual(evaluate('cat(split(x[0], 2))', x), [3, 1, 2]);
+  assert.deepEqual(evaluate('cat([x[0] * 2, [], -x[1]])', x), [6, 2, 4, -6, -5, -4]);
+  assert.deepEqual(evaluate('[x[1, 0] + 1, 2, sum(x)]', x), [7, 2, 21]);
+  assert.equal(evaluate('einsum("ij,ij->", x, x)', x), 91);
+  assert.deepEqual(evaluate('where([true, false], 1, 2)'), [1, 2]);
   const { pair, pieces } = wg.parseProgram('pair = sort([2, 1])\npieces = split([1, 2, 3], 2)').run();
   assert.deepEqual(
     [pair.values.toArray(), pair.indices.toArray()],
@@ -132,28 +143,28 @@ tidyTest('lists, pieces and pairs', () => {
     pieces.map((piece) => piece.toArray()),
     [[1, 2], [3]],
   );
-  assertFails(() => valueOf('sort([1]) + 1'), 'Argument', /line 2.*\.values/);
-  assertFails(() => valueOf('split([1], 1)[1]'), 'Index', /line 2.*1 pieces/);
-  assertFails(() => valueOf('max([1], 0).values'), 'Argument', /only the result of sort/);
-  assertFails(() => valueOf('[[1], [2, 3]]'), 'Shape', /line 2/);
-  assertFails(() => valueOf('cat([1], [2])'), 'Argument', /dim must be a number/);
+  assertFails(() => evaluate('sort([1]) + 1'), 'Argument', /line 2.*\.values/);
+  assertFails(() => evaluate('split([1], 1)[1]'), 'Index', /line 2.*1 pieces/);
+  assertFails(() => evaluate('max([1], 0).values'), 'Argument', /only the result of sort/);
+  assertFails(() => evaluate('[[1], [2, 3]]'), 'Shape', /line 2/);
+  assertFails(() => evaluate('cat([1], [2])'), 'Argument', /dim must be a number/);
 });
 
 tidyTest('settings and positions may be named or computed, but not differentiated', () => {
-  assert.deepEqual(valueOf('reshape(arange(n * 2), shape)', 'n = 2; shape = [2, -1]'), [
+  assert.deepEqual(evaluate('reshape(arange(n * 2), shape)', 'n = 2; shape = [2, -1]'), [
     [0, 1],
     [2, 3],
   ]);
-  assert.deepEqual(valueOf('gather([5, 6, 7], 0, ids)', 'ids = [2, 0]'), [7, 5]);
+  assert.deepEqual(evaluate('gather([5, 6, 7], 0, ids)', 'ids = [2, 0]'), [7, 5]);
   const program = wg.parseProgram('input p: []\ny = norm([3, 4], p=p)');
   assert.equal(program.run({ p: 1 }).y.item(), 7);
   assertFails(() => wg.grad((p) => program.run({ p }).y)(1), 'Argument', /line 2: p is a setting/);
   assertFails(() => wg.parseProgram('p = 1; y = norm([3, 4], p=p)').backward({ wrt: ['p'] }), 'Argument', /setting/);
-  assertFails(() => valueOf('sum([1], 0.5)'), 'Argument', /dim must be whole, but is 0.5/);
-  assertFails(() => valueOf('sum([1], keepdim=1)'), 'Argument', /true or false/);
-  assertFails(() => valueOf('gelu(1, approximate="fast")'), 'Argument', /none tanh/);
-  assertFails(() => valueOf('zeros([1e10])'), 'Limit');
-  assertFails(() => valueOf('gather([5], 0, [0.5])'), 'DType');
+  assertFails(() => evaluate('sum([1], 0.5)'), 'Argument', /dim must be whole, but is 0.5/);
+  assertFails(() => evaluate('sum([1], keepdim=1)'), 'Argument', /true or false/);
+  assertFails(() => evaluate('gelu(1, approximate="fast")'), 'Argument', /none tanh/);
+  assertFails(() => evaluate('zeros([1e10])'), 'Limit');
+  assertFails(() => evaluate('gather([5], 0, [0.5])'), 'DType');
 });
 
 tidyTest('everything is computed in the dtype of the inputs', () => {
@@ -221,7 +232,7 @@ tidyTest('nodes and errors know their line and columns', () => {
       error.kind === 'Shape' && /^matmul: line 4: /.test(error.message) && written(error.source) === '𝑥 @ [1, 2, 3]',
   );
   assertFails(() => x.matmul(wg.ones([3])), 'Shape', { source: null });
-  assertFails(() => wg.detectAnomaly(() => valueOf('1 + log(-1)')), 'NonFinite', /^log: line 2/);
+  assertFails(() => wg.detectAnomaly(() => evaluate('1 + log(-1)')), 'NonFinite', /^log: line 2/);
 });
 
 tidyTest('a program runs under every transform, and outlives its scope', () => {
