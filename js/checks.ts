@@ -50,6 +50,12 @@ export function checkNoMore(op: string, surplus: readonly unknown[]): void {
   if (surplus.length) fail('Argument', op, `it was given a surplus argument: ${describe(surplus[0])}`);
 }
 
+/** The arguments for a callback, all of which must fit on the stack. */
+export function checkArguments(op: string, name: string, value: unknown): void {
+  if (!Array.isArray(value) || value.length > 2 ** 15)
+    reject(op, name, 'an array with an entry for each argument', value);
+}
+
 export function checkFlag(op: string, name: string, value: unknown): boolean {
   return typeof value === 'boolean' ? value : reject(op, name, 'true or false', value);
 }

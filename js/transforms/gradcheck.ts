@@ -1,5 +1,5 @@
 // Checks reverse mode against central differences, in float64.
-import { callNow, checkFunction, checkNoMore, checkNumber, checkOptions, reject } from '../checks.js';
+import { callNow, checkArguments, checkFunction, checkNoMore, checkNumber, checkOptions } from '../checks.js';
 import { isFloat } from '../dtype.js';
 import { wasm } from '../engine.js';
 import { fail } from '../errors.js';
@@ -130,7 +130,7 @@ export function gradcheck<Args extends unknown[] = Tensor[]>(
 ): GradcheckResult {
   checkNoMore(OP, surplus);
   checkFunction(OP, 'f', f);
-  if (!Array.isArray(args)) reject(OP, 'args', 'an array with an entry for each argument', args);
+  checkArguments(OP, 'args', args);
   const { eps = 1e-6, tolerance = 1e-5 } = checkOptions(OP, options, ['eps', 'tolerance']);
   checkNumber(OP, 'eps', eps, Number.MIN_VALUE);
   checkNumber(OP, 'tolerance', tolerance);

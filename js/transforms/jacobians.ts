@@ -1,5 +1,6 @@
 // Whole Jacobians: one of the two products, mapped over a basis.
 import { isFloat } from '../dtype.js';
+import { checkLimits } from '../from-data.js';
 import type { Given, Mirror } from '../gradient-types.js';
 import { eye } from '../ops/making.js';
 import { within } from '../owners.js';
@@ -61,6 +62,8 @@ function jacobian(
     within(op, () => {
       const [linear] = Linearization.of(op, f, args, argnums);
       try {
+        for (const { shape } of linear.outputs)
+          for (const { tensor } of linear.call.sources) checkLimits(op, [...shape, ...tensor.shape], 4);
         const blockAt = blocks(linear, allowZero);
         return linear.out.mirror(
           linear.outputs.map((_, output) => linear.call.mirror((source) => blockAt(output, source))),

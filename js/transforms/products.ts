@@ -1,5 +1,5 @@
 // Products of a function's Jacobian with a vector, from either side.
-import { checkFlag, checkNoMore, checkOptions, reject } from '../checks.js';
+import { checkArguments, checkFlag, checkNoMore, checkOptions } from '../checks.js';
 import { isFloat } from '../dtype.js';
 import type { ArgumentGradient, Direction, Gradient, Taken } from '../gradient-types.js';
 import { disposable, within } from '../owners.js';
@@ -98,8 +98,8 @@ export function jvp<Args extends unknown[] = Tensor[], R = Tensor>(
   ...surplus: never[]
 ): [R, Gradient<R>] {
   checkNoMore('jvp', surplus);
-  if (!Array.isArray(primals)) reject('jvp', 'primals', 'an array with an entry for each argument', primals);
-  if (!Array.isArray(tangents)) reject('jvp', 'tangents', 'an array with an entry for each argument', tangents);
+  checkArguments('jvp', 'primals', primals);
+  checkArguments('jvp', 'tangents', tangents);
   const allowZero = allowsZero('jvp', options);
   return within('jvp', () => {
     const [linear, out] = Linearization.of('jvp', f as never, primals, everyArgument(primals));

@@ -355,3 +355,14 @@ tidyTest('a cheap value that would lie idle is computed again, under whatever vi
     slopes(weights, x).map((t) => t.data()),
   );
 });
+
+tidyTest('a typed array that was transferred away is an argument like any other', () => {
+  const bytes = new Uint8Array(4);
+  structuredClone(bytes, { transfer: [bytes.buffer] });
+  assert.equal(
+    wg
+      .jit((given) => wg.tensor(given.length))(bytes)
+      .item(),
+    0,
+  );
+});

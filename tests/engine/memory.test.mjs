@@ -58,6 +58,14 @@ tidyTest('a callback must be synchronous', () => {
   }
 });
 
+tidyTest('so must a schedule and an activation', () => {
+  const failing = async () => assert.fail('this rejection must not go unhandled');
+  assertFails(() => wg.optim.warmupSchedule(failing, 2)(1), 'Argument', /promise/);
+  const layer = new wg.nn.TransformerEncoderLayer(2, 1, { dimFeedforward: 2, activation: failing });
+  assertFails(() => layer.forward(wg.ones([1, 2])), 'Argument', /promise/);
+  layer.dispose();
+});
+
 tidyTest('memory() counts bytes once, and their peak', () => {
   const { bytes } = wg.memory();
   wg.resetPeakMemory();

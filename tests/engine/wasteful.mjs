@@ -40,9 +40,9 @@ export const PROGRAMS = {
   'three million scalars': () => rush(temporaries(1, 3e6)),
   'two million scalars in one scope': () => wg.scope(() => rush(temporaries(1, 2e6))),
   async '4 GB of forgotten models'() {
-    for (let i = 0; i < 400; i++) {
-      const model = { weights: wg.scope(() => wg.parameter(wg.zeros([2.5e6]))) };
-      assert.equal(model.weights.size, 2.5e6);
+    for (let i = 0; i < 2000; i++) {
+      const model = { weights: wg.scope(() => wg.parameter(wg.zeros([5e5]))) };
+      assert.equal(model.weights.size, 5e5);
       await turn();
     }
   },

@@ -33,6 +33,7 @@ tidyTest('8 dimensions', () => {
     () => wg.embedding(x.to('int32'), wg.ones([2, 2])),
     () => wg.vmap((row) => row.unsqueeze(0))(x),
     () => wg.jacrev(wg.sin)(x),
+    () => wg.hessian(wg.sin)(wg.ones([2, 2, 4, 4])),
   ])
     assertRefused(work, /8/);
 });
@@ -73,6 +74,8 @@ tidyTest('work that would fill the memory of JS', () => {
   assertRefused(() => vast(2 ** 14, 2 ** 14).toArray(), /data\(\)/);
   assertRefused(() => wg.zeros([2 ** 28, 0]).toArray(), /data\(\)/);
   assertRefused(() => wg.gradcheck(untouchable, [vast(2 ** 24)]), /elements/);
+  assertFails(() => wg.gradcheck(untouchable, Array(1e6).fill(1)), 'Argument', /length 1000000/);
+  assertFails(() => wg.jvp(untouchable, Array(1e6).fill(1), []), 'Argument', /length 1000000/);
   assertFails(() => new wg.nn.LSTM(1, 1, { numLayers: 1e9 }), 'Argument', /numLayers/);
 });
 
