@@ -129,7 +129,8 @@ test('inspecting pauses the run and opens the tape of the very step that comes n
   const dialog = page.getByRole('dialog');
   const step = numberIn((await dialog.getByRole('heading').first().textContent()).replace('The tape of step', ''));
   const loss = numberIn(await page.locator('#inspected-loss').textContent());
-  await dialog.getByText('hidden.weight', { exact: true }).first().waitFor({ state: 'attached' });
+  await demo.press('List');
+  assert.match(await dialog.textContent(), /hidden\.weight/);
   await demo.press('Close');
   assert.equal(await demo.status(), 'Paused');
   await demo.press('Step');
