@@ -249,11 +249,11 @@ test('a long name stays clear of its button, and lines keep their numbers out of
   const shape = await page.locator('.inputs label span').boundingBox();
   assert.ok(shape.x + shape.width <= (await button(`Edit ${name} as text`).boundingBox()).x);
   const lines = page.locator('#backward .cm-line');
-  await showsText(lines, /^input .*\|d_weights.*\|$/);
+  await showsText(lines, /^input .*\|d_weights/);
   const numbers = await lines.evaluateAll((lines) => lines.map((line) => getComputedStyle(line, '::before').content));
   assert.deepEqual(
     numbers.map((content) => content.split('"')[1]),
-    ['1', '2', '3'],
+    ['1', '2'],
   );
 });
 

@@ -141,6 +141,22 @@ for (const [name, [f, at, verdict, way]] of Object.entries(TROUBLES)) {
   });
 }
 
+test('a NaN that was made from an infinity is followed on to the op that made that', () => {
+  const blamed = (f) => {
+    const x = input('x', 0);
+    const snapshot = snapshotOf(() => f(x));
+    return findTroubles(snapshot).map(({ kind, culprits: [node] }) => `${kind} ${label(snapshot.nodes[node])}`);
+  };
+  assert.deepEqual(
+    blamed((x) => x.log().add(1).mul(x)),
+    ['NaN mul', 'Infinity log'],
+  );
+  assert.deepEqual(
+    blamed((x) => x.sub(x).reciprocal().add(1)),
+    ['NaN x', 'Infinity reciprocal'],
+  );
+});
+
 test('a live path beside a floor, and an infinity that only masks, are no trouble', () => {
   const x = input('x', [1.5, 2]);
   assert.deepEqual(findTroubles(snapshotOf(() => x.sub(x.floor()).sum())), []);

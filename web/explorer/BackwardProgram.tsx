@@ -51,7 +51,7 @@ export function BackwardProgram({ question, state, change }: SectionProps) {
       )}
       {derivation && (
         <div class="derivation">
-          <ProgramEditor label="Backward program" value={derivation.text} />
+          <ProgramEditor label="Backward program" value={derivation.text.trimEnd()} />
           <div>
             <h3>
               {ORDINALS[taken.length]} derivatives: the gradient of {derivation.output}

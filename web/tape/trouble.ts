@@ -83,7 +83,7 @@ function traceFault(snapshot: Snapshot, { kind, noun, isIn }: Fault, seenAt: num
   const path = new Set<number>();
   const faultyValue = (among: number[]) => among.find((node) => isIn(nodes[node].value));
   const blame = (node: number, phase: Phase, cause: string): Trouble => {
-    const symptom = `The ${seenIn === 'forward' ? 'value' : 'gradient'} of ${nodes[seenAt].name} holds ${noun}.`;
+    const symptom = `The ${seenIn === 'forward' ? 'value' : 'gradient'} of ${nodes[seenAt].name || 'a constant'} holds ${noun}.`;
     return { kind, explanation: `${symptom} ${cause}`, culprits: [node], phase, path };
   };
 
@@ -131,6 +131,17 @@ function findFault(snapshot: Snapshot): Trouble[] {
   return stray < 0 ? [] : [traceFault(snapshot, FAULTS[0], stray, 'forward')];
 }
 
+/** A NaN is often made from an infinity, as in 0 * log(0), and then the op that made the infinity is the one to mend. */
+function withInfinityBehind(snapshot: Snapshot, trouble: Trouble): Trouble[] {
+  const [, infinity] = FAULTS;
+  const { nodes, output } = snapshot;
+  const [culprit] = trouble.culprits;
+  const source = [...nodes[culprit].inputs, output].find((node) => infinity.isIn(nodes[node].value));
+  const isBehind = trouble.kind === 'NaN' && source !== undefined;
+  return isBehind ? [trouble, traceFault(snapshot, infinity, source, 'forward')] : [trouble];
+}
+
 export function findTroubles(snapshot: Snapshot): Trouble[] {
-  return [...findFault(snapshot), ...snapshot.nodes.flatMap((_, node) => traceRefusal(snapshot, node))];
+  const faults = findFault(snapshot).flatMap((trouble) => withInfinityBehind(snapshot, trouble));
+  return [...faults, ...snapshot.nodes.flatMap((_, node) => traceRefusal(snapshot, node))];
 }
