@@ -187,7 +187,7 @@ void wg_evaluate(wg_machine *m, wg_statement *s, wg_tensor *input) {
     wg_list_push(&results, input);
   else if (!wg_failed())
     push_all(m, s->value, &results);
-  if (!wg_failed() && s->form == WG_ONE && results.at[0]->key >= first_key) {
+  if (!wg_failed() && results.count && s->form == WG_ONE && results.at[0]->key >= first_key) {
     wg_tensor *t = results.at[0];
     if (t->is_number) wg_set_item(t, wg_item(t), wg_default_float());
     t->name = wg_copy_text(s->name);
