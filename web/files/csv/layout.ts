@@ -54,20 +54,32 @@ class Pattern {
 
   /** Whether the first row of the table is a header, although it has no more words than numbers. */
   standsOut(row: Row): boolean {
-    const others = this.sample.filter(({ line }) => line > row.line);
     const numbers = this.numericCells(row).filter((cell) => !isMissingNumber(cell));
     if (numbers.some(isWord)) return true;
     // Years, or 0, 1, 2, …
     const countsUp = numbers.every((cell, i) => /^\d+$/.test(cell) && Number(cell) === Number(numbers[0]) + i);
     const fewestToTell = numbers[0]?.length === 4 ? 2 : numbers[0] === '0' ? 3 : 5;
     if (countsUp && numbers.length >= fewestToTell) return true;
+    return this.namesCategories(row) ?? this.numericCells(row).every((cell) => cell === '');
+  }
 
+  /** Whether a row's words never come again in the columns of categories, if there are any such columns. */
+  namesCategories(row: Row): boolean | undefined {
+    const others = this.sample.filter(({ line }) => line > row.line);
     const categorical = row.cells
       .map((cell, i) => ({ cell, values: new Set(columnOf(others, i)) }))
       .filter(({ cell, values }) => isWord(cell) && values.size <= others.length / 4);
-    if (categorical.length === 0) return this.numericCells(row).every((cell) => cell === '');
-    return categorical.every(({ cell, values }) => !values.has(cell));
+    return categorical.length === 0 ? undefined : categorical.every(({ cell, values }) => !values.has(cell));
   }
+}
+
+/** A title splits at its commas as a header does. The spaces after them give it away, if a header without any follows. */
+function skipTitles(rows: Row[], start: number, pattern: Pattern): number {
+  const next = rows.findIndex((row, i) => i >= start && !row.isSpaced);
+  const row = rows[next];
+  if (!row || !pattern.isWide(row) || commonest(pattern.sample.map(({ isSpaced }) => isSpaced))) return start;
+  const isHeader = pattern.numeric.length > 0 ? pattern.namesNumbers(row) : pattern.namesCategories(row);
+  return isHeader && !pattern.hasNumbers(row) && !rows.slice(start, next).some(pattern.hasNumbers) ? next : start;
 }
 
 /** Where the table starts, and whether it does so with a header. */
@@ -122,7 +134,8 @@ function findEnd(rows: Row[], pattern: Pattern, isHeaderAgain: (row: Row) => boo
 /** @param hasHeader settles what is otherwise judged from the first row */
 export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
   const pattern = new Pattern(sampleOf(rows).filter((row) => extent(row) > 1));
-  const { start, isHeader } = findStart(rows, pattern);
+  const { start: first, isHeader } = findStart(rows, pattern);
+  const start = isHeader ? skipTitles(rows, first, pattern) : first;
   const isNamed = hasHeader ?? isHeader;
   const below = rows.slice(isNamed ? start + 1 : start);
   const header = isNamed ? alignHeader(rows[start], below, pattern) : undefined;

@@ -9,6 +9,8 @@ export interface Row {
   line: number;
   cells: string[];
   followsBlank: boolean;
+  /** Whether a space follows each delimiter, as in a sentence. */
+  isSpaced: boolean;
 }
 
 interface Split {
@@ -52,7 +54,8 @@ function parse(text: string, delimiter: string, escapeChar: string): Split {
   function take(raw: string[]): void {
     const cells = raw.map(cleanCell);
     const isBlank = cells.every((cell) => /^(:?--+:?)?$/.test(cell)); // a rule of dashes is as good as blank
-    if (!isBlank) split.rows.push({ line, cells, followsBlank });
+    const isSpaced = raw.length > 1 && raw.every((cell, i) => i === 0 || cell.startsWith(' '));
+    if (!isBlank) split.rows.push({ line, cells, followsBlank, isSpaced });
     followsBlank = isBlank;
     line += raw.join('').split('\n').length;
     width = Math.max(width, cells.length);
