@@ -39,6 +39,7 @@ export function begin(corpus: Corpus, settings: TinyGpt['settings']): Run<TinyGp
   return {
     model,
     optimizer,
+    premises: { alphabet: alphabet.characters.join('') },
     schedule: warmCosine(settings),
     step() {
       try {

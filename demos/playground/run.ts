@@ -88,6 +88,7 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
   return {
     model,
     optimizer,
+    premises: { activation },
     pace: PACES[settings.speed],
     step() {
       const { x, y } = drawBatch();

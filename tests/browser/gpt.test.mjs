@@ -92,3 +92,18 @@ test('a bad text gets a message and the run is kept, and a dropped one is taken'
   await demo.page.locator('#corpus', { hasText: /<b>many.txt.*of 3,000 kinds.*knows the 1,024 commonest/ }).waitFor();
   await demo.train();
 });
+
+test('weights are refused by a text of another alphabet, even one of the same size', async (t) => {
+  const demo = await openSmall(t);
+  await give(demo, 'abc.txt', 'abc '.repeat(300));
+  await demo.train(3);
+  const file = { name: 'abc.safetensors', buffer: await demo.weights() };
+  for (const other of ['xyz ', 'abcde ']) {
+    await give(demo, 'other.txt', other.repeat(300));
+    await demo.choose('Upload weights', [file]);
+    assert.match(await demo.errors(), /it is for another alphabet/);
+  }
+  await give(demo, 'cba.txt', 'cba '.repeat(300));
+  await demo.choose('Upload weights', [file]);
+  assert.deepEqual([await demo.errors(), await demo.weights()], ['', file.buffer]);
+});

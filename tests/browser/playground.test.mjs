@@ -179,3 +179,11 @@ test('text from a file stays text', async (t) => {
   assert.equal(await demo.page.locator('main img').count(), 0);
   await demo.train(20);
 });
+
+test('weights are refused by a network of another activation', async (t) => {
+  const demo = await open(t);
+  const file = { name: 'first.safetensors', buffer: await demo.weights() };
+  await demo.set('Activation', 'ReLU');
+  await demo.choose('Upload weights', [file]);
+  assert.match(await demo.errors(), /it is for another activation/);
+});

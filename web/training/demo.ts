@@ -39,6 +39,8 @@ export interface Run<D extends Demo> {
   readonly schedule?: (index: number) => number;
   /** The most steps to take in a second, for a model that would otherwise learn too fast to watch. */
   readonly pace?: number;
+  /** What gives the weights their meaning and does not show in their shapes, such as an alphabet. Their file has it. */
+  readonly premises?: Record<string, string>;
   /** Takes a step, counted from 0, and gives its loss. */
   step(index: number): number;
   /** That step's forward pass alone, for its tape. The tensors are shown under the names that they have here. */

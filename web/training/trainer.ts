@@ -91,12 +91,12 @@ export class Trainer<D extends Demo, Data = unknown> {
   }
 
   weights(): Uint8Array<ArrayBuffer> {
-    return saveWeights(this.#session.run.model);
+    return saveWeights(this.#session.run);
   }
 
   /** Begins a run from the weights in a file. */
   async upload(bytes: Uint8Array): Promise<void> {
-    const view = await this.#replace(this.#session.settings, undefined, ({ run }) => loadWeights(run.model, bytes));
+    const view = await this.#replace(this.#session.settings, undefined, ({ run }) => loadWeights(run, bytes));
     this.#isRunning = false;
     await this.#settle(view);
   }
