@@ -63,7 +63,7 @@ describe('the penguins, however they are saved', () => {
     'a total and notes': `${CLEAN}Total,,15021.3,5865.7,68713,1437000,,\n\nSource: Gorman, Williams, Fraser\nn = 344\n`,
     'a second table': `${CLEAN}\nisland,area,height\nDream,3,40\nBiscoe,4,12\n`,
     ...Object.fromEntries(
-      ['', 'n/a', '#N/A', 'NaN', 'null', '?', '-', '#DIV/0!'].map((mark) => [
+      ['', 'n/a', '#N/A', 'NaN', 'null', '?', '-', '#DIV/0!', '#N/D', '#¡VALOR!', '#Н/Д', '#ЗНАЧ!'].map((mark) => [
         `“${mark}” for NA`,
         CLEAN.replaceAll('NA', mark),
       ]),

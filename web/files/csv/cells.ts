@@ -1,8 +1,9 @@
 // What one cell holds.
 import { readNumber } from './numbers';
 
-/** What stands for "no value" in any column, a spreadsheet's errors included. */
-const MISSING = /^(|n\/?a|n\.a\.|<na>|[+-]?nan|nat|\(?null\)?|\\n|\?+|\.|--+|[–—]|#n\/a|#nv|#[\w/]+[!?]|#{3,})$/i;
+/** What stands for "no value" in any column, a spreadsheet's errors included, in English or not. */
+const MISSING =
+  /^(|n\/?a|n\.a\.|<na>|[+-]?nan|nat|\(?null\)?|\\n|\?+|\.|--+|[–—]|#\p{L}\/\p{L}|#nv|#[¡¿]?[\p{L}\w/]+[!?]|#{3,})$/iu;
 /** The same among numbers, though each may be a category among words. */
 const MISSING_NUMBER = /^(-|none|nil|missing|unknown|undefined|n\.?d\.?|k\.a\.)$/i;
 
