@@ -63,6 +63,12 @@ function score(network: Network, part: Part): { loss?: number; score: number } {
   return { loss, score: 1 - loss / (y.sub(y.mean()).square().mean().item() || NaN) };
 }
 
+/** The square of the standardised number that lies farthest out. Classes are not such numbers. */
+function largestSquare({ x, y }: Part): number {
+  const amounts = [x, y].filter(({ dtype }) => dtype === 'float32');
+  return wg.scope(() => Math.max(...amounts.map((values) => values.square().max().item())));
+}
+
 export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playground> {
   checkPlayground(settings);
   const { source, layers, activation, batchSize, weightDecay } = settings;
@@ -88,6 +94,7 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
   return {
     model,
     optimizer,
+    outlierLoss: largestSquare(train) / batchSize,
     premises: { activation },
     pace: PACES[settings.speed],
     step() {

@@ -148,3 +148,9 @@ test('a selection that cannot be learned from gets its cause', () => {
   }
   assert.throws(() => train({}, 'a,b\n1,\n2,\n4,\n,5\n,7\n'), /needs 4 rows with a value in every chosen column/);
 });
+
+test('a row far out does not pass for divergence, and too high a learning rate still does', () => {
+  const csv = csvOf('x,z,price', 4000, (i) => [i % 101, (7 * i) % 53, i % 1000 === 500 ? 1e7 : i % 101]);
+  assert.notEqual(train({ batchSize: 8 }, csv), undefined);
+  assert.equal(train({ batchSize: 8, activation: 'ReLU', optimizer: 'SGD', lr: 10 }, csv), undefined);
+});

@@ -39,6 +39,8 @@ export interface Run<D extends Demo> {
   readonly schedule?: (index: number) => number;
   /** The most steps to take in a second, for a model that would otherwise learn too fast to watch. */
   readonly pace?: number;
+  /** The loss that an outlier in a batch may give a sound model. Divergence is judged against it too. */
+  readonly outlierLoss?: number;
   /** What gives the weights their meaning and does not show in their shapes, such as an alphabet. Their file has it. */
   readonly premises?: Record<string, string>;
   /** Takes a step, counted from 0, and gives its loss. */

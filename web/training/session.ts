@@ -7,7 +7,7 @@ import { checkSettings } from './settings';
 import type { Checkpoint } from './store';
 import { hasFiniteWeights } from './weights';
 
-/** A loss this many times the first one, or this many times 1 if that is more, has diverged. */
+/** A loss this many times the largest of 1, the first loss and an outlier's has diverged. */
 const BLOW_UP = 100;
 
 export class Session<D extends Demo> {
@@ -35,7 +35,8 @@ export class Session<D extends Demo> {
     run.optimizer.lr = run.schedule?.(step) ?? this.settings.lr;
     this.#seed(step + 1);
     const loss = wg.scope(() => run.step(step));
-    this.hasDiverged = !Number.isFinite(loss) || loss > BLOW_UP * Math.max(1, history.training.points[0]?.loss ?? loss);
+    const soundLoss = Math.max(1, history.training.points[0]?.loss ?? loss, run.outlierLoss ?? 0);
+    this.hasDiverged = !Number.isFinite(loss) || loss > BLOW_UP * soundLoss;
     this.loss = loss;
     extend(history.training, ++this.step, loss);
   }
