@@ -12,7 +12,7 @@ WG_INTEGER_LOOPS(whole, 1, a)
   WG_VECTOR_LOOPS(id, 1, value)                                                       \
   STEPWISE_OP(id, WG_X, .types = WG_NO_BOOL,                                          \
               WG_LOOPS([WG_UINT8] = whole_u8, [WG_INT32] = whole_i32, WG_FLOATS(id)), \
-              .rule = "it is flat between one whole number and the next")
+              .rule = "it is a staircase, flat between one step and the next")
 
 ROUNDING(floor, v_floor(a))
 ROUNDING(ceil, v_ceil(a))

@@ -48,7 +48,7 @@ tidyTest('a refusal names the tensor, says why, and offers a way out', () => {
   assertFails(
     () => wg.grad(f)(value),
     'NoGradient',
-    { tensor: 'b.c', why: 'it is flat between one whole number and the next' },
+    { tensor: 'b.c', why: 'it is a staircase, flat between one step and the next' },
     /allowZero/,
   );
   assertFails(() => wg.grad(wg.ceil)(wg.tensor(1, { name: 'height' })), 'NoGradient', { tensor: 'height' }, /height/);
