@@ -8,6 +8,12 @@ const forgotten = /* @__PURE__ */ new FinalizationRegistry<Owned | undefined>((o
 const LEAST_BALLAST = 2 ** 23;
 const MOST_BALLAST = 2 ** 27;
 let bytesWeighed = 0;
+let scale = 1;
+
+/** In a small heap a byte counts for more, since the garbage collector waits for tens of megabytes. */
+export function weighAgainst(maxMemory: number): void {
+  scale = Math.max(1, 2 ** 30 / maxMemory);
+}
 
 /**
  * A model is light in JS, so the garbage collector sees no reason to look for forgotten ones. A buffer as large as the
@@ -16,7 +22,7 @@ let bytesWeighed = 0;
  */
 const addBallast = /* @__PURE__ */ onYield(() => {
   const { bytes, tensors } = memory();
-  const weight = bytes + 256 * tensors;
+  const weight = scale * (bytes + 256 * tensors);
   const growth = weight - bytesWeighed;
   if (growth >= 0 && growth < LEAST_BALLAST) return;
   bytesWeighed = weight;

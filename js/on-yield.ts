@@ -1,4 +1,7 @@
-/** Gives a function that has `task` run once the program next yields, however often it is called until then. */
+/**
+ * Gives a function that has `task` run once the program next returns to the event loop, however often it is called until
+ * then. A microtask would be too soon: finalizers and WeakRefs wait for the event loop too.
+ */
 export function onYield(task: () => void): () => void {
   let isDue = false;
   const run = () => {
@@ -6,7 +9,7 @@ export function onYield(task: () => void): () => void {
     task();
   };
   return () => {
-    if (!isDue) Promise.resolve().then(run);
+    if (!isDue) setTimeout(run);
     isDue = true;
   };
 }

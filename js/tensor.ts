@@ -150,7 +150,8 @@ export class Tensor {
     checkNoMore('toArray', surplus);
     const { shape, dtype } = this;
     // Past this, JS ends the process instead of throwing.
-    if (spanOf(shape) >= 2 ** 27) fail('Limit', 'toArray', `${showShape(shape)} is too large for arrays. Use data()`);
+    const filled = shape.includes(0) ? shape.slice(0, shape.indexOf(0)) : shape;
+    if (spanOf(filled) >= 2 ** 27) fail('Limit', 'toArray', `${showShape(shape)} is too large for arrays. Use data()`);
     const elements = read('toArray', this, (all) => all.slice());
     let next = 0;
     const nest = (dim: number): Nested<number | boolean> => {

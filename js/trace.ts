@@ -70,7 +70,8 @@ export class Trace {
 
   clear(): void {
     wasm.trace_clear(this.address);
-    this.rules = new Set();
+    // A trace that is open inside this one has yet to hand over its nodes.
+    this.rules = new Set(open.slice(open.indexOf(this) + 1).flatMap(({ rules }) => [...rules]));
   }
 
   /** Prepares a reverse sweep, which the caller must free. With no sources, it is by all that requires a gradient. */

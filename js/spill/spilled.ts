@@ -12,8 +12,11 @@ const LAYOUT_WORDS = TENSOR.data / 4;
 /** How often each large tensor has had to come back. */
 export const returns = new WeakMap<Tensor, number>();
 
-/** Spilled tensors are written one after another on pages, each of which goes with the last that is on it. */
-const PAGE_WORDS = 2048;
+/**
+ * Spilled tensors are written one after another on pages, each of which goes with the last that is on it. So one
+ * that is kept can hold a whole page, and pages are small.
+ */
+const PAGE_WORDS = 512;
 let page: Int32Array | undefined;
 let wordsOnPage = PAGE_WORDS;
 

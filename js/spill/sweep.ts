@@ -1,6 +1,7 @@
 // Automatic memory. Finalizers never run in a loop that does not yield, so the engine cannot wait to hear that a tensor
 // is garbage. Instead, tensors that pile up and lie idle are spilled into JS objects, which the garbage collector frees.
 import { type Address, readAddress, u32, wasm } from '../engine.js';
+import { weighAgainst } from '../forgotten.js';
 import { TENSOR, USAGE } from '../layout.js';
 import { memory } from '../memory.js';
 import { isKept, isPinned, type Owned, outside, Resource, type Scope, scopes, watchAbsentees } from '../owners.js';
@@ -176,6 +177,7 @@ export const spillImports = {
 
 export function startSpilling(maxMemory: number): void {
   mostHeap = maxMemory;
+  weighAgainst(maxMemory);
   budget = Math.min(budget, maxMemory / 8); // a small heap must be swept sooner
   clock.bytesAt = (wasm.usage() + USAGE.bytes) >>> 2;
   watchAbsentees({

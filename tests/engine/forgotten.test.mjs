@@ -98,6 +98,15 @@ const KEEPERS = {
     const y = tape.record({ op: 'mine', inputs: [x], output: wg.tensor(1), backward: (g) => [g.mul(7)] });
     return [() => tape.gradient(y, x), 7];
   },
+  'a tape that was cleared inside a checkpoint': () => {
+    const [tape, x] = [new wg.Tape(), leaf()];
+    const cleared = (y) => {
+      tape.clear();
+      return y;
+    };
+    const y = tape.run(() => wg.checkpoint((t) => cleared(tripled(t)))(x));
+    return [() => tape.gradient(y, x), 9];
+  },
   'a pullback through vmap': () => {
     const [, pullback] = wg.vjp(wg.vmap(tripled), wg.tensor([3]));
     return [() => pullback(1)[0], 9];

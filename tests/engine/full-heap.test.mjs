@@ -1,6 +1,7 @@
 // A heap that is full, of garbage or in earnest.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as turn } from 'node:timers/promises';
 import * as wg from 'wengert';
 
 const MiB = 2 ** 20;
@@ -87,4 +88,25 @@ test('a full heap throws, keeps what it holds, and goes on', () => {
     assert.deepEqual(held(), before);
     floats(16 * MiB, 1).dispose();
   }
+});
+
+test('what is forgotten goes before a small heap is full, if the program yields', async () => {
+  const x = floats(MiB, 1);
+  for (let i = 0; i < 300; i++) {
+    assert.equal(wg.vjp((t) => t.exp().max(), x)[0].ndim, 0);
+    await turn(1);
+  }
+});
+
+test("a disposed tape's rules hold nothing, across awaits that never reach the event loop", async () => {
+  const [x, p] = [floats(MiB, 1), wg.tensor(1, { requiresGrad: true })];
+  const closure = async (i) => {
+    const [scale, tape] = [x.mul(i), new wg.Tape()];
+    const op = wg.customOp({ forward: (t) => t.exp(), backward: (g) => [g.mul(scale.max())] });
+    const y = tape.run(() => op(p));
+    await null;
+    assert.equal(tape.gradient(y, p).item(), i);
+    tape.dispose();
+  };
+  for (let i = 0; i < 1300; i++) await closure(i); // more than JS may hold of spilled tensors
 });

@@ -73,6 +73,7 @@ tidyTest('2 GiB a tensor', () => {
 tidyTest('work that would fill the memory of JS', () => {
   assertRefused(() => vast(2 ** 14, 2 ** 14).toArray(), /data\(\)/);
   assertRefused(() => wg.zeros([2 ** 28, 0]).toArray(), /data\(\)/);
+  assert.deepEqual(wg.zeros([0, 2 ** 14, 2 ** 14]).toArray(), []);
   assertRefused(() => wg.gradcheck(untouchable, [vast(2 ** 24)]), /elements/);
   assertFails(() => wg.gradcheck(untouchable, Array(1e6).fill(1)), 'Argument', /length 1000000/);
   assertFails(() => wg.jvp(untouchable, Array(1e6).fill(1), []), 'Argument', /length 1000000/);
