@@ -27,9 +27,8 @@ static wg_tensor *affine(wg_tensor *z, wg_tensor *w, wg_tensor *b, wg_dims shape
 // ---- standardise: all of that in one kernel, for x[runs, sets, length] (see kernels/norm.h) ----
 
 typedef struct {
-  double eps;
+  double eps; // WG_UNSET: that of the dtype, which a printed program does not know until it runs
   bool centred, by_set;
-  bool machine_eps; // eps is that of the dtype, which a printed program does not know until it runs
 } sets;
 
 enum { WITHIN_A_SET = 1 << 0 | 1 << 2 };
@@ -37,7 +36,7 @@ enum { WITHIN_A_SET = 1 << 0 | 1 << 2 };
 static wg_norm_shape norm_shape(const wg_node *n) {
   const sets *how = n->attrs;
   const wg_tensor *x = n->in[0];
-  double eps = !how->machine_eps ? how->eps : x->dtype == WG_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
+  double eps = how->eps != WG_UNSET ? how->eps : x->dtype == WG_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
   return (wg_norm_shape){
       x->dtype, wg_extent(x, 0), wg_extent(x, 1), wg_extent(x, 2), how->centred, how->by_set, eps};
 }
@@ -51,7 +50,7 @@ static bool weight_fits(const wg_node *n) {
 // In any binary float, 3 * (4 / 3 - 1) misses 1 by that float's eps. So the steps hold for either dtype.
 static wg_tensor *eps_of(const wg_node *n) {
   const sets *how = n->attrs;
-  if (!how->machine_eps) return wg_number(how->eps);
+  if (how->eps != WG_UNSET) return wg_number(how->eps);
   return wg_abs(wg_sub(wg_mul(3, wg_sub(wg_div(wg_scalar(4, n->in[0]->dtype), 3), 1)), 1));
 }
 
@@ -59,9 +58,7 @@ static wg_tensor *centred(const wg_node *n) {
   return norm_shape(n).centred ? wg_centred(n->in[0], WITHIN_A_SET) : n->in[0];
 }
 
-#define SETS                                                                                  \
-  WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false), \
-      WG_OPTION(sets, machine_eps, false)
+#define SETS WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false)
 
 static bool standardiseSlopes_infer(wg_node *n) {
   n->out->shape = wg_packed_shape(n->in[0]->size, n->in[1]->size, n->in[1]->size);
@@ -148,8 +145,7 @@ WG_COMPOSITE_OP(layerNorm,
                 NORMALISES, .rule = STANDARD_RULE)
 
 static wg_tensor *rmsNorm_steps(const wg_node *n) {
-  double eps = ((const trailing_attrs *)n->attrs)->eps;
-  return over_last_dims(n, NULL, eps == WG_UNSET ? (sets){.machine_eps = true} : (sets){eps});
+  return over_last_dims(n, NULL, (sets){((const trailing_attrs *)n->attrs)->eps});
 }
 
 WG_COMPOSITE_OP(rmsNorm,
