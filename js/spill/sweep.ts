@@ -11,11 +11,11 @@ import { bytesOf, Shelf, sharersOf, storageOf } from './shelf.js';
 import { returns, Spilled } from './spilled.js';
 
 /**
- * What a handle counts for. It is far more than one takes, and more still once handles are known to pile up, since the
- * garbage collector is quick only with objects that die young.
+ * What a handle counts for. It is far more than one takes, and more still once handles are known to pile up, since a
+ * tensor is quick to spill while it is still in the cache, and quick to collect if it dies young.
  */
-const weightOfHandle = (scope: Scope): number => (scope.sweptAt === undefined ? 2 ** 11 : 2 ** 14);
-const CALLS_BETWEEN_LOOKS = 512;
+const weightOfHandle = (scope: Scope): number => (scope.sweptAt === undefined ? 2 ** 11 : 2 ** 17);
+const CALLS_BETWEEN_LOOKS = 256;
 /** A scope soon frees its tensors at no cost, so it may pile up this much before any is spilled. */
 const SCOPE_ALLOWANCE = 2 ** 27;
 /** The clock wraps round, so as to stay a small integer. */

@@ -34,9 +34,13 @@ const char *wg_param_name(const wg_param *param) {
 
 // ---- Memory ----
 
+// Trees are cut from large blocks, where they lie in the order of a walk. AddressSanitizer must see each
+// part.
+enum { LEAST_BLOCK = __has_feature(address_sanitizer) ? 0 : 1 << 13 };
+
 struct wg_block {
   struct wg_block *older;
-  size_t bytes;
+  size_t room, used;
   _Alignas(double) char content[];
 };
 
@@ -45,12 +49,18 @@ void *wg_program_allocate(wg_program *program, size_t bytes) {
     wg_expr expr;
     wg_statement statement;
   } spare;
-  struct wg_block *block = wg_failed() ? NULL : wg_allocate(sizeof *block + bytes);
-  if (!block) return memset(&spare, 0, sizeof spare);
-  block->older = program->blocks;
-  block->bytes = sizeof *block + bytes;
-  program->blocks = block;
-  return memset(block->content, 0, bytes);
+  struct wg_block *block = program->blocks;
+  if (!wg_failed() && (!block || block->used + bytes > block->room)) {
+    size_t room = bytes > LEAST_BLOCK ? bytes : LEAST_BLOCK;
+    if ((block = wg_allocate(sizeof *block + room))) {
+      *block = (struct wg_block){program->blocks, room};
+      program->blocks = block;
+    }
+  }
+  if (wg_failed() || !block) return memset(&spare, 0, sizeof spare);
+  char *part = block->content + block->used;
+  block->used += (bytes + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+  return memset(part, 0, bytes);
 }
 
 const char *wg_program_text(wg_program *program, const char *text, size_t length) {
@@ -62,7 +72,7 @@ void wg_program_free(wg_program *program) {
   if (!program) return;
   for (struct wg_block *block = program->blocks, *older; block; block = older) {
     older = block->older;
-    wg_free(block, block->bytes);
+    wg_free(block, sizeof *block + block->room);
   }
   wg_table_free(&program->names);
   wg_free(program->defined, program->capacity * sizeof(wg_statement *));
