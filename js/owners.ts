@@ -26,6 +26,8 @@ export class Scope {
   /** When it was last swept, if ever, and what its tensors then weighed. */
   sweptAt: number | undefined;
   bytesAfterSweep = 0;
+  /** Whether that sweep came of the number of its tensors, more than of their bytes. */
+  isCrowded = false;
   /** How many members it had when a sweep was last considered. */
   membersAtLook = 0;
 

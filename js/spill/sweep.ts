@@ -14,7 +14,7 @@ import { returns, Spilled } from './spilled.js';
  * What a handle counts for. It is far more than one takes, and more still once handles are known to pile up, since a
  * tensor is quick to spill while it is still in the cache, and quick to collect if it dies young.
  */
-const weightOfHandle = (scope: Scope): number => (scope.sweptAt === undefined ? 2 ** 11 : 2 ** 17);
+const weightOfHandle = (scope: Scope): number => (scope.isCrowded ? 2 ** 17 : 2 ** 11);
 const CALLS_BETWEEN_LOOKS = 256;
 /** A scope soon frees its tensors at no cost, so it may pile up this much before any is spilled. */
 const SCOPE_ALLOWANCE = 2 ** 27;
@@ -104,6 +104,7 @@ function takeStock(scope: Scope, patience = CLOCK_MASK): number {
 }
 
 function sweep(scope: Scope, patience: number): void {
+  scope.isCrowded = scope.members.length * weightOfHandle(scope) > budget / 2;
   scope.sweptAt = clock.now;
   scope.bytesAfterSweep = takeStock(scope, patience);
   bytesInJs += Shelf.moveAllOut();
