@@ -1,5 +1,7 @@
 // Who frees what. Everything new joins the innermost open scope, which frees it unless it is passed on.
+
 import { callNow, checkNoMore } from './checks.js';
+import { DISPOSE } from './dispose.js';
 import { unwatch, watch } from './forgotten.js';
 import { checkStack, FRAMES_FOR_CLEAN_UP } from './stack.js';
 
@@ -222,5 +224,5 @@ export class Resource implements Owned {
 export function disposable<F extends object>(fn: F, free: () => void): F & Disposable & Owned {
   const resource = new Resource(free).goWithScope();
   const dispose = () => resource.dispose();
-  return Object.assign(fn, { dispose, [Symbol.dispose]: dispose, [OWNED]: resource });
+  return Object.assign(fn, { dispose, [DISPOSE]: dispose, [OWNED]: resource });
 }

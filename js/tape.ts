@@ -1,5 +1,7 @@
 // The tape as a first-class object.
+
 import { checkFlag, checkFunction, checkNoMore, checkOptions, checkText, reject } from './checks.js';
+import { DISPOSE } from './dispose.js';
 import { isFloat } from './dtype.js';
 import { type Address, check, wasm } from './engine.js';
 import { fail, VjpRefusal } from './errors.js';
@@ -198,7 +200,7 @@ export class Tape {
   }
 
   /** `dispose()`, for `using`. */
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 

@@ -1,7 +1,9 @@
 // The Tensor class: a handle on one tensor in the engine. Its ops are added by ops/methods.ts.
 /// <reference lib="esnext.disposable" preserve="true" />
+
 import { checkNoMore, reject, showShape, spanOf } from './checks.js';
 import { tracing } from './compile/tracing.js';
+import { DISPOSE } from './dispose.js';
 import { ARRAY_OF, DTYPES, type DType, isFloat, type TensorData } from './dtype.js';
 import {
   type Address,
@@ -177,7 +179,7 @@ export class Tensor {
   }
 
   /** `dispose()`, for `using`. */
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 

@@ -1,6 +1,8 @@
 // The base of every layer and model: it finds its state in its own fields.
+
 import { checkFlag, checkNoMore, isPlainObject } from '../checks.js';
 import { refuseUnderJit, tracing } from '../compile/tracing.js';
+import { DISPOSE } from '../dispose.js';
 import { fail } from '../errors.js';
 import { flag, readOptions } from '../options.js';
 import { assignAll, isParameter, isState, type Parameter, type State, setTrainable } from '../state.js';
@@ -176,7 +178,7 @@ export abstract class Module {
   }
 
   /** `dispose()`, for `using`. */
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 }

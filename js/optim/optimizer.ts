@@ -1,6 +1,8 @@
 // What the optimizers share: their parameters, their state, and the gradient of a loss.
+
 import { callNow, checkNoMore, checkNumber, isPlainObject, reject } from '../checks.js';
 import { refuseUnderJit } from '../compile/tracing.js';
+import { DISPOSE } from '../dispose.js';
 import { fail, VjpRefusal } from '../errors.js';
 import { nullable, option, readOptions } from '../options.js';
 import { within } from '../owners.js';
@@ -100,7 +102,7 @@ export abstract class Optimizer {
   }
 
   /** `dispose()`, for `using`. */
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 

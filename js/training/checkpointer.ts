@@ -2,6 +2,7 @@
 
 import { checkNoMore, checkWhole, isPlainObject, reject, showShape } from '../checks.js';
 import { refuseUnderJit } from '../compile/tracing.js';
+import { DISPOSE } from '../dispose.js';
 import { isFloat } from '../dtype.js';
 import { fail, GradientCheckpointerError } from '../errors.js';
 import type { Bytes } from '../io/bytes.js';
@@ -245,7 +246,7 @@ export class GradientCheckpointer {
   }
 
   /** `dispose()`, for `using`. */
-  [Symbol.dispose](): void {
+  [DISPOSE](): void {
     this.dispose();
   }
 
