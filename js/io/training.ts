@@ -11,7 +11,8 @@ import { lastShuffle } from '../training/shuffle.js';
 import type { Bytes } from './bytes.js';
 import { OwnFile, type OwnFormat, writeOwn } from './own-format.js';
 
-const TRAINING: OwnFormat = { name: 'training', version: 1, writer: 'saveTraining' };
+/** Version 1 has moments for every parameter. Version 2 leaves out those of a parameter that has had no update. */
+const TRAINING: OwnFormat = { name: 'training', version: 2, writer: 'saveTraining' };
 
 /** A random state is stored as `seed,draws`. */
 function parseRandomState(file: OwnFile, text: string): RandomState {

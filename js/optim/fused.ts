@@ -1,16 +1,17 @@
 // An optimizer whose update is one pass of a kernel over each parameter.
 import { checkNoMore, checkWhole, isPlainObject, reject } from '../checks.js';
+import { tracing } from '../compile/tracing.js';
 import { check, f64, wasm } from '../engine.js';
 import { fail } from '../errors.js';
 import { send } from '../mail.js';
-import { zerosLike } from '../ops/making.js';
+import { zeros, zerosLike } from '../ops/making.js';
 import { within } from '../owners.js';
 import { type Parameter, type State, transaction, willWrite } from '../state.js';
 import type { StateDict } from '../state-dict.js';
 import type { Tensor } from '../tensor.js';
 import { fitDirection } from '../transforms/arguments.js';
 import type { Loss } from '../transforms/grad.js';
-import { type MinimizeOptions, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
+import { type MinimizeOptions, ON_NON_FINITE, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 
 /** In the order of the kernels in src/wasm/tensors.c, and of the fields of wg_settings. */
 const KERNELS = ['sgd', 'adam', 'rmsprop'] as const;
@@ -29,6 +30,7 @@ const SETTINGS = [
 ] as const;
 
 type Three<T> = [T, T, T];
+type Gradients = Map<Parameter, Tensor>;
 
 /** An update rule of the engine, with its settings. src/kernels/update.h says which moments each has. */
 export interface Rule {
@@ -39,39 +41,49 @@ export interface Rule {
   moments: Three<string | null>;
 }
 
+/** What an optimizer keeps for one parameter. */
+interface Memory {
+  name: string;
+  step: State;
+  /** The names of the moments that are in use. Those are made at the first update, so a frozen parameter has none. */
+  moments: string[];
+  /** The same in the kernel's places. */
+  slots: (string | null)[];
+}
+
+/** Below this, a gradient times the learning rate, and its square, are far from overflowing a float32. */
+const SAFE_NORM = 1e15;
+
+const isZero = (x: Tensor): boolean => !x.ne(0).any().item<boolean>();
+const isAllFinite = (x: Tensor): boolean => x.isfinite().all().item<boolean>();
+
 /** An optimizer that needs one gradient for a step, and so can also be handed that gradient. */
 export abstract class FusedOptimizer extends Optimizer {
   readonly #kernel: number;
   readonly #settings: number[];
-  /** For each parameter, its count of steps and then its moments. */
-  readonly #memory: Map<Parameter, (State | null)[]>;
+  readonly #memory = new Map<Parameter, Memory>();
 
   /** @internal */
   constructor(parameters: Parameters, rule: Rule) {
     super(rule.name, parameters, rule.settings.lr);
     this.#kernel = KERNELS.indexOf(rule.kernel);
     this.#settings = SETTINGS.map((name) => Number(rule.settings[name] ?? 0));
-    this.#memory = this.allocate(
-      (add) =>
-        new Map(
-          Array.from(this.parameters, ([name, parameter]) => {
-            const step = add(`${name}.step`, 0);
-            const moments = rule.moments.map((moment) =>
-              moment ? add(`${name}.${moment}`, zerosLike(parameter)) : null,
-            );
-            return [parameter, [step, ...moments]];
-          }),
-        ),
-    );
+    this.allocate((add) => {
+      for (const [name, parameter] of this.parameters) {
+        const slots = rule.moments.map((moment) => moment && `${name}.${moment}`);
+        const moments = slots.filter((moment) => moment !== null);
+        this.#memory.set(parameter, { name, step: add(`${name}.step`, 0), moments, slots });
+      }
+    });
   }
 
   minimize<R extends Loss>(fn: () => R, options?: MinimizeOptions, ...surplus: never[]): R {
     const clipNorm = readClipNorm(options, surplus);
+    const refuse = options?.[ON_NON_FINITE];
     const differentiate = () => this.differentiate(fn, clipNorm);
-    return within(
-      'minimize',
-      () => transaction('minimize', differentiate, ([, gradients]) => this.#update('minimize', gradients))[0],
-    );
+    const update = ([, gradients]: [R, Gradients]) =>
+      refuse ? this.#updateOrRefuse(gradients, refuse) : this.#update('minimize', gradients);
+    return within('minimize', () => transaction('minimize', differentiate, update)[0]);
   }
 
   /** Takes one step with gradients by name. It skips `null`, and frozen parameters. */
@@ -96,19 +108,95 @@ export abstract class FusedOptimizer extends Optimizer {
 
   /** @internal */
   protected checkCounts(record: Readonly<StateDict>): void {
-    for (const name of this.parameters.keys())
+    const hasStepped = ({ name }: Memory) =>
       checkWhole('loadStateDict', `${name}.step`, record[`${name}.step`].item(), 0);
+    for (const { name, moments } of [...this.#memory.values()].filter(hasStepped)) {
+      if (!moments.every((moment) => Object.hasOwn(record, moment)))
+        fail('Argument', 'loadStateDict', `"${name}" has taken steps, but the state dict lacks ${moments.join(', ')}`);
+    }
   }
 
-  #update(op: string, gradients: Map<Parameter, Tensor>): void {
-    const slots = [];
-    for (const [parameter, gradient] of gradients) {
-      const memory = this.#memory.get(parameter) as (State | null)[];
-      willWrite(op, [parameter, ...memory.filter((state) => state !== null)]);
-      slots.push(parameter, gradient, ...memory);
+  /** @internal Moments that are as new are left out, such as those made for a step that was undone. */
+  protected override *saved(): Iterable<[string, State]> {
+    const count = this.states.size;
+    tracing?.conditions.push(() => this.states.size === count);
+    yield ['lr', this.rate];
+    for (const { name, step, moments } of this.#memory.values()) {
+      yield [`${name}.step`, step];
+      const made = moments.flatMap((moment) => this.states.get(moment) ?? []);
+      if (!made.length || (!tracing && [step, ...made].every(isZero))) continue;
+      for (const [i, state] of made.entries()) yield [moments[i], state];
     }
-    const box = send(op, [...slots, this.rate]);
-    f64.set(this.#settings, box >>> 3);
-    check(op, wasm.optimize(this.#kernel, gradients.size));
+  }
+
+  /** @internal */
+  protected override expected(record: Readonly<StateDict>): Map<string, Tensor> {
+    const wanted = new Map<string, Tensor>([['lr', this.rate]]);
+    for (const [parameter, { name, step, moments }] of this.#memory) {
+      wanted.set(`${name}.step`, step);
+      if (moments.some((moment) => record?.[moment] !== undefined))
+        for (const moment of moments) wanted.set(moment, parameter);
+    }
+    return wanted;
+  }
+
+  /** @internal Moments that the record lacks go back to zeros, and zeros in the record make no moments. */
+  protected override load(record: Readonly<StateDict>): void {
+    const hasLearnt = ([, { name, moments }]: [Parameter, Memory]) =>
+      [`${name}.step`, ...moments].some((key) => record[key] && !isZero(record[key]));
+    within('loadStateDict', () => {
+      const learners = new Map([...this.#memory].filter(hasLearnt));
+      this.#withMoments(learners.keys(), () => {
+        const values = Array.from(this.states, ([name, state]) => [name, record[name] ?? zerosLike(state)]);
+        super.load(Object.fromEntries(values));
+      });
+    });
+  }
+
+  #memoryOf(parameter: Parameter): Memory {
+    return this.#memory.get(parameter) as Memory;
+  }
+
+  /** Makes the moments that these parameters lack, and runs `use`. If that throws, they are not kept. */
+  #withMoments(parameters: Iterable<Parameter>, use: () => void): void {
+    this.allocate((add) => {
+      for (const parameter of parameters) {
+        // Not zerosLike, whose result has no values while jit traces.
+        for (const moment of this.#memoryOf(parameter).moments)
+          if (!this.states.has(moment))
+            within('zeros', () => add(moment, zeros(parameter.shape, { dtype: parameter.dtype })));
+      }
+      use();
+    }, this.states.size);
+  }
+
+  #update(op: string, gradients: Gradients): void {
+    this.#withMoments(gradients.keys(), () => {
+      const operands = [];
+      for (const [parameter, gradient] of gradients) {
+        const { step, slots } = this.#memoryOf(parameter);
+        const memory = [step, ...slots.map((moment) => (moment ? (this.states.get(moment) as State) : null))];
+        willWrite(op, [parameter, ...memory.filter((state) => state !== null)]);
+        operands.push(parameter, gradient, ...memory);
+      }
+      const box = send(op, [...operands, this.rate]);
+      f64.set(this.#settings, box >>> 3);
+      check(op, wasm.optimize(this.#kernel, gradients.size));
+    });
+  }
+
+  /** An update that can be undone copies all that it writes, so that is kept for gradients that are not safe. */
+  #updateOrRefuse(gradients: Gradients, refuse: (what: string) => never): void {
+    const isSafe = (gradient: Tensor) => gradient.norm().item() * Math.max(this.lr, 1) < SAFE_NORM;
+    if ([...gradients.values()].every(isSafe)) return this.#update('minimize', gradients);
+    transaction('minimize', () => {
+      this.#update('minimize', gradients);
+      for (const [parameter, gradient] of gradients) {
+        const { name, moments } = this.#memoryOf(parameter);
+        if (!isAllFinite(gradient)) refuse(`the gradient of "${name}"`);
+        const written = [parameter, ...moments.map((moment) => this.states.get(moment) as State)];
+        if (!written.every(isAllFinite)) refuse(`the update of "${name}"`);
+      }
+    });
   }
 }

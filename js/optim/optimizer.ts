@@ -1,7 +1,7 @@
 // What the optimizers share: their parameters, their state, and the gradient of a loss.
 
 import { callNow, checkNoMore, checkNumber, isPlainObject, reject } from '../checks.js';
-import { refuseUnderJit } from '../compile/tracing.js';
+import { refuseUnderJit, tracing } from '../compile/tracing.js';
 import { DISPOSE } from '../dispose.js';
 import { fail, VjpRefusal } from '../errors.js';
 import { nullable, option, readOptions } from '../options.js';
@@ -17,10 +17,15 @@ import { checkPositive, clip } from './clip.js';
 /** Parameters by name, as `module.parameters()` gives them, or in an array. */
 export type Parameters = Readonly<Record<string, Parameter>> | readonly Parameter[];
 
+/** @internal */
+export const ON_NON_FINITE = Symbol('onNonFinite');
+
 /** Options of `minimize`. */
 export interface MinimizeOptions {
   /** Scales the gradients down, so that their joint norm is at most this. */
   clipNorm?: number | null;
+  /** @internal Is told what would not be finite in a step, and stops that step by throwing. */
+  [ON_NON_FINITE]?: (what: string) => never;
 }
 
 export const readClipNorm = (options: MinimizeOptions | undefined, surplus: unknown[]): number | null =>
@@ -32,8 +37,9 @@ export abstract class Optimizer {
   protected readonly parameters = new Map<string, Parameter>();
   /** @internal The learning rate as state, so that a compiled step sees it change. */
   protected readonly rate: State;
+  /** @internal By their names in a state dict. */
+  protected readonly states = new Map<string, State>();
   readonly #name: string;
-  readonly #states = new Map<string, State>();
   #lr = 0;
 
   /** @internal */
@@ -53,9 +59,11 @@ export abstract class Optimizer {
     this.rate = this.allocate((add) => add('lr', lr));
   }
 
-  /** The learning rate. It may be set between steps. */
+  /** The learning rate. It may be set between steps. A compiled function that reads it is traced again for each rate. */
   get lr(): number {
-    return this.#lr;
+    const lr = this.#lr;
+    tracing?.conditions.push(() => this.#lr === lr);
+    return lr;
   }
 
   set lr(lr: number) {
@@ -81,24 +89,23 @@ export abstract class Optimizer {
   /** What it has learnt and its learning rate, as a flat record such as `{ lr, 'fc1.weight.exp_avg', ... }`. */
   stateDict(...surplus: never[]): StateDict {
     checkNoMore('stateDict', surplus);
-    return within('stateDict', () => snapshot([...this.#states]));
+    return within('stateDict', () => snapshot(this.saved()));
   }
 
   /** Takes up the state dict of an optimizer with the same parameters and options: all of it, or on an error none. */
   loadStateDict(record: Readonly<StateDict>, ...surplus: never[]): void {
     checkNoMore('loadStateDict', surplus);
     refuseUnderJit(this.#name, 'setting lr');
-    checkStateDict(record, this.#states, true);
+    checkStateDict(record, this.expected(record), true);
     const lr = checkNumber('loadStateDict', 'lr', record.lr.item());
     this.checkCounts(record);
-    const values = Array.from(this.#states.keys(), (name) => record[name]);
-    assignAll('loadStateDict', [...this.#states.values()], values);
+    this.load(record);
     this.#noteLr(lr);
   }
 
   /** Frees its state, but not the parameters. It is safe to repeat. */
   dispose(): void {
-    for (const state of this.#states.values()) state.dispose();
+    for (const state of this.states.values()) state.dispose();
   }
 
   /** `dispose()`, for `using`. */
@@ -109,17 +116,36 @@ export abstract class Optimizer {
   /** @internal Throws unless the counters in a state dict of the right form are ones that a run could have reached. */
   protected abstract checkCounts(record: Readonly<StateDict>): void;
 
-  /** @internal Runs `make`, which makes the optimizer's buffers through `add`. If it throws, none is left. */
-  protected allocate<T>(make: (add: (name: string, first: Tensor | number) => State) => T): T {
+  /** @internal The states that go into a state dict. */
+  protected saved(): Iterable<[string, State]> {
+    return this.states;
+  }
+
+  /** @internal The names and shapes that this record must have. It has not been checked yet. */
+  protected expected(_record: Readonly<StateDict>): ReadonlyMap<string, Tensor> {
+    return this.states;
+  }
+
+  /** @internal Writes a record that has been checked: all of it, or on an error none. */
+  protected load(record: Readonly<StateDict>): void {
+    const values = Array.from(this.states.keys(), (name) => record[name]);
+    assignAll('loadStateDict', [...this.states.values()], values);
+  }
+
+  /** @internal Runs `make`, which makes buffers through `add`. If it throws, only the `kept` oldest buffers are left. */
+  protected allocate<T>(make: (add: (name: string, first: Tensor | number) => State) => T, kept = 0): T {
     const add = (name: string, first: Tensor | number): State => {
       const state = buffer(first, typeof first === 'number' ? { dtype: 'float64' } : {});
-      this.#states.set(name, state);
+      this.states.set(name, state);
       return state;
     };
     try {
       return within(this.#name, () => make(add));
     } catch (error) {
-      this.dispose();
+      for (const [name, state] of [...this.states].slice(kept)) {
+        state.dispose();
+        this.states.delete(name);
+      }
       throw error;
     }
   }

@@ -5,6 +5,12 @@ import { contentsOf, held, makeTraining, refuses, x, y } from '../io/helpers.mjs
 
 const close = (actual, expected) => assert.ok(Math.abs(actual - expected) < 1e-6, `${actual} is not ${expected}`);
 
+/** The first step makes the moments, which a count of memory would take for a leak. */
+async function withMoments(training) {
+  await wg.fit(training.model, [x, y], { optimizer: training.optimizer });
+  return training;
+}
+
 test('fit is the loop that one would write by hand', async () => {
   const schedule = (step) => 0.1 / (1 + step);
   const byHand = makeTraining(3);
@@ -139,7 +145,7 @@ test('a signal that is aborted already changes nothing', async () => {
 
 for (const poison of [NaN, Infinity]) {
   test(`a loss of ${poison} stops it before that step changes anything`, async () => {
-    const training = makeTraining(0);
+    const training = await withMoments(makeTraining(0));
     const files = [];
     const loss = (output, labels) => wg.crossEntropy(output, labels).mul(files.length === 2 ? poison : 1);
     const onProgress = () => files.push(wg.io.saveTraining(training));
@@ -150,7 +156,7 @@ for (const poison of [NaN, Infinity]) {
 }
 
 test('memory is flat while it runs, and as before once it ends', async () => {
-  const { model, optimizer } = makeTraining(0);
+  const { model, optimizer } = await withMoments(makeTraining(0));
   const before = held();
   const during = new Set();
   const onProgress = () => during.add(JSON.stringify(held()));
@@ -159,7 +165,7 @@ test('memory is flat while it runs, and as before once it ends', async () => {
 });
 
 test('bad arguments are refused', async () => {
-  const { model, optimizer } = makeTraining(0);
+  const { model, optimizer } = await withMoments(makeTraining(0));
   const short = y.slice(0, 0, 5);
   const fit =
     (options, data = [x, y]) =>

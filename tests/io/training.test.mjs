@@ -56,14 +56,14 @@ test('a version 1 file opens, with all that it holds', () => {
   assert.deepEqual([training.model.calls.item(), training.optimizer.lr], [4, 0.01]);
   const [stored, loaded] = [file, saveTraining({ ...training, step: 4 })].map((bytes) => wg.io.loadSafetensors(bytes));
   assert.deepEqual(contentsOf(loaded.tensors), contentsOf(stored.tensors));
-  assert.deepEqual(loaded.metadata, stored.metadata);
+  assert.deepEqual(loaded.metadata, { ...stored.metadata, 'wengert.version': '2' });
 });
 
 test('a load that throws changes nothing', async () => {
   const file = fixture('training-v1.safetensors');
   const withNotes = (notes) => edited(file, ({ metadata }) => Object.assign(metadata, notes));
   const cases = [
-    [withNotes({ 'wengert.version': '2' }), 'Format', /version 2.*newer.*Upgrade/],
+    [withNotes({ 'wengert.version': '3' }), 'Format', /version 3.*newer.*Upgrade/],
     [withNotes({ 'wengert.version': 'one' }), 'Format', /damaged.*version/],
     [withNotes({ step: '-1' }), 'Format', /damaged.*step/],
     [withNotes({ random: `${2n ** 64n},0` }), 'Format', /random state/],
