@@ -8,23 +8,29 @@ export interface Assignment {
   stackTop: number;
 }
 
-/** A script that expects `port` to be defined. Tasks call no import but the clock, so that stands for them all. */
+/**
+ * A script that expects `port` to be defined. Tasks call no import but the clock, so that stands for them all. `serve`
+ * returns when it needs a new instance.
+ */
 export const WORKER_SOURCE = `
 port.onmessage = ({ data: { module, memory, thread, stackTop } }) => {
   let wasm;
-  try {
+  const instantiate = () => {
     const imports = {};
     for (const entry of WebAssembly.Module.imports(module)) {
       (imports[entry.module] ??= {})[entry.name] = entry.kind === 'memory' ? memory : () => performance.now();
     }
     wasm = new WebAssembly.Instance(module, imports).exports;
     wasm._emscripten_stack_restore(stackTop);
+  };
+  try {
+    instantiate();
   } catch (error) {
     return port.postMessage(String(error));
   }
   port.postMessage(null);
   try {
-    wasm.serve(thread, stackTop);
+    for (;; instantiate()) wasm.serve(thread, stackTop);
   } finally {
     wasm.abandon_chunk();
   }

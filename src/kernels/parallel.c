@@ -19,6 +19,8 @@ typedef struct {
   _Alignas(CACHE_LINE) atomic_int unclaimed;
   int32_t end;
   atomic_uint served; // by this share's thread, from any share
+  bool is_held;       // its thread has claimed `held`, and left it for its next instance
+  int32_t held;
 } share;
 
 static share shares[WG_MAX_THREADS];
@@ -61,16 +63,30 @@ static void finish_chunk(void) {
   if (--job.unfinished == 0 && job.caller_sleeps) wg_wake_all(&job.unfinished);
 }
 
+static void run_chunk(int thread, int32_t chunk) {
+  job.task(job.context, chunk);
+  shares[thread].served++;
+  finish_chunk();
+}
+
+static bool sees_whole_heap(void) {
+  static _Thread_local int known_pages;
+  if (known_pages == job.heap_pages) return true;
+  wg_refresh_heap();
+  known_pages = job.heap_pages;
+  return wg_heap_pages() >= known_pages;
+}
+
 // Gives the number of chunks that it ran.
 static int32_t run_chunks(int thread) {
-  static _Thread_local int known_pages;
   int32_t done = 0;
   for (int i = 0, count = threads; i < count; i++)
     for (int32_t chunk; claim(&shares[(thread + i) % count], &chunk); done++) {
-      if (thread > 0 && known_pages != job.heap_pages) wg_refresh_heap(), known_pages = job.heap_pages;
-      job.task(job.context, chunk);
-      shares[thread].served++;
-      finish_chunk();
+      if (thread > 0 && !sees_whole_heap()) {
+        shares[thread].is_held = true, shares[thread].held = chunk;
+        return done;
+      }
+      run_chunk(thread, chunk);
     }
   return done;
 }
@@ -89,9 +105,12 @@ static bool spin_while(atomic_int *word, int value, double deadline) {
 void wg_serve(int thread) {
   wg_kernel_scratch scratch;
   wg_adopt_scratch(&scratch);
+  share *own = &shares[thread];
+  if (own->is_held) own->is_held = false, run_chunk(thread, own->held);
   for (;;) {
     int seen = job.number;
     run_chunks(thread);
+    if (own->is_held) return;
     if (spin_while(&job.number, seen, wg_clock_ms() + SPIN_MS)) continue;
     sleepers++;
     wg_sleep_while(&job.number, seen);

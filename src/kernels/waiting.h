@@ -17,8 +17,9 @@ static inline void wg_wake_all(atomic_int *word) { __builtin_wasm_memory_atomic_
 
 static inline int wg_heap_pages(void) { return (int)__builtin_wasm_memory_size(0); }
 
-// V8 tells other threads late that a heap has grown, and until then checks their copies against its old
-// size. Growing it by nothing brings a thread up to date.
+// An engine may tell other threads late that a heap has grown, and until then check their copies against its
+// old size. Growing it by nothing brings V8 up to date. The JavaScriptCore of Safari 26.2 needs a new
+// instance (WebKit bug 303387).
 static inline void wg_refresh_heap(void) { __builtin_wasm_memory_grow(0, 0); }
 #else
 #include <sched.h>

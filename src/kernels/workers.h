@@ -16,8 +16,9 @@ enum { WG_WORKER_STACK_BYTES = sizeof(wg_kernel_scratch) + (512 << 10) };
 // Splits work between this many threads from now on. A page's main thread may not sleep.
 void wg_use_threads(int count, bool caller_may_sleep);
 
-// The life of a worker, whose number is from 1.
-_Noreturn void wg_serve(int thread);
+// The life of a worker, whose number is from 1. It returns if its instance cannot see all of the heap, and
+// must then be called at once on a new one.
+void wg_serve(int thread);
 
 // For a worker that has trapped. The caller then traps too, as it would have alone, and does not hang.
 void wg_abandon_chunk(void);

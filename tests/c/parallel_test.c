@@ -11,7 +11,10 @@
 enum { THREADS = 3, MOST_CHUNKS = 100 };
 static const double MUCH_WORK = 1e9;
 
-static void *serve(void *number) { wg_serve(*(int *)number); }
+static void *serve(void *number) {
+  wg_serve(*(int *)number);
+  return NULL;
+}
 
 static void count_chunk(void *visits, int32_t chunk) { ((int *)visits)[chunk]++; }
 
