@@ -1,6 +1,7 @@
 // The running module: its exports, its memory, its errors, and the inbox. src/wasm/boundary.h is the other side.
 import { type ErrorKind, fail, type Source } from './errors.js';
 import { ERROR, INBOX, SLOT } from './layout.js';
+import { encodeUtf8, utf8Decoder } from './utf8.js';
 
 /** A place in the module's memory. Exports give it signed, so it is read with `>>> 0`. */
 export type Address = number;
@@ -54,9 +55,12 @@ export function writeInts(at: Address, values: readonly number[]): void {
   for (let i = 0; i < values.length; i++) i32[(at >>> 2) + 1 + i] = values[i];
 }
 
-const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
-export const readText = (at: Address): string => decoder.decode(u8.slice(at, u8.indexOf(0, at)));
-export const encodeText = (text: string): Uint8Array => new TextEncoder().encode(`${text}\0`);
+let decoder: TextDecoder | undefined;
+export function readText(at: Address): string {
+  decoder ??= utf8Decoder({ ignoreBOM: true });
+  return decoder.decode(u8.slice(at, u8.indexOf(0, at)));
+}
+export const encodeText = (text: string): Uint8Array => encodeUtf8(`${text}\0`);
 
 // ---- Errors ----
 

@@ -26,7 +26,7 @@ export interface Info {
   relaxedSimd: boolean;
   /** How many threads compute, the calling one included. */
   threads: number;
-  /** A sentence for each faster path that is not taken, with the reason. */
+  /** A sentence for each faster path that is not taken, and for a heap below `maxMemory`, with the reason. */
   notes: string[];
 }
 
@@ -43,7 +43,10 @@ const RELAXED_MADD = [0xfd, 0x85, 0x02];
 function refuseToStart(error: Error): never {
   if (error instanceof RangeError)
     fail('OutOfMemory', 'init', `there is no room for the heap. Lower maxMemory (${error})`);
-  const advice = "A Content Security Policy must have 'wasm-unsafe-eval' in script-src";
+  const advice =
+    typeof location === 'object' // a page, or one of its workers
+      ? "A Content Security Policy must have 'wasm-unsafe-eval' in script-src"
+      : 'Wengert cannot run on hosts that forbid it, such as Cloudflare Workers';
   fail('NotInitialized', 'init', `this platform refused to compile WebAssembly. ${advice} (${error})`);
 }
 
@@ -74,10 +77,14 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   const bytes = unpack(parts.map((part) => part.default).join(''));
   const explain = (error: Error) => void notes.push(`Computing on one thread, because ${error.message}.`);
   const pool = threads === 1 ? undefined : await startPool(bytes, threads, maxMemory, notes).catch(explain);
-  const { exports, memory } = pool?.engine ?? (await instantiate(bytes, maxMemory, false).catch(refuseToStart));
-  connect(exports, memory);
+  const engine = pool?.engine ?? (await instantiate(bytes, maxMemory, false).catch(refuseToStart));
+  if (engine.maxMemory < maxMemory)
+    notes.push(
+      `The heap is limited to ${Math.floor(engine.maxMemory / 2 ** 20)} MiB, because this platform refused more.`,
+    );
+  connect(engine.exports, engine.memory);
   installMethods();
-  startSpilling(maxMemory);
+  startSpilling(engine.maxMemory);
   manualSeed(Math.floor(Math.random() * 2 ** 53));
   running = { relaxedSimd: relaxed, threads: pool?.threads ?? 1, notes };
 }

@@ -1,8 +1,10 @@
 // safetensors: the header's length in 8 bytes, a JSON header, and then the tensors' bytes with no gap between them.
+
 import { checkNoMore, describe, isPlainObject, reject } from '../checks.js';
 import { fail } from '../errors.js';
 import { within } from '../owners.js';
 import { checkTensor, type Tensor } from '../tensor.js';
+import { encodeUtf8, utf8Decoder } from '../utf8.js';
 import { allocate, type Bytes, checkBytes, checkLength, notA, viewOf } from './bytes.js';
 import {
   decode,
@@ -52,7 +54,7 @@ function parseHeader(op: string, bytes: Uint8Array): { header: Record<string, un
   let header: unknown;
   try {
     // The copy is for browsers, which decode no shared memory.
-    header = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes.slice(PREFIX, dataStart)));
+    header = JSON.parse(utf8Decoder({ fatal: true }).decode(bytes.slice(PREFIX, dataStart)));
   } catch (error) {
     fail('Format', op, `the header is not JSON in UTF-8: ${(error as Error).message}`);
   }
@@ -135,7 +137,7 @@ export function writeSafetensors(
     { dtype: SAVED_AS[tensor.dtype], shape: tensor.shape, data_offsets: [begin, begin + encodedLength(tensor)] },
   ]);
   const notes = Object.keys(metadata).length ? [[METADATA, metadata]] : [];
-  const header = new TextEncoder().encode(JSON.stringify(Object.fromEntries([...notes, ...fields])));
+  const header = encodeUtf8(JSON.stringify(Object.fromEntries([...notes, ...fields])));
   if (header.length > MAX_HEADER) fail('Limit', op, `the names and metadata may take ${MAX_HEADER} bytes at most`);
   const dataStart = PREFIX + Math.ceil(header.length / 8) * 8;
 

@@ -57,7 +57,7 @@ export async function startPool(
   const asked = wanted === 'auto' ? automatic(platform.cores) : wanted;
   if (asked === 1) throw new Error('this machine has one core');
   const engine = await instantiate(bytes, maxMemory, true);
-  const affordable = 1 + Math.floor((maxMemory * HEAP_SHARE) / engine.exports.worker_bytes());
+  const affordable = 1 + Math.floor((engine.maxMemory * HEAP_SHARE) / engine.exports.worker_bytes());
   if (affordable === 1) throw new Error('maxMemory leaves no room for more');
   const threads = Math.min(asked, affordable, MOST_THREADS);
   await startWorkers(platform, engine, threads - 1);

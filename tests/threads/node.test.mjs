@@ -73,6 +73,25 @@ test('the heap grows under the workers, up to maxMemory', async () => {
   assert.equal(after, 3);
 });
 
+test('a heap that fills slowly grows in few steps', async () => {
+  const sizes = await run('creep', { threads: 1 });
+  assert.ok(sizes.at(-1) > 125 * MiB && sizes.length < 30, `${sizes.length} steps to ${sizes.at(-1)} bytes`);
+});
+
+test('where a large shared memory is refused, threads run on a smaller one', async () => {
+  const { threads, notes, heapBytes, maxima } = await run('scarceAddresses', { threads: 2, most: 300 * MiB });
+  assert.deepEqual({ threads, maxima }, { threads: 2, maxima: [0, 1, 2, 3, 4] });
+  assert.match(notes.join(), /heap is limited to 256 MiB/);
+  assert.ok(heapBytes <= 256 * MiB);
+});
+
+test('where only a tiny shared memory is allowed, one thread has the whole heap', async () => {
+  const { threads, notes } = await run('scarceAddresses', { threads: 2, most: 100 * MiB });
+  assert.equal(threads, 1);
+  assert.match(notes.join(), /one thread, because no addresses/);
+  assert.doesNotMatch(notes.join(), /limited/);
+});
+
 test('a loop that fails on every thread gives one whole error', async () => {
   const [one, many] = await Promise.all([1, 4].map((threads) => run('failingLoop', { threads })));
   assert.equal(one.messages.length, 1);

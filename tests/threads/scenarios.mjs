@@ -58,6 +58,33 @@ const scenarios = {
     return scenarios.info(options);
   },
 
+  // As on iOS, a large shared memory is refused. Tensors that are held must then be spilled to fit the smaller one.
+  async scarceAddresses({ most, ...options }) {
+    WebAssembly.Memory = class extends WebAssembly.Memory {
+      constructor(limits) {
+        if (limits.shared && limits.maximum * 65536 > most) throw new RangeError('no addresses');
+        super(limits);
+      }
+    };
+    const info = await scenarios.info(options);
+    const held = Array.from({ length: 5 }, (_, i) => wg.full([2 ** 24], i));
+    return { ...info, heapBytes: wg.memory().heapBytes, maxima: held.map((x) => x.max().item()) };
+  },
+
+  // A tape holds each small result, so the heap fills a little at a time.
+  async creep(options) {
+    await wg.init(options);
+    const sizes = new Set();
+    wg.grad((x) => {
+      for (let i = 0; i < 1000; i++) {
+        x = x.tanh();
+        sizes.add(wg.memory().heapBytes);
+      }
+      return x.sum();
+    })(wg.ones([2 ** 15]));
+    return [...sizes];
+  },
+
   // Each round's tensors lie in memory that did not exist in the round before.
   async growth(options) {
     await wg.init(options);
