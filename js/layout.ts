@@ -2,7 +2,17 @@
 
 export const MAX_DIMS = 8;
 
-export const TENSOR = { key: 0, dtype: 8, size: 12, shape: 16, data: 84, storage: 88, node: 96, refs: 112 } as const;
+export const TENSOR = {
+  key: 0,
+  dtype: 8,
+  size: 12,
+  shape: 16,
+  data: 96,
+  storage: 100,
+  node: 108,
+  name: 120,
+  refs: 124,
+} as const;
 export const STORAGE = { refs: 0, bytes: 4 } as const;
 export const NODE = { op: 0, count: 4, inputs: 8, attrs: 12, output: 16, origin: 20, source: 24 } as const;
 export const OP = { name: 0, rule: 4, class: 8, params: 12 } as const;

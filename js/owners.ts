@@ -5,8 +5,12 @@ import { DISPOSE } from './dispose.js';
 import { unwatch, watch } from './forgotten.js';
 import { checkStack, FRAMES_FOR_CLEAN_UP } from './stack.js';
 
+export const EXPIRE = Symbol('expire');
+
 export interface Owned {
   dispose(): void;
+  /** Takes the place of `dispose` at the end of a scope. `op` is the function whose scope that is. */
+  [EXPIRE]?(op: string): void;
   readonly isDisposed?: boolean;
 }
 
@@ -23,7 +27,7 @@ export class Scope {
   members: Owned[] = [];
   /** What an absentee joins when it comes back: this scope while it is open. Without an heir, they are disposed of. */
   heir: Scope | undefined = this;
-  /** Must hear of the scope's end before the tensors go. */
+  /** Hears of the scope's end before the tensors go. */
   surroundings: Owned | undefined;
   /** When it was last swept, if ever, and what its tensors then weighed. */
   sweptAt: number | undefined;
@@ -33,14 +37,12 @@ export class Scope {
   /** How many members it had when a sweep was last considered. */
   membersAtLook = 0;
 
+  /** `op` is the function that opened it. */
+  constructor(readonly op = 'scope') {}
+
   add(owned: Owned): void {
     // A list would keep a resource from being forgotten.
     if (this !== outside || !(owned instanceof Resource)) this.members.push(owned);
-  }
-
-  readmit(owned: Owned): void {
-    this.add(owned);
-    if (this.surroundings) this.add(this.surroundings);
   }
 }
 
@@ -127,12 +129,15 @@ function outlivesScope(owned: Owned): boolean {
 function end(scope: Scope, returned: Set<Owned> | undefined): void {
   if (returned) for (const owned of returned) absentees?.recall(owned);
   scope.heir = undefined;
+  scope.surroundings?.dispose();
   const { members } = scope;
   for (let i = members.length - 1; i >= 0; i--) {
     const owned = members[i];
     if (isKept(owned)) outside.add(owned);
     else if (returned?.has(owned)) current.add(owned);
-    else if (!(pins.size && outlivesScope(owned))) owned.dispose();
+    else if (pins.size && outlivesScope(owned)) continue;
+    else if (owned[EXPIRE]) owned[EXPIRE](scope.op);
+    else owned.dispose();
   }
   scope.members = []; // an absentee may keep the scope itself alive
   if (scope.sweptAt !== undefined && !scope.heir) absentees?.abandon(scope);
@@ -141,7 +146,7 @@ function end(scope: Scope, returned: Set<Owned> | undefined): void {
 /** `scope` for the library's own use: `op` is blamed if `fn` is at fault. */
 export function within<T>(op: string, fn: () => T): T {
   checkStack(op, FRAMES_FOR_CLEAN_UP);
-  const scope = new Scope();
+  const scope = new Scope(op);
   let returned: Set<Owned> | undefined;
   enter(scope);
   try {

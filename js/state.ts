@@ -1,12 +1,12 @@
 // Parameters and buffers: the only things that change.
 import { checkNoMore, checkOptions, reject } from './checks.js';
-import { refuseUnderJit } from './compile/tracing.js';
 import { type Address, check, wasm } from './engine.js';
 import { fromData, label, type TensorLike, type TensorOptions } from './from-data.js';
 import { getRandomState, setRandomState } from './generator.js';
 import { send } from './mail.js';
 import { full } from './ops/making.js';
 import { Resource, within } from './owners.js';
+import { makeRoom } from './spill/sweep.js';
 import { addressOf, exchange, hold, isDisposed, isTensor, PERMIT, Tensor } from './tensor.js';
 
 const releaser = (address: Address) => () => wasm.retire(address);
@@ -21,7 +21,7 @@ export class State extends Tensor {
     this.#resource = new Resource(releaser(address)).goWith(this);
   }
 
-  /** Writes a tensor of the same shape, or one number throughout. The dtype stays. No gradient passes through a write. */
+  /** Writes a tensor of the same shape, or one number throughout. The dtype stays. A gradient passes through the write only if this is a trainable parameter. */
   assign(value: Tensor | number, ...surplus: never[]): this {
     checkNoMore('assign', surplus);
     if (typeof value !== 'number' && !isTensor(value)) reject('assign', 'the value', 'a tensor or a number', value);
@@ -73,8 +73,10 @@ export function buffer(value: Tensor | TensorLike, options?: StateOptions, ...su
 }
 
 export function setTrainable(state: Parameter, trainable: boolean): void {
-  if (state.requiresGrad !== trainable) refuseUnderJit('freeze', 'freezing or unfreezing');
-  wasm.set_requires_grad(addressOf('freeze', state), trainable);
+  if (state.requiresGrad === trainable) return;
+  willWrite('freeze', [state]);
+  makeRoom('freeze');
+  check('freeze', wasm.set_trainable(addressOf('freeze', state), trainable));
 }
 
 /** For each transaction that is open, what the states that it wrote held before. */

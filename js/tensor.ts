@@ -1,7 +1,7 @@
 // The Tensor class: a handle on one tensor in the engine. Its ops are added by ops/methods.ts.
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { checkNoMore, reject, showShape, spanOf } from './checks.js';
+import { checkNoMore, describe, reject, showShape, spanOf } from './checks.js';
 import { tracing } from './compile/tracing.js';
 import { DISPOSE } from './dispose.js';
 import { ARRAY_OF, DTYPES, type DType, isFloat, type TensorData } from './dtype.js';
@@ -21,7 +21,7 @@ import { fail } from './errors.js';
 import { TENSOR } from './layout.js';
 import { type Operation, operationAt } from './operation.js';
 import type { Methods } from './ops/methods.js';
-import { current, OWNED } from './owners.js';
+import { current, EXPIRE, OWNED } from './owners.js';
 import { print } from './print.js';
 import type { Spilled } from './spill/spilled.js';
 import { clock, makeRoom } from './spill/sweep.js';
@@ -50,6 +50,15 @@ export let lastUse: (tensor: Tensor) => number;
 /** What there is of the tensor while it is spilled. */
 export let spilledOf: (tensor: Tensor) => Spilled | undefined;
 
+/** Says how a tensor came to be disposed of, and what to do about it. */
+let explainDisposal: (tensor: Tensor) => string;
+
+/** `structuredClone` and `postMessage` would copy a handle as `{}`. They refuse a symbol, and V8's error quotes it. */
+const UNCLONABLE = Symbol('a tensor is a handle. Send its data(), or the bytes from wg.io.saveSafetensors()');
+
+/** Hears of each tensor whose values JS reads. */
+export const reading: { listener?: (tensor: Tensor) => void } = {};
+
 export const isDisposed = (tensor: Tensor): boolean => !peek(tensor) && !spilledOf(tensor)?.isAlive;
 
 export interface Tensor extends Methods {}
@@ -61,6 +70,11 @@ export class Tensor {
   #shape: readonly number[] | undefined;
   #spilled: Spilled | undefined;
   #lastUse = clock.now;
+  /** The function whose end freed it, and the name that it had. */
+  #freedBy: string | undefined;
+  #lastName: string | null = null;
+  /** @internal */
+  readonly unclonable = UNCLONABLE;
 
   static {
     isTensor = (value): value is Tensor => typeof value === 'object' && value !== null && #address in value;
@@ -78,6 +92,13 @@ export class Tensor {
     };
     lastUse = (tensor) => tensor.#lastUse;
     spilledOf = (tensor) => tensor.#spilled;
+    explainDisposal = (tensor) => {
+      const name = tensor.#lastName === null ? 'the tensor' : `the tensor ${describe(tensor.#lastName)}`;
+      const op = tensor.#freedBy ?? tensor.#spilled?.absentFrom?.op;
+      if (!op) return `${name} was disposed of, by dispose()`;
+      const how = op === 'minimize' ? 'beside the loss, as [loss, wg.aux(x)]' : 'from there';
+      return `${name} was made inside ${op}(), and was disposed of when that ended. Return it ${how}, or keep() it`;
+    };
   }
 
   /** @internal */
@@ -183,6 +204,20 @@ export class Tensor {
     this.dispose();
   }
 
+  /** @internal */
+  [EXPIRE](op: string): void {
+    if (isDisposed(this)) return;
+    if (this.#address && readAddress(this.#address + TENSOR.name)) this.#lastName = nameAt(this.#address);
+    this.#freedBy = op;
+    this.dispose();
+  }
+
+  /** Always throws, since JSON would hold `{}` in the place of the values. Use `toArray()`, or `wg.io.saveSafetensors`. */
+  toJSON(): never {
+    const advice = 'Save weights with wg.io.saveSafetensors(), or read the values with toArray()';
+    return fail('Argument', 'toJSON', `a tensor is a handle, whose values JSON would lose. ${advice}`);
+  }
+
   /** The values, shortened if there are many, with the shape and the dtype. */
   toString(): string {
     return print(this);
@@ -223,15 +258,9 @@ export function addressOf(op: string, tensor: Tensor): Address {
 
 /** The same, for a caller that holds other addresses, and has made room itself. */
 export function addressAmongOthers(op: string, tensor: Tensor): Address {
-  tracing?.noteUse(tensor);
-  return (
-    visit(op, tensor) ||
-    fail(
-      'Disposed',
-      op,
-      'the tensor was disposed of, by dispose() or at the end of a scope or transform. Return it from there, or keep() it',
-    )
-  );
+  const address = visit(op, tensor) || fail('Disposed', op, explainDisposal(tensor));
+  tracing?.noteUse(tensor, readKey(address + TENSOR.key));
+  return address;
 }
 
 export function checkTensor(op: string, name: string, value: unknown): Tensor {
@@ -262,6 +291,7 @@ export function elementsAt(address: Address): TensorData {
 /** Shows `look` the elements in row-major order. It must not call the engine. */
 export function read<T>(op: string, tensor: Tensor, look: (elements: TensorData) => T): T {
   makeRoom(op);
+  reading.listener?.(tensor);
   const dense = check(op, wasm.dense(addressAmongOthers(op, tensor)));
   try {
     return look(elementsAt(dense));

@@ -26,6 +26,8 @@ export class Trace {
   address: Address;
   /** The custom rules that its nodes may have, and sets of them. Only this keeps them alive once the program yields. */
   rules = new Set<object>();
+  /** Whether the last reverse sweep met a value that was computed from parameters outside this trace. */
+  metPrecomputed = false;
   readonly #resource: Resource;
   #runs = 0;
   #isDoomed = false;
@@ -87,6 +89,7 @@ export class Trace {
     try {
       if (lastUse) this.free();
       check(this.op, wasm.reverse_run(sweep));
+      this.metPrecomputed = wasm.reverse_met_precomputed(sweep) !== 0;
       return new Map(receive().map((flow) => [flow.key, flow]));
     } finally {
       wasm.reverse_free(sweep);

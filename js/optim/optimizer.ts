@@ -41,6 +41,7 @@ export abstract class Optimizer {
   protected readonly states = new Map<string, State>();
   readonly #name: string;
   #lr = 0;
+  #hasWarned = false;
 
   /** @internal */
   constructor(op: string, parameters: Parameters, lr: number) {
@@ -154,7 +155,7 @@ export abstract class Optimizer {
   protected differentiate<R extends Loss>(fn: () => R, clipNorm: number | null): [R, Map<Parameter, Tensor>] {
     const trainable = [...this.parameters].filter(([, parameter]) => parameter.requiresGrad);
     const call = new Differentiated('minimize', [trainable.map(([, parameter]) => parameter)], 0);
-    const [result, flowAt] = backpropagate('minimize', () => callNow('minimize', fn), call);
+    const [result, flowAt, metPrecomputed] = backpropagate('minimize', () => callNow('minimize', fn), call);
     const reached: Parameter[] = [];
     const gradients: Tensor[] = [];
     call.sources.forEach((source, i) => {
@@ -169,6 +170,14 @@ export abstract class Optimizer {
       const why = 'the loss depends on none of its trainable parameters';
       const advice = "Compute the loss inside the callback, from this optimizer's model";
       throw new VjpRefusal('UnknownOutput', 'minimize', 'the loss', why, `${why}. ${advice}`);
+    }
+    if (metPrecomputed && reached.length < trainable.length && !this.#hasWarned) {
+      this.#hasWarned = true;
+      const [name] = trainable.find(([, parameter]) => !reached.includes(parameter)) ?? [];
+      console.warn(
+        `minimize: the loss does not reach the parameter "${name}", and it uses a value that was computed from parameters ` +
+          'before the step. Only what runs inside the callback is differentiated. Compute that value there, or detach() it if it is meant as a constant',
+      );
     }
     const clipped = clipNorm === null ? gradients : clip(gradients, clipNorm)[0];
     return [result, new Map(reached.map((parameter, i) => [parameter, clipped[i]]))];

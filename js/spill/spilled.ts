@@ -65,7 +65,7 @@ export class Spilled {
   /** Puts the tensor on its scope's list again, which may then pass it on. It stays spilled. */
   recall(tensor: Tensor): void {
     if (!this.isAlive) return;
-    this.absentFrom?.heir?.readmit(tensor);
+    this.absentFrom?.heir?.add(tensor);
     this.absentFrom = undefined;
     if (this.shelf) this.shelf.scope = outside;
   }
@@ -86,7 +86,7 @@ export class Spilled {
     i32[(back + TENSOR.data) >>> 2] = first + this.#offset;
     wasm.set_requires_grad(back, this.#requiresGrad);
     if (this.shelf) returns.set(tensor, (returns.get(tensor) ?? 0) + 1);
-    this.absentFrom?.heir?.readmit(tensor);
+    this.absentFrom?.heir?.add(tensor);
     exchange(tensor, back);
     return back;
   }

@@ -39,12 +39,12 @@ function lossIn(op: string, result: unknown): Tensor {
   );
 }
 
-/** Calls `f`, and gives what it returned and the flow at each source. Call it inside a scope. */
+/** Calls `f`, and gives what it returned and what the sweep found. Call it inside a scope. */
 export function backpropagate<R>(
   op: string,
   f: (...args: never[]) => R,
   call: Differentiated,
-): [R, (source: Source) => Flow] {
+): [result: R, flowAt: (source: Source) => Flow, metPrecomputed: boolean] {
   return withTrace(op, 'tape', (tape) => {
     // Only the tape holds the intermediates after this, so each can go as soon as the sweep has passed it.
     const result = call.record(tape, (...args) => within(op, () => f(...args)));
@@ -55,7 +55,7 @@ export function backpropagate<R>(
       call.sources.map((source) => source.tensor),
       true,
     );
-    return [result, (source) => flows.get(source.tensor.key) as Flow];
+    return [result, (source) => flows.get(source.tensor.key) as Flow, tape.metPrecomputed];
   });
 }
 

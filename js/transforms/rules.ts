@@ -9,6 +9,7 @@ import { within } from '../owners.js';
 import { isTensor, type Tensor } from '../tensor.js';
 import { entrust } from '../trace.js';
 import { fitDirection } from './arguments.js';
+import { watchingReads } from './reads.js';
 import type { Surroundings } from './surroundings.js';
 import { vmap } from './vmap.js';
 
@@ -129,14 +130,17 @@ export const hostImports = {
     host(number, (rules, posted) => {
       const inputs = posted as Tensor[];
       const [output, cotangent] = inputs.splice(-2);
-      return answer(rules, list, runBackward(rules, cotangent, inputs, output));
+      const run = () => runBackward(rules, cotangent, inputs, output);
+      return answer(rules, list, watchingReads(rules.name, { inputs, outputs: [output] }, run));
     }),
   jvp: (number: number, list: Address): number =>
     host(number, (rules, posted) => {
       const count = (posted.length - 1) / 2;
       const inputs = posted.slice(0, count) as Tensor[];
       const tangents = inputs.map((input, i) => posted[count + 1 + i] ?? zerosLike(input));
-      return answer(rules, list, [runJvp(rules, tangents, inputs, posted[count] as Tensor)]);
+      const output = posted[count] as Tensor;
+      const run = () => [runJvp(rules, tangents, inputs, output)];
+      return answer(rules, list, watchingReads(rules.name, { inputs, outputs: [output] }, run));
     }),
   batched: (number: number): number =>
     host(number, (rules, posted) =>

@@ -1,8 +1,8 @@
-// A custom rule may close over the tensors of the function that defines it, and it runs after that function has returned.
+// A custom rule or a compiled function may close over the tensors of the scope that defines it, and run after that has ended.
 import { current, type Owned, outside, pin, type Scope, unpin } from '../owners.js';
 import { isTensor } from '../tensor.js';
 
-/** The tensors of one scope and of those around it. They outlive their scopes for as long as a rule needs them. */
+/** The tensors of one scope and of those around it. They outlive their scopes for as long as they have a user. */
 export class Surroundings implements Owned {
   /** Until it ends. */
   #scope: Scope | undefined;
@@ -18,8 +18,11 @@ export class Surroundings implements Owned {
   static here(): Surroundings | undefined {
     if (current === outside) return undefined;
     current.surroundings ??= new Surroundings(current);
-    current.add(current.surroundings); // a scope frees the newest first, so this hears of its end before the tensors so far go
     return current.surroundings as Surroundings;
+  }
+
+  get hasEnded(): boolean {
+    return !this.#scope;
   }
 
   retain(): void {

@@ -52,6 +52,7 @@ void wg_place_beside(wg_plan *plan, wg_tensor *twin, const wg_tensor *t, const w
 static void replace_by_copy(wg_plan *plan, wg_tensor **t) {
   wg_tensor *copy =
       wg_add_new_step(plan, (wg_node){&wg_op_write, 1, t, &(wg_write_attrs){0, (*t)->dtype}, *t});
+  copy->from_parameters = !wg_failed() && (*t)->from_parameters;
   wg_release(*t);
   *t = wg_retain(copy);
 }

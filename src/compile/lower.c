@@ -42,7 +42,7 @@ void wg_lower(wg_plan *plan, const wg_trace *source) {
   for (int i = 0; i < source->inputs.count; i++) {
     const wg_tensor *input = source->inputs.at[i];
     wg_tensor *twin = wg_placeholder(input->shape, input->dtype, plan->trace->serial);
-    twin->requires_grad = !wg_failed() && input->requires_grad;
+    if (!wg_failed()) wg_stand_for(twin, input);
     wg_bind(plan->trace, twin, source->values.at[i]);
   }
   for (int i = 0; i < count; i++)

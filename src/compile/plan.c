@@ -33,7 +33,7 @@ wg_plan *wg_end_compiling(int argument_count, wg_tensor *const *results, int cou
   wg_trace *source = wg_compiling;
   wg_plan draft = {.argument_count = argument_count};
   for (int i = 0; results && i < count; i++) wg_list_push(&draft.results, results[i]);
-  wg_discharge(source, &draft.finals);
+  wg_discharge(source, results ? &draft.finals : NULL);
   wg_close();
   wg_compiling = NULL;
 
@@ -130,6 +130,7 @@ void wg_plan_run(const wg_plan *plan, wg_tensor *(*argument)(int i),
   for (int i = 0; i < plan->results.count; i++) {
     wg_tensor *result = wg_empty(plan->results.at[i]->shape, plan->results.at[i]->dtype);
     berths[inputs + i].data = result->data;
+    result->from_parameters = !wg_failed() && plan->results.at[i]->from_parameters;
     deliver(&result, 1);
   }
   for (int i = 0; i < plan->moving.count && !wg_failed(); i++) {

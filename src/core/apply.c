@@ -53,6 +53,20 @@ static void audit(const wg_node *n) {
   if (wg_now.audit && !wg_now.by_rule && !wg_failed()) wg_now.audit(n, n->out, NULL);
 }
 
+// A path that no tape saw leaves this trace, so that an optimizer can say why a parameter had no gradient.
+static bool comes_from_parameters(const wg_node *n) {
+  if (wg_now.by_rule || !wg_is_float(n->out->dtype) || wg_cuts_paths(n->op)) return false;
+  for (int i = 0; i < n->count; i++)
+    if (n->in[i] && (n->in[i]->from_parameters || (n->in[i]->version && n->in[i]->requires_grad)))
+      return true;
+  return false;
+}
+
+static void record(const wg_node *n) {
+  n->out->from_parameters = comes_from_parameters(n);
+  wg_record(n);
+}
+
 wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attrs) {
   if (wg_failed()) return &wg_poison;
   _Alignas(double) char own_attrs[WG_MAX_ATTRS_BYTES];
@@ -75,7 +89,7 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
   else
     evaluate_composite(&n, stage);
   if (is_timed) wg_end_span(op->name);
-  if (!wg_failed() && !is_inlined) wg_record(&n);
+  if (!wg_failed() && !is_inlined) record(&n);
 
   wg_blamed = outer;
   audit(&n);
@@ -84,7 +98,7 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
 
 wg_tensor *wg_apply_known(const wg_op *op, wg_tensor **in, int count, const wg_tensor *value) {
   wg_node n = {.op = op, .count = count, .in = in, .out = output_from(value, wg_stage_of(in, count))};
-  if (!wg_failed()) wg_record(&n);
+  if (!wg_failed()) record(&n);
   audit(&n);
   return wg_failed() ? &wg_poison : n.out;
 }

@@ -29,3 +29,20 @@ void wg_retain_op(const wg_op *op) {
 void wg_release_op(const wg_op *op) {
   if (op->destroy && --((wg_op *)op)->refs == 0) op->destroy((wg_op *)op);
 }
+
+wg_tensor *wg_first_input(const wg_node *n) { return n->in[0]; }
+
+wg_tensor *wg_first_input_vjp(const wg_node *n, int i, wg_tensor *g) {
+  (void)n, (void)i;
+  return g;
+}
+
+wg_tensor *wg_first_input_jvp(const wg_node *n, wg_tensor **tangents) {
+  (void)n;
+  return tangents[0];
+}
+
+wg_tensor *wg_first_input_batch(const wg_node *n, wg_tensor **in, int32_t size) {
+  (void)size;
+  return wg_apply(n->op, in, n->count, NULL);
+}

@@ -133,6 +133,11 @@ struct wg_op {
   const wg_param *params;
   unsigned types;
   unsigned left_out; // bit i: the rule leaves float input i out
+  int ruled_inputs;  // where there is an `obstacle`, it stops each path through the inputs from here on
+  struct {
+    wg_status status;
+    const char *why;
+  } obstacle;
 
   // The value. `infer` checks the operands and sets the shape and dtype of n->out, which start as the
   // first input's shape and the common dtype. It may put n->attrs in a normal form. Then `view`
@@ -173,8 +178,11 @@ struct wg_op {
   // For an op that is made at run time, and lives as long as its nodes.
   void (*destroy)(wg_op *op);
   int refs;
-  int ruled_inputs; // a custom op has no rule for the inputs from here on
 };
+
+static inline bool wg_cuts_paths(const wg_op *op) {
+  return op->class == WG_UNTRACKED || op->class == WG_EFFECT;
+}
 
 enum { WG_MAX_ATTRS_BYTES = 192 };
 
@@ -187,6 +195,16 @@ void wg_release_op(const wg_op *op);
 #define WG_OP(id, ...)                           \
   wg_op wg_op_##id = {.name = #id, __VA_ARGS__}; \
   __attribute__((constructor)) static void register_##id(void) { wg_register(&wg_op_##id); }
+
+// For an op whose value is input 0, and whose other inputs are there only to meet its `obstacle`.
+wg_tensor *wg_first_input(const wg_node *n);
+wg_tensor *wg_first_input_vjp(const wg_node *n, int i, wg_tensor *g);
+wg_tensor *wg_first_input_jvp(const wg_node *n, wg_tensor **tangents);
+wg_tensor *wg_first_input_batch(const wg_node *n, wg_tensor **in, int32_t size);
+
+#define WG_PASSES_FIRST_INPUT                                                                    \
+  .class = WG_LINEAR, .ruled_inputs = 1, .decompose = wg_first_input, .vjp = wg_first_input_vjp, \
+  .jvp = wg_first_input_jvp, .batch = wg_first_input_batch
 
 // Checks and converts the operands, computes the result unless one is a placeholder, and records the
 // node on the open traces. It may overwrite `in`.

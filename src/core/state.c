@@ -5,7 +5,7 @@
 
 static wg_tensor *as_value_of(const wg_tensor *state, wg_tensor *t) {
   if (wg_failed()) return &wg_poison;
-  t->key = state->key;
+  t->key = t->version = state->key;
   t->requires_grad = state->requires_grad;
   t->name = wg_copy_text(state->name);
   return t;
@@ -47,12 +47,16 @@ void wg_set_requires_grad(wg_tensor *t, bool requires_grad) {
 }
 
 void wg_restore(wg_tensor *state, wg_tensor *earlier) {
-  earlier->requires_grad = state->requires_grad;
+  state->requires_grad = earlier->requires_grad;
   point_to(state, earlier);
 }
 
 void wg_make_private(wg_tensor *state) {
-  if (wg_failed() || (state->current->refs == 1 && state->current->storage->refs == 1)) return;
+  if (wg_failed()) return;
+  if (state->current->refs == 1 && state->current->storage->refs == 1) {
+    state->current->version = state->key;
+    return;
+  }
   wg_mark mark = wg_mark_temporaries();
   wg_tensor *value = as_value_of(state, wg_copy_of(state->current));
   if (!wg_failed()) point_to(state, value);
@@ -76,9 +80,15 @@ void wg_discharge(wg_trace *compiled, wg_list *finals) {
   for (int i = 0; i < compiled->values.count; i++) {
     wg_tensor *state = compiled->values.at[i];
     bool is_state = state && state->actual, is_retired = is_state && state->current == &wg_poison;
-    wg_list_push(finals,
-                 is_state && !is_retired && state->current != compiled->inputs.at[i] ? state->current : NULL);
+    if (finals)
+      wg_list_push(finals, is_state && !is_retired && state->current != compiled->inputs.at[i]
+                               ? state->current
+                               : NULL);
     if (!is_state) continue;
+    if (!is_retired && finals && state->requires_grad != state->actual->requires_grad)
+      wg_fail(WG_TRACE,
+              "freezing or unfreezing that lasts beyond the call cannot be replayed by jit. Undo it "
+              "before the function returns, or do it outside the compiled function");
     if (!is_retired) wg_restore(state, state->actual);
     wg_release(state->actual);
     state->actual = NULL;
@@ -112,6 +122,34 @@ static wg_tensor *next_value(wg_tensor *state, wg_tensor *value) {
 
 // ---- Writes ----
 
+const wg_op wg_op_assign = {
+    .name = "assign",
+    WG_PASSES_FIRST_INPUT,
+    .obstacle = {WG_BLOCKED,
+                 "the parameter is overwritten by a value that was not computed from it, so do that "
+                 "before the differentiated function runs"},
+    .rule = "the new value gets g, and the old one nothing"};
+
+// The state's next value. A gradient passes through it if the state is a parameter that a tape follows.
+static wg_tensor *assigned(wg_tensor *state, wg_tensor *value) {
+  if (!state->requires_grad || !wg_is_taping()) return next_value(state, value);
+  value = WG_APPLY(assign, NULL, wg_to(value, state->dtype), wg_read(state));
+  wg_reveal_captures(); // the new value will be used outside them too
+  wg_tensor *next = next_value(state, value);
+  if (!wg_failed()) next->version = value->key;
+  return next;
+}
+
+void wg_set_trainable(wg_tensor *state, bool is_trainable) {
+  wg_tensor *old = wg_read(state);
+  if (wg_failed() || state->requires_grad == is_trainable) return;
+  wg_tensor *next = next_value(state, old);
+  if (wg_failed()) return;
+  next->version = old->version;
+  next->requires_grad = is_trainable;
+  wg_restore(state, next);
+}
+
 static bool may_write(void) {
   for (int at = 0; at < wg_depth(); at++)
     if (wg_open_at(at)->kind == WG_STAGING && wg_open_at(at) != wg_compiling)
@@ -129,7 +167,7 @@ void wg_assign(wg_tensor *const *states, wg_tensor *const *values, int count) {
     if (WG_EXPECT(wg_same_dims(&states[i]->shape, &value->shape), WG_SHAPE,
                   "the state has the shape %s, but the new value has %s", wg_show(states[i]->shape),
                   wg_show(value->shape)))
-      fresh[i] = next_value(states[i], value);
+      fresh[i] = assigned(states[i], value);
   }
   for (int i = 0; i < count && !wg_failed(); i++) point_to(states[i], fresh[i]);
 }
@@ -169,11 +207,13 @@ static const wg_op wg_op_update = {.name = "update",
 // A value of the state that may be changed in place.
 static wg_tensor *writable(wg_tensor *state) {
   if (!state) return NULL;
-  wg_tensor *value = wg_compiling ? next_value(state, wg_read(state)) : NULL;
+  uint64_t version = wg_read(state)->version;
+  wg_tensor *value = wg_compiling ? next_value(state, state->current) : NULL;
   if (value && !wg_failed())
     point_to(state, value);
   else
     wg_make_private(state);
+  if (!wg_failed() && wg_is_taping()) state->current->version = version;
   return state->current;
 }
 

@@ -26,7 +26,7 @@ wg_tensor *wg_blank(void) {
   // Two short fills compile to plain stores, where one long one is a slow call. The strides wait for
   // wg_lay_out.
   memset(t, 0, offsetof(wg_tensor, strides[1]));
-  memset(&t->data, 0, sizeof *t - offsetof(wg_tensor, data));
+  memset(&t->from_parameters, 0, sizeof *t - offsetof(wg_tensor, from_parameters));
   t->key = ++last_key;
   t->refs = 1;
   wg_in_use.tensors++;

@@ -22,8 +22,10 @@ struct wg_tensor {
   int32_t size;
   wg_dims shape;
   int32_t strides[WG_MAX_DIMS];
-  char *data;          // element [0, ..., 0]
-  wg_storage *storage; // NULL in a placeholder
+  bool from_parameters; // computed from a trainable parameter, whether or not a tape saw that
+  uint64_t version;     // in a value of state, the key that a derivative knows it by; see core/state.h
+  char *data;           // element [0, ..., 0]
+  wg_storage *storage;  // NULL in a placeholder
 
   uint32_t stage;     // for a placeholder, the serial of the trace that will give it values; else 0
   wg_node *node;      // what made it, for as long as a trace holds that node

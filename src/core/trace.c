@@ -91,6 +91,13 @@ wg_tensor *wg_stand_in(wg_trace *staging, wg_tensor *value, wg_dims shape) {
   return placeholder;
 }
 
+void wg_stand_for(wg_tensor *placeholder, const wg_tensor *t) {
+  placeholder->key = t->key;
+  placeholder->version = t->version;
+  placeholder->requires_grad = wg_is_tracked(t);
+  placeholder->from_parameters = t->from_parameters;
+}
+
 // ---- The stack of open traces ----
 
 bool wg_open(wg_trace *trace) {
@@ -137,7 +144,7 @@ static bool hides_what_is_below(const wg_trace *trace, uint32_t stage) {
 }
 
 static bool has_tracked_input(const wg_node *n) {
-  if (n->op->class == WG_UNTRACKED || n->op->class == WG_EFFECT) return false;
+  if (wg_cuts_paths(n->op)) return false;
   for (int i = 0; i < n->count; i++)
     if (n->in[i] && wg_is_tracked(n->in[i])) return true;
   return false;
@@ -169,6 +176,28 @@ void wg_record(const wg_node *n) {
   if (node && wg_compiling && !wg_now.floor && n->out->stage == wg_compiling->serial)
     wg_trace_append(wg_compiling, node);
   wg_node_release(node);
+}
+
+bool wg_is_taping(void) {
+  for (int at = wg_now.floor; at < depth; at++)
+    if (stack[at]->kind == WG_TAPE) return true;
+  return false;
+}
+
+void wg_reveal_captures(void) {
+  for (int at = depth - 1; at >= wg_now.floor; at--) {
+    wg_trace *capture = stack[at];
+    if (capture->kind != WG_CAPTURE) continue;
+    for (int below = at - 1; below >= wg_now.floor; below--) {
+      wg_trace *trace = stack[below];
+      for (int i = 0; i < capture->count; i++)
+        if (trace->kind == WG_CAPTURE ||
+            (trace->kind == WG_TAPE && trace->enabled && capture->nodes[i]->tracked))
+          wg_trace_append(trace, capture->nodes[i]);
+      if (trace->kind == WG_CAPTURE) break;
+    }
+    wg_trace_clear(capture);
+  }
 }
 
 void wg_record_on(wg_trace *tape, const wg_node *n) {

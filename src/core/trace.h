@@ -59,6 +59,9 @@ void wg_bind(wg_trace *staging, wg_tensor *placeholder, wg_tensor *value);
 // A placeholder of a staging trace, which stands for `value` or for one example of it.
 wg_tensor *wg_stand_in(wg_trace *staging, wg_tensor *value, wg_dims shape);
 
+// Makes a placeholder the same as `t` to every derivative.
+void wg_stand_for(wg_tensor *placeholder, const wg_tensor *t);
+
 // The innermost stage among the inputs, or 0 if all have values. A placeholder whose trace has closed
 // is an error.
 uint32_t wg_stage_of(wg_tensor *const *in, int count);
@@ -70,6 +73,11 @@ static inline bool wg_is_tracked(const wg_tensor *t) {
 
 // Offers a finished node to the open traces.
 void wg_record(const wg_node *n);
+
+bool wg_is_taping(void);
+
+// Hands what the open captures have taken so far to the traces below, as if they had opened only now.
+void wg_reveal_captures(void);
 
 // Puts a node whose output already exists on `tape`, and on the other tapes that would see it.
 void wg_record_on(wg_trace *tape, const wg_node *n);

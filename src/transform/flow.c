@@ -20,12 +20,16 @@ wg_flow wg_cross(const wg_node *n, int i, wg_flow flow, bool has_rule) {
   if (!is_float) return obstacle(n, WG_LEFT_OUT, "the operand holds whole numbers");
   if (i < 32 && op->left_out >> i & 1)
     return obstacle(n, WG_LEFT_OUT, "its rule treats the operand as a constant");
-  if (op->class == WG_CUSTOM && i >= op->ruled_inputs)
-    return obstacle(n, WG_NO_RULE,
-                    "its forward closes over a differentiated tensor, which should be an argument");
+  if (op->obstacle.status && i >= op->ruled_inputs) return obstacle(n, op->obstacle.status, op->obstacle.why);
   if (op->class == WG_CUSTOM && !has_rule)
     return obstacle(n, WG_NO_RULE, op->vjp_all ? "it has no jvp for forward mode" : "it has no backward");
   return flow;
+}
+
+uint64_t wg_flow_id(const wg_table *flows, const wg_tensor *t) {
+  if (!t->version) return t->key;
+  if (!t->requires_grad && wg_is_float(t->dtype)) return ~t->key; // it was frozen when it was used
+  return t->version != t->key && wg_table_find(flows, t->version) ? t->version : t->key;
 }
 
 // No rule answers for this sum, so detectAnomaly judges it here.

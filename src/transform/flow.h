@@ -9,6 +9,10 @@
 // It has no value yet. `has_rule` is whether the op has a rule for that direction.
 wg_flow wg_cross(const wg_node *n, int i, wg_flow flow, bool has_rule);
 
+// What a sweep's table knows a tensor by. That is its key, unless it is a value of state: one whose
+// assignment has an entry goes by that.
+uint64_t wg_flow_id(const wg_table *flows, const wg_tensor *t);
+
 // Adds one more path's flow to a tensor's entry.
 void wg_merge(wg_entry *entry, wg_flow flow);
 

@@ -1,5 +1,6 @@
 #include "transform/forward.h"
 
+#include "core/state.h"
 #include "ops/ops.h"
 #include "transform/expansion.h"
 
@@ -12,12 +13,20 @@ static wg_flow push_through_decomposition(const wg_node *n, const wg_flow *flows
   return result;
 }
 
+static wg_entry *entry_of(const wg_table *table, const wg_tensor *t) {
+  return wg_table_find(table, wg_flow_id(table, t));
+}
+
+static void add_reader(wg_table *table, const wg_tensor *t) {
+  wg_table_add(table, wg_flow_id(table, t))->mark++;
+}
+
 static wg_flow push_forward(const wg_table *table, const wg_node *n) {
   wg_flow *flows = wg_scratch(n->count, sizeof(wg_flow)), result = {WG_UNREACHED};
   wg_tensor **tangents = wg_scratch(n->count, sizeof(wg_tensor *)), *some_tangent = NULL;
   for (int i = 0; i < n->count && !wg_failed(); i++) {
     if (!n->in[i]) continue;
-    wg_flow arriving = wg_table_find(table, n->in[i]->key)->flow;
+    wg_flow arriving = entry_of(table, n->in[i])->flow;
     flows[i] = wg_cross(n, i, arriving, n->op->jvp);
     if (flows[i].status == WG_FLOWING) some_tangent = tangents[i] = arriving.value;
     if (flows[i].status > result.status) result = flows[i];
@@ -34,13 +43,16 @@ static wg_flow push_forward(const wg_table *table, const wg_node *n) {
 // Gives the nodes that the outputs depend on, last first. Each tensor's mark counts its readers.
 static wg_trace *plan(wg_table *table, const wg_trace *tape, const wg_tangents *given) {
   wg_trace *needed = wg_trace_new(WG_TAPE);
-  for (int i = 0; i < given->output_count; i++) wg_table_add(table, given->outputs[i]->key)->mark++;
+  for (int at = 0; at < tape->count; at++)
+    if (tape->nodes[at]->op == &wg_op_assign) wg_table_add(table, tape->nodes[at]->out->key);
+  for (int i = 0; i < given->output_count; i++) add_reader(table, given->outputs[i]);
   for (int at = wg_failed() ? -1 : tape->count - 1; at >= 0 && !wg_failed(); at--) {
     wg_node *n = tape->nodes[at];
-    if (!wg_table_find(table, n->out->key)) continue;
+    const wg_entry *out = entry_of(table, n->out);
+    if (!out || !out->mark) continue;
     wg_trace_append(needed, n);
     for (int i = 0; i < n->count; i++)
-      if (n->in[i]) wg_table_add(table, n->in[i]->key)->mark++;
+      if (n->in[i]) add_reader(table, n->in[i]);
   }
   return needed;
 }
@@ -51,11 +63,11 @@ static void visit(wg_table *table, wg_node *n) {
   wg_flow flow = push_forward(table, n);
   wg_now = outer;
   // This replaces, because a node that the caller recorded speaks for its output in place of an earlier one.
-  wg_entry *out = wg_table_find(table, n->out->key);
+  wg_entry *out = entry_of(table, n->out);
   wg_entry_set(out, flow.value);
   out->flow = flow;
   for (int i = 0; i < n->count; i++) {
-    wg_entry *entry = n->in[i] ? wg_table_find(table, n->in[i]->key) : NULL;
+    wg_entry *entry = n->in[i] ? entry_of(table, n->in[i]) : NULL;
     if (entry && --entry->mark == 0) wg_entry_set(entry, NULL);
   }
   wg_drain(mark, NULL);
@@ -71,7 +83,7 @@ void wg_forward(const wg_trace *tape, const wg_tangents *given, wg_flow *results
   for (int at = needed ? needed->count - 1 : -1; at >= 0 && !wg_failed(); at--)
     visit(&table, needed->nodes[at]);
   for (int i = 0; i < given->output_count && !wg_failed(); i++) {
-    results[i] = wg_table_find(&table, given->outputs[i]->key)->flow;
+    results[i] = entry_of(&table, given->outputs[i])->flow;
     wg_borrow(results[i].value);
   }
   wg_trace_free(needed);

@@ -6,13 +6,17 @@
 enum { IS_SOURCE = 1, PASSED_ON = 2 }; // an entry's marks
 
 static wg_entry *entry_of(const wg_reverse *sweep, const wg_tensor *t) {
-  return t ? wg_table_find(&sweep->flows, t->key) : NULL;
+  return t ? wg_table_find(&sweep->flows, wg_flow_id(&sweep->flows, t)) : NULL;
 }
 
 static void add_source(wg_reverse *sweep, wg_tensor *t) {
   wg_entry *entry = wg_table_add(&sweep->flows, t->key);
   if (!entry->mark) wg_list_push(&sweep->sources, t);
   entry->mark = IS_SOURCE;
+}
+
+static bool is_precomputed(const wg_trace *tape, const wg_tensor *t) {
+  return t && t->from_parameters && !t->version && (t->key < tape->first_key || !wg_is_tracked(t));
 }
 
 wg_reverse *wg_reverse_new(const wg_trace *tape, wg_tensor *const *sources, int count) {
@@ -29,6 +33,7 @@ wg_reverse *wg_reverse_new(const wg_trace *tape, wg_tensor *const *sources, int 
     for (int i = 0; i < n->count; i++) {
       if (everything && n->in[i] && wg_is_tracked(n->in[i])) add_source(sweep, n->in[i]);
       reached = reached || entry_of(sweep, n->in[i]);
+      sweep->met_precomputed |= is_precomputed(tape, n->in[i]);
     }
     if (!reached) continue;
     if (everything)
@@ -60,7 +65,7 @@ void wg_reverse_seed(wg_reverse *sweep, const wg_tensor *output, wg_tensor *cota
 }
 
 wg_flow wg_reverse_flow(const wg_reverse *sweep, const wg_tensor *t) {
-  const wg_entry *entry = entry_of(sweep, t);
+  const wg_entry *entry = wg_table_find(&sweep->flows, t->key);
   return entry ? entry->flow : (wg_flow){WG_UNREACHED};
 }
 

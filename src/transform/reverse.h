@@ -10,6 +10,7 @@ typedef struct {
   wg_table flows;    // by key. A tensor that no source reaches has no entry
   wg_flow *shares;   // what the last visited node gave each of its inputs
   int widest;
+  bool met_precomputed; // the tape uses a value that came from parameters by a path that it did not see
 } wg_reverse;
 
 enum { WG_EVERY_TENSOR = -1 };

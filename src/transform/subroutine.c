@@ -114,6 +114,10 @@ static subroutine *define(const wg_definition *definition) {
                   .destroy = destroy,
                   .refs = 1,
                   .ruled_inputs = definition->count};
+  if (s->rules) {
+    s->op.obstacle.status = WG_NO_RULE;
+    s->op.obstacle.why = "its forward closes over a differentiated tensor, which should be an argument";
+  }
   return s;
 }
 
@@ -168,11 +172,16 @@ static void copy_hollow(hollowing *h, const wg_node *n) {
   wg_drain(mark, NULL);
 }
 
+// A value of state is an input, even where jit has made a node of the write.
+static const wg_entry *entry_if_computed(const hollowing *h, const wg_node *n) {
+  return n->out->version ? NULL : wg_table_find(&h->needed, (uintptr_t)n->out);
+}
+
 static void mark_needed(hollowing *h, const wg_trace *captured, const wg_tensor *result) {
   entry_for(h, result)->mark = LIVE;
   for (int at = captured->count - 1; at >= 0; at--) {
     const wg_node *n = captured->nodes[at];
-    const wg_entry *out = wg_table_find(&h->needed, (uintptr_t)n->out);
+    const wg_entry *out = entry_if_computed(h, n);
     if (!out) continue;
     int live = n->op->class == WG_UNTRACKED ? 0 : out->mark;
     for (int i = 0; i < n->count; i++)
@@ -188,11 +197,27 @@ wg_tensor *wg_subroutine(const wg_definition *definition, const wg_trace *captur
   for (int i = 0; i < definition->count && !wg_failed(); i++)
     new_input(&h, definition->aliases[i], definition->inputs[i]);
   for (int at = 0; at < captured->count && !wg_failed(); at++)
-    if (wg_table_find(&h.needed, (uintptr_t)captured->nodes[at]->out)) copy_hollow(&h, captured->nodes[at]);
+    if (entry_if_computed(&h, captured->nodes[at])) copy_hollow(&h, captured->nodes[at]);
   if (!wg_failed()) s->result = wg_retain(twin_of(&h, result));
   result = wg_apply_known(&s->op, h.inputs.at, h.inputs.count, result);
   wg_table_free(&h.needed);
   wg_list_free(&h.inputs);
+  wg_release_op(&s->op);
+  return result;
+}
+
+wg_tensor *wg_after_reading(const char *name, wg_tensor **in, int count) {
+  subroutine *s = define(&(wg_definition){name});
+  if (!s) return &wg_poison;
+  s->op = (wg_op){.name = s->op.name,
+                  WG_PASSES_FIRST_INPUT,
+                  .obstacle = {WG_NO_RULE,
+                               "its rule computes in JS from values that it reads, with item() or data(), "
+                               "so that it cannot be differentiated again. Write the rule with ops"},
+                  .rule = "dx = g; the values that the rule read have no rule",
+                  .destroy = destroy,
+                  .refs = 1};
+  wg_tensor *result = wg_apply(&s->op, in, count, NULL);
   wg_release_op(&s->op);
   return result;
 }

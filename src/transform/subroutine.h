@@ -34,3 +34,6 @@ wg_tensor *wg_subroutine(const wg_definition *definition, const wg_trace *captur
 
 // Records on `tape` that `output` comes from the definition's inputs.
 void wg_declare(const wg_definition *definition, wg_trace *tape, wg_tensor *output);
+
+// Gives in[0], an answer of the rule of that name, as coming from the other inputs by a path with no rule.
+wg_tensor *wg_after_reading(const char *name, wg_tensor **in, int count);

@@ -63,3 +63,9 @@ bool WG_EXPORT(declare)(wg_trace *tape, int rules, bool has_backward, int count)
   wg_declare(&definition, tape, slots ? slots[0] : NULL);
   return wg_finish(mark);
 }
+
+// The slots hold a rule's answer and the tensors that it read, and then comes the name.
+wg_tensor *WG_EXPORT(after_reading)(int count) {
+  wg_mark mark = wg_mark_temporaries();
+  return wg_hand_over(mark, wg_after_reading(wg_text_after(count), wg_take_operands(count), count));
+}

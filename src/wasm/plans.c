@@ -17,7 +17,7 @@ bool WG_EXPORT(begin_compiling)(int count) {
   wg_trace *trace = wg_begin_compiling();
   for (int i = 0; i < count && !wg_failed(); i++) {
     wg_tensor *placeholder = wg_placeholder(arguments[i]->shape, arguments[i]->dtype, trace->serial);
-    placeholder->requires_grad = !wg_failed() && wg_is_tracked(arguments[i]);
+    if (!wg_failed()) wg_stand_for(placeholder, arguments[i]);
     wg_bind(trace, placeholder, NULL);
     wg_post_tensors(&placeholder, 1);
   }

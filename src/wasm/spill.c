@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 #ifdef __wasm32__
-_Static_assert(offsetof(wg_tensor, node) == 96 && offsetof(wg_tensor, refs) == 112, "js/layout.ts");
+_Static_assert(offsetof(wg_tensor, node) == 108 && offsetof(wg_tensor, refs) == 124, "js/layout.ts");
+_Static_assert(offsetof(wg_tensor, name) == 120, "js/layout.ts");
 #endif
 
 bool WG_IMPORT(evict)(size_t bytes);

@@ -18,6 +18,7 @@ wg_tensor *WG_EXPORT(dense)(wg_tensor *t) {
 wg_tensor *WG_EXPORT(retain)(wg_tensor *t) { return wg_retain(wg_read(t)); }
 void WG_EXPORT(release)(wg_tensor *t) { wg_release(t); }
 
+double WG_EXPORT(next_key)(void) { return (double)wg_next_key(); }
 const char *WG_EXPORT(name_of)(const wg_tensor *t) { return t->name; }
 const wg_node *WG_EXPORT(node_of)(const wg_tensor *t) { return t->node && t->node->tracked ? t->node : NULL; }
 bool WG_EXPORT(is_tracked)(wg_tensor *t) { return wg_is_tracked(wg_read(t)); }
@@ -34,6 +35,12 @@ char *WG_EXPORT(room_for_name)(wg_tensor *t, size_t bytes) { return t->name = wg
 wg_tensor *WG_EXPORT(state)(wg_tensor *t) {
   wg_mark mark = wg_mark_temporaries();
   return wg_hand_over(mark, wg_state_new(wg_read(t), false));
+}
+
+bool WG_EXPORT(set_trainable)(wg_tensor *state, bool is_trainable) {
+  wg_mark mark = wg_mark_temporaries();
+  wg_set_trainable(state, is_trainable);
+  return wg_finish(mark);
 }
 
 // The slots hold `count` states, and then their values.

@@ -87,6 +87,8 @@ wg_reverse *WG_EXPORT(reverse_new)(const wg_trace *tape, int outputs, int source
 void WG_EXPORT(reverse_free)(wg_reverse *sweep) { wg_reverse_free(sweep); }
 const wg_node *WG_EXPORT(reverse_next)(wg_reverse *sweep) { return wg_reverse_next(sweep); }
 
+bool WG_EXPORT(reverse_met_precomputed)(const wg_reverse *sweep) { return sweep->met_precomputed; }
+
 // Posts the flow at the next node's output, and then what it gives each input.
 bool WG_EXPORT(reverse_step)(wg_reverse *sweep) {
   wg_mark mark = wg_mark_temporaries();

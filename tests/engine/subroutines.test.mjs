@@ -205,3 +205,51 @@ tidyTest('detectAnomaly judges a custom op by its output', () => {
   );
   assertFails(() => run(wg.sqrt), 'NonFinite', { op: 'root' });
 });
+
+const sineWith = (slope) =>
+  wg.customOp({
+    name: 'sine',
+    forward: wg.sin,
+    backward: (g, [x], y) => [slope(g, x, y)],
+    jvp: ([v], [x], y) => slope(v, x, y),
+  });
+
+const SECOND_DERIVATIVES = [
+  wg.hessian,
+  (f) => wg.grad(wg.grad(f)),
+  (f) => wg.jacfwd(wg.grad(f)),
+  (f) => wg.grad((x) => wg.jvp(f, [x], [1])[1]),
+  (f) => wg.grad(wg.checkpoint(wg.grad(f))),
+  (f) => wg.grad(wg.grad(wg.checkpoint(f))),
+];
+
+tidyTest('a rule that computes from values which it reads has no derivative of its own', () => {
+  const slopes = [
+    (g, x) => g.mul(Math.cos(x.item())),
+    (g, x) => g.mul(wg.tensor(x.data().map(Math.cos), { shape: x.shape })),
+    (g, x) => g.mul(x.cos().toArray()),
+    (g, _, y) => g.mul(Math.sqrt(1 - y.item() ** 2)),
+  ];
+  for (const sine of slopes.map(sineWith)) {
+    assertClose(wg.grad(sine)(1), Math.cos(1));
+    // Squared, the cotangent depends on x too, which must not pass for the rule's own use of it.
+    for (const f of [sine, (x) => sine(x).square()])
+      for (const twice of SECOND_DERIVATIVES) assertFails(() => twice(f)(1), 'NotDerived', { op: 'sine' }, /item\(\)/);
+    // The outer derivative is by something that the rule did not read.
+    assertClose(wg.grad((by) => wg.grad((x) => sine(x).mul(by))(1))(2), Math.cos(1));
+  }
+  const readsCotangent = sineWith((g, x) => x.cos().mul(g.item()));
+  assertFails(() => wg.grad(wg.grad((x) => readsCotangent(x).square()))(1), 'NotDerived');
+});
+
+tidyTest('a rule that only logs keeps its derivatives', () => {
+  const logged = [];
+  const sine = sineWith((g, x, y) => {
+    logged.push(x.item(), y.abs().max().item(), String(g));
+    return g.mul(x.cos()).mul(1);
+  });
+  for (const twice of SECOND_DERIVATIVES) assertClose(twice(sine)(1), -Math.sin(1));
+  assert.ok(logged.length);
+  const spy = wg.customOp({ name: 'spy', forward: (x) => x, backward: (g, [x]) => [logged.push(x.item()) && g] });
+  assertClose(wg.hessian((x) => spy(x).square())(1), 2);
+});

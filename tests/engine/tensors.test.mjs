@@ -167,3 +167,30 @@ tidyTest('a seed fixes the random numbers', () => {
   assert.notDeepEqual(draw(7), draw(8));
   assert.notDeepEqual(...draw(7));
 });
+
+tidyTest('a tensor refuses to be copied without its values', () => {
+  const layer = new wg.nn.Linear(1, 1);
+  for (const value of [layer.stateDict(), layer.parameters(), [wg.tensor(1)]]) {
+    assertFails(() => JSON.stringify(value), 'Argument', /saveSafetensors/);
+    assert.throws(() => structuredClone(value), /saveSafetensors/);
+  }
+  layer.dispose();
+});
+
+tidyTest('a tensor that left by a side door is named, with the call that freed it', () => {
+  const w = wg.parameter(1);
+  const sgd = new wg.optim.SGD({ w });
+  let [logits, named] = [];
+  sgd.minimize(() => {
+    [logits, named] = [w.mul(2), wg.tensor(1, { name: 'mask' })];
+    return logits.square();
+  });
+  assertFails(() => logits.argmax(), 'Disposed', { op: 'argmax' }, /inside minimize\(\).*wg\.aux.*keep\(\)/);
+  assertFails(() => named.item(), 'Disposed', /"mask" was made inside minimize/);
+  wg.scope(() => {
+    logits = wg.tensor(1);
+    logits.dispose();
+  });
+  assertFails(() => logits.item(), 'Disposed', /by dispose\(\)/);
+  for (const part of [w, sgd]) part.dispose();
+});
