@@ -3,12 +3,18 @@ import { zerosLike } from './ops/making.js';
 import { nameOf, settle } from './refusals.js';
 import { isTensor, type Tensor } from './tensor.js';
 
-const keyOf = (tensor: Tensor | number): number => (isTensor(tensor) ? tensor.key : tensor);
+export const keyOf = (tensor: Tensor | number): number => (isTensor(tensor) ? tensor.key : tensor);
+
+/** The gradients that a map refuses when they are asked for, by key. */
+export let obstaclesOf: (map: GradientMap) => Map<number, Flow>;
 
 /** Gradients by tensor key. A tensor may stand for its key. */
 export class GradientMap extends Map<number, Tensor> {
-  /** The gradients that are refused when they are asked for. */
   readonly #obstacles = new Map<number, Flow>();
+
+  static {
+    obstaclesOf = (map) => map.#obstacles;
+  }
 
   /** @internal */
   static of(flows: Iterable<Flow>, allowZero: boolean): GradientMap {

@@ -1,5 +1,5 @@
 // The public API. What is exported here must keep working in every later release.
-export { type Compiled, jit } from './compile/jit.js';
+export { type Compiled, type JitOptions, jit } from './compile/jit.js';
 /** Mini-batches. */
 export * as data from './data/index.js';
 export type { DType, TensorData } from './dtype.js';

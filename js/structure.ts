@@ -1,6 +1,7 @@
 // Takes a value tree apart into its tensors, and builds others of the same form.
 import { describe, isPlainObject } from './checks.js';
 import { fail } from './errors.js';
+import { GradientMap, keyOf, obstaclesOf } from './gradient-map.js';
 import { openers, ownedIn } from './owners.js';
 import { isState } from './state.js';
 import { isTensor, type Tensor } from './tensor.js';
@@ -21,11 +22,40 @@ export const TRAINABLE = Symbol('trainable');
 
 type Entries = (readonly [key: unknown, child: unknown])[];
 
+/** Says that `by` has taken the place of a tensor, which may have been disposed of since. */
+export interface Substitution {
+  tensor: Tensor;
+  key: number;
+  by: Tensor;
+}
+
 /** A kind of branch. */
 interface Container {
   holds(value: unknown): boolean;
   entries(value: never): Entries;
-  build(entries: Entries, original: never): unknown;
+  build(entries: Entries, original: never, substitutions: readonly Substitution[]): unknown;
+  /** For a registered class: whether `build` may read fields of the original that cannot be seen. */
+  hasSecrets?: boolean;
+}
+
+const isKeyedByTensors = (value: unknown): boolean =>
+  value instanceof GradientMap || (value instanceof Map && [...value.keys()].some(isTensor));
+
+/** A map that is keyed by tensors follows them to their substitutes. */
+function buildMap(entries: Entries, original: Map<unknown, unknown>, substitutions: readonly Substitution[]): unknown {
+  const substitutes = new Map<unknown, Set<Tensor>>();
+  for (const { tensor, key, by } of substitutions) {
+    const old = original instanceof GradientMap ? key : tensor;
+    substitutes.set(old, (substitutes.get(old) ?? new Set()).add(by));
+  }
+  const keysFor = (old: unknown) => [...(substitutes.get(old) ?? [old])] as Tensor[];
+  const map = original instanceof GradientMap ? new GradientMap() : new Map();
+  for (const [old, value] of entries) for (const key of keysFor(old)) map.set(key, value as Tensor);
+  if (original instanceof GradientMap) {
+    for (const [old, flow] of obstaclesOf(original))
+      for (const key of keysFor(old)) obstaclesOf(map as GradientMap).set(keyOf(key), flow);
+  }
+  return map;
 }
 
 const ARRAY: Container = {
@@ -41,7 +71,7 @@ const RECORD: Container = {
 const MAP: Container = {
   holds: (value) => value instanceof Map,
   entries: (map: Map<unknown, unknown>) => [...map],
-  build: (entries) => new Map(entries),
+  build: buildMap,
 };
 const AUX: Container = {
   holds: (value) => value instanceof Aux,
@@ -68,10 +98,11 @@ export function addContainer<T>(
     holds: (value) => value instanceof Class,
     entries: (value: T) => [[undefined, flatten(value)]],
     build: ([[, parts]], original: T) => unflatten(parts as never, original),
+    hasSecrets: unflatten.length > 1 && /\.#/.test(Function.prototype.toString.call(Class)),
   });
 }
 
-type Node = { path: string } & (
+export type Node = { path: string } & (
   | { kind: 'tensor'; index: number }
   | { kind: 'other'; value: unknown }
   | { kind: 'branch'; value: unknown; container: Container; children: (readonly [key: unknown, child: Node])[] }
@@ -83,24 +114,26 @@ type Node = { path: string } & (
  */
 export type View = 'gradient' | 'data';
 
+type Form = 'value' | 'mapped' | 'gradient';
+
 const MAX_DEPTH = 256;
+const NO_SUBSTITUTIONS: readonly Substitution[] = [];
 
 function pathTo(path: string, key: unknown): string {
   if (key === undefined) return path;
   return typeof key !== 'string' ? `${path}[${describe(key)}]` : path ? `${path}.${key}` : key;
 }
 
-/** The numbers, strings and the like that an instance shows. A module's are no part of a signature. */
-function plainFields(value: unknown): unknown[] {
-  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || MODULE.holds(value)) return [];
-  return (value instanceof Set ? [...value] : Object.values(value)).filter((field) => typeof field !== 'object');
-}
+export const isRegistered = (container: Container): boolean => registered.includes(container);
 
 export class Structure {
   readonly tensors: Tensor[] = [];
   /** Where each tensor stands, for messages. */
   readonly paths: string[] = [];
-  readonly #root: Node;
+  readonly root: Node;
+  /** The key of each tensor, if a map in the tree may name it. */
+  readonly #keys: number[] | undefined;
+  #hasTensorKeys = false;
 
   constructor(
     readonly op: string,
@@ -108,7 +141,8 @@ export class Structure {
     value: unknown,
     path = '',
   ) {
-    this.#root = this.#open(value, path, 0);
+    this.root = this.#open(value, path, 0);
+    if (this.#hasTensorKeys) this.#keys = this.tensors.map((tensor) => tensor.key);
   }
 
   #open(value: unknown, path: string, depth: number): Node {
@@ -130,46 +164,45 @@ export class Structure {
     if (!container || container === (this.view === 'data' ? MODULE : AUX)) return { kind: 'other', path, value };
     if (depth === MAX_DEPTH)
       fail('Limit', this.op, `a tree may nest ${MAX_DEPTH} levels deep at most. Does this one hold itself?`);
+    if (container === MAP && isKeyedByTensors(value)) this.#hasTensorKeys = true;
     const children = container
       .entries(value as never)
       .map(([key, child]) => [key, this.#open(child, pathTo(path, key), depth + 1)] as const);
     return { kind: 'branch', path, value, container, children };
   }
 
-  #build(node: Node, leaves: readonly unknown[], form: 'value' | 'mapped' | 'gradient'): unknown {
-    if (node.kind === 'tensor') return leaves[node.index];
-    if (node.kind === 'other') return form === 'gradient' ? null : node.value;
-    if (node.container === MODULE && form === 'value') return node.value;
-    return node.container.build(
-      node.children.map(([key, child]) => [key, this.#build(child, leaves, form)]),
-      node.value as never,
-    );
+  #build(leaves: readonly unknown[], form: Form, others?: () => Substitution[]): unknown {
+    // Only in a value do the leaves stand for the tensors. Elsewhere they say something about them.
+    const substitutions =
+      this.#keys && form === 'value'
+        ? this.#keys
+            .map((key, i) => ({ tensor: this.tensors[i], key, by: leaves[i] as Tensor }))
+            .filter(({ tensor }) => !isState(tensor))
+            .concat(others?.() ?? [])
+        : NO_SUBSTITUTIONS;
+    const build = (node: Node): unknown => {
+      if (node.kind === 'tensor') return leaves[node.index];
+      if (node.kind === 'other') return form === 'gradient' ? null : node.value;
+      if (node.container === MODULE && form === 'value') return node.value;
+      const entries = node.children.map(([key, child]) => [key, build(child)] as const);
+      return node.container.build(entries, node.value as never, substitutions);
+    };
+    return build(this.root);
   }
 
-  /** The value with other tensors in it. A module stays itself. */
-  rebuild(leaves: readonly unknown[]): unknown {
-    return this.#build(this.#root, leaves, 'value');
+  /** The value with other tensors in it. A module stays itself. Its maps' keys also follow the `others`. */
+  rebuild(leaves: readonly unknown[], others?: () => Substitution[]): unknown {
+    return this.#build(leaves, 'value', others);
   }
 
   /** The same, but a module becomes a record. */
   map(leaves: readonly unknown[]): unknown {
-    return this.#build(this.#root, leaves, 'mapped');
+    return this.#build(leaves, 'mapped');
   }
 
   /** The same again, with `null` for all that is not a tensor. */
   mirror(leaves: readonly unknown[]): unknown {
-    return this.#build(this.#root, leaves, 'gradient');
-  }
-
-  /** A text that two trees share if they have one form, and `fingerprint` gives the same for their leaves and keys. */
-  signature(fingerprint: (part: unknown) => string, node = this.#root): string {
-    if (node.kind === 'tensor') return fingerprint(this.tensors[node.index]);
-    if (node.kind === 'other') return `${fingerprint(node.value)}(${plainFields(node.value).map(fingerprint)})`;
-    if (node.container === ARRAY) return `[${node.children.map(([, child]) => this.signature(fingerprint, child))}]`;
-    const parts = node.children.map(([key, child]) => `${fingerprint(key)}:${this.signature(fingerprint, child)}`);
-    // A registered class may rebuild itself from plain fields that it does not flatten.
-    const fields = registered.includes(node.container) ? plainFields(node.value) : [];
-    return `${fingerprint(node.container)}{${[...parts, ...fields.map(fingerprint)]}}`;
+    return this.#build(leaves, 'gradient');
   }
 
   /** What another tree has in the place of each tensor. A value that `spreads` may stand for a whole branch. */
@@ -181,7 +214,7 @@ export class Structure {
       const counterparts = spreads(value) ? undefined : this.#counterparts(node, value, name);
       for (const [key, child] of node.children) visit(child, counterparts ? counterparts.get(key) : value);
     };
-    visit(this.#root, other);
+    visit(this.root, other);
     return found;
   }
 

@@ -1,14 +1,15 @@
 // jit: trace a function once for each signature, then replay it with one call into the engine.
-import { callNow, checkFunction, checkNoMore } from '../checks.js';
+import { callNow, checkFunction } from '../checks.js';
 import { wasm } from '../engine.js';
 import { fail } from '../errors.js';
-import { isTypedArray } from '../from-data.js';
-import { disposable, within } from '../owners.js';
-import { isState } from '../state.js';
+import { readOptions, whole } from '../options.js';
+import { disposable, Resource, within } from '../owners.js';
 import { Structure } from '../structure.js';
-import { isTensor, type Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor.js';
 import type { Holding } from '../transforms/products.js';
+import { Surroundings } from '../transforms/surroundings.js';
 import { Plan } from './plan.js';
+import { signatureOf } from './signature.js';
 
 /** What `jit` gives. */
 export type Compiled<Args extends unknown[], R> = Holding<{
@@ -17,33 +18,30 @@ export type Compiled<Args extends unknown[], R> = Holding<{
   plan(...args: Args | []): string;
 }>;
 
-const MOST_PLANS = 16;
-
-const identities = new WeakMap<object, number>();
-const symbols = new Map<symbol, number>();
-let lastIdentity = 0;
-
-function identityOf<Key>(
-  known: { get(key: Key): number | undefined; set(key: Key, id: number): void },
-  key: Key,
-): string {
-  if (!known.get(key)) known.set(key, ++lastIdentity);
-  return `#${known.get(key)}`;
+/** Options of `jit`. */
+export interface JitOptions {
+  /** How many plans to keep, each for one signature; by default 16. The least recently used goes first. */
+  maxPlans?: number;
 }
 
-/** All that a trace may depend on in one part of the arguments. */
-function fingerprint(value: unknown): string {
-  if (isTensor(value) && !isState(value)) return `${value.dtype}[${value.shape}]${value.requiresGrad ? '*' : ''}`;
-  if (isTypedArray(value)) return `${value.constructor.name}[${[].join.call(value)}]`;
-  if (typeof value === 'symbol') return identityOf(symbols, value);
-  if (typeof value === 'function' || (typeof value === 'object' && value !== null))
-    return identityOf(identities, value);
-  return typeof value === 'string' ? JSON.stringify(value) : `${typeof value} ${Object.is(value, -0) ? '-0' : value}`;
-}
+/** A plan that is dropped costs about as much as this many replays save. */
+const REPLAYS_FOR_A_DROP = 16;
+
+const releasing = (surroundings: Surroundings | undefined) => () => surroundings?.release();
 
 /** The plans of one function, the most recently used first. */
 class Plans {
-  #entries: { signature: string; plan: Plan }[] | undefined = [];
+  #entries: { signature: string | null; plan: Plan }[] | undefined = [];
+  /** Until the function is traced, what it closes over is not known, so all the tensors around it are held. */
+  readonly #surroundings = Surroundings.here();
+  readonly #holding = new Resource(releasing(this.#surroundings));
+  /** The drops that replays have not yet made up for. It is NaN once the caller has been warned. */
+  #debt = 0;
+
+  constructor(readonly most: number) {
+    this.#surroundings?.retain();
+    if (this.#surroundings) this.#holding.goWith(this);
+  }
 
   get #live() {
     return (
@@ -64,19 +62,41 @@ class Plans {
   }
 
   for(f: (...args: never[]) => unknown, inputs: Structure): Plan {
-    const signature = inputs.signature(fingerprint);
-    const at = this.#live.findIndex((entry) => entry.signature === signature && entry.plan.fits());
-    if (at === 0) return this.last;
-    const entry = at > 0 ? this.#live.splice(at, 1)[0] : { signature, plan: new Plan(f, inputs) };
-    if (!this.#entries) entry.plan.free(); // f disposed of its own compiled form
+    const signature = signatureOf(inputs);
+    const at = this.#live.findIndex((entry) => entry.signature === signature && entry.plan.fits(inputs));
+    if (at < 0) return this.#add(f, inputs, signature);
+    this.#debt = Math.max(0, this.#debt - 1 / REPLAYS_FOR_A_DROP);
+    if (at > 0) this.#live.unshift(...this.#live.splice(at, 1));
+    return this.last;
+  }
+
+  #add(f: (...args: never[]) => unknown, inputs: Structure, signature: string): Plan {
+    const plan = new Plan(f, inputs);
+    if (!this.#entries) plan.free(); // f disposed of its own compiled form
+    // If f changed an instance among its arguments, which a replay would not do, the plan serves this call only.
+    const entry = { signature: null as string | null, plan };
     this.#live.unshift(entry);
-    for (const { plan } of this.#live.splice(MOST_PLANS)) plan.free();
-    return entry.plan;
+    for (const dropped of this.#live.splice(this.most)) {
+      dropped.plan.free();
+      if (++this.#debt > this.most) this.#warn();
+    }
+    if (!this.#surroundings?.hasEnded) this.#holding.dispose();
+    if (signatureOf(inputs) === signature) entry.signature = signature;
+    return plan;
+  }
+
+  #warn(): void {
+    this.#debt = NaN;
+    console.warn(
+      `jit: a function has more signatures than its ${this.most} plans, so it is traced over and over, which can be ` +
+        'slower than not compiling it. Pad to fewer shapes, pass numbers that change as tensors, or raise { maxPlans }',
+    );
   }
 
   free(): void {
     for (const { plan } of this.#entries ?? []) plan.free();
     this.#entries = undefined;
+    this.#holding.dispose();
   }
 }
 
@@ -86,7 +106,8 @@ function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
     wasm.is_unwatched() || fail('Trace', 'jit', 'plan() cannot compile under a tape or a transform');
   const compiled = (...args: never[]) => {
     plans.checkLive();
-    if (!wasm.is_unwatched()) return within('jit', () => callNow('jit', f, ...args));
+    // What f stores in its arguments outlives the call too.
+    if (!wasm.is_unwatched()) return within('jit', () => [callNow('jit', f, ...args), args])[0];
     const inputs = inputsOf(args);
     return plans.for(f, inputs).run(inputs);
   };
@@ -102,10 +123,10 @@ function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
  */
 export function jit<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: Args) => R,
+  options?: JitOptions,
   ...surplus: never[]
 ): Compiled<Args, R> {
-  checkNoMore('jit', surplus);
   checkFunction('jit', 'f', f);
-  const plans = new Plans();
+  const plans = new Plans(readOptions('jit', options, surplus, { maxPlans: whole(16) }).maxPlans);
   return disposable(frontOf(f as never, plans), () => plans.free()) as never;
 }

@@ -1,11 +1,14 @@
 // A function, compiled for one signature.
 import { callNow } from '../checks.js';
 import { type Address, check, readText, wasm } from '../engine.js';
+import { fail } from '../errors.js';
 import { receiveTensors, send } from '../mail.js';
 import { pin, Resource, unpin, within } from '../owners.js';
 import { isState } from '../state.js';
 import { Structure } from '../structure.js';
 import { isDisposed, type Tensor } from '../tensor.js';
+import { applyEdits, checkEditable, type Edit, watchEdits } from './edits.js';
+import { ResidentPlan } from './resident.js';
 import { Tracing, whileTracing } from './tracing.js';
 
 let printed: string[] = [];
@@ -16,41 +19,79 @@ export const planImports = { print: (text: Address): void => void printed.push(r
 const operandsOf = (inputs: Structure): Tensor[] => inputs.tensors.filter((tensor) => !isState(tensor));
 
 /** The constants are what the function closes over. They must stay, for another trace or for a call under a transform. */
-const freeing = (plan: Address, constants: Tensor[]) => () => {
-  wasm.plan_free(plan);
+const freeing = (plan: ResidentPlan, constants: Tensor[]) => () => {
+  plan.free();
   constants.forEach(unpin);
 };
 
+interface Traced {
+  address: Address;
+  /** Of the result, or of `[result, edits]` if there are any. */
+  outputs: Structure;
+  /** The positions of the branches that the function edits. */
+  edited: number[];
+  /** What stood for each operand. */
+  placeholders: Tensor[];
+}
+
 export class Plan {
-  readonly #address: Address;
-  readonly #outputs: Structure;
+  readonly #traced: Traced;
+  readonly #resident: ResidentPlan;
   readonly #conditions: (() => boolean)[];
   readonly #resource: Resource;
+  /** The key of each operand when it was traced, and the keys of all that the function closes over. */
+  readonly #keys: number[];
+  readonly #closedOver: Set<number>;
 
   /** Traces `f`, which changes no state. */
   constructor(f: (...args: never[]) => unknown, inputs: Structure) {
     const notes = new Tracing();
-    [this.#address, this.#outputs] = compile(f, inputs, notes);
+    this.#keys = operandsOf(inputs).map((operand) => operand.key);
+    this.#traced = compile(f, inputs, notes);
+    this.#resident = new ResidentPlan(this.#traced.address);
     this.#conditions = notes.conditions;
     const constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
     constants.forEach(pin);
-    this.#resource = new Resource(freeing(this.#address, constants)).goWith(this);
+    this.#resource = new Resource(freeing(this.#resident, constants)).goWith(this);
+    this.#closedOver = notes.usedKeys;
   }
 
-  /** Whether the modes and the frozen parameters are as they were when it was traced. */
-  fits(): boolean {
-    return this.#conditions.every((holds) => holds()) && wasm.plan_fits(this.#address) !== 0;
+  /**
+   * Whether the modes and the frozen parameters are as they were when it was traced, and the same arguments are also
+   * closed over.
+   */
+  fits(inputs: Structure): boolean {
+    const isAlike = ({ key }: Tensor, i: number) =>
+      key === this.#keys[i] || !(this.#closedOver.has(key) || this.#closedOver.has(this.#keys[i]));
+    return (
+      operandsOf(inputs).every(isAlike) &&
+      this.#conditions.every((holds) => holds()) &&
+      this.#resident.address !== 0 &&
+      wasm.plan_fits(this.#resident.address) !== 0
+    );
   }
 
   run(inputs: Structure): unknown {
-    send('jit', operandsOf(inputs));
-    check('jit', wasm.plan_run(this.#address));
-    return this.#outputs.rebuild(receiveTensors());
+    const { outputs, edited, placeholders } = this.#traced;
+    const operands = operandsOf(inputs);
+    if (edited.length) checkEditable(inputs, edited);
+    this.#resident.use((address) => {
+      send('jit', operands);
+      check('jit', wasm.plan_run(address));
+    });
+    const substitutions = () => operands.map((by, i) => ({ tensor: placeholders[i], key: this.#keys[i], by }));
+    const rebuilt = outputs.rebuild(receiveTensors(), substitutions);
+    if (!edited.length) return rebuilt;
+    const [result, edits] = rebuilt as [unknown, Edit[]];
+    applyEdits(inputs, edits);
+    return result;
   }
 
   toString(): string {
+    if (!this.#resident.address)
+      fail('Argument', 'jit', 'the last plan was freed to make room. Pass the arguments to plan()');
     printed = [];
-    wasm.plan_print(this.#address);
+    wasm.plan_print(this.#resident.address);
     return printed.splice(0).join('');
   }
 
@@ -59,26 +100,31 @@ export class Plan {
   }
 }
 
-function compile(f: (...args: never[]) => unknown, inputs: Structure, notes: Tracing): [Address, Structure] {
+function compile(f: (...args: never[]) => unknown, inputs: Structure, notes: Tracing): Traced {
   const operands = operandsOf(inputs);
-  let compiled: [Address, Structure] | undefined;
+  let traced: Traced | undefined;
   within('jit', () => {
     send('jit', operands);
     check('jit', wasm.begin_compiling(operands.length));
-    let outputs: Structure;
+    let found: Omit<Traced, 'address'>;
     try {
-      const placeholders = receiveTensors().reverse();
-      const args = inputs.rebuild(inputs.tensors.map((tensor) => (isState(tensor) ? tensor : placeholders.pop())));
-      outputs = whileTracing(notes, () => {
-        const result = new Structure('jit', 'data', callNow('jit', f, ...(args as never[])));
-        send('jit', result.tensors);
-        return result;
+      found = whileTracing(notes, () => {
+        // A tensor that is given twice is one tensor inside too.
+        const standIns = new Map(receiveTensors().map((placeholder, i) => [operands[i], placeholder]));
+        const args = inputs.rebuild(inputs.tensors.map((tensor) => standIns.get(tensor) ?? tensor)) as never[];
+        const findEdits = watchEdits(args);
+        const result = callNow('jit', f, ...args);
+        const edits = findEdits();
+        const outputs = new Structure('jit', 'data', edits.length ? [result, edits] : result);
+        send('jit', outputs.tensors);
+        const placeholders = operands.map((operand) => standIns.get(operand) as Tensor);
+        return { outputs, edited: edits.map(({ branch }) => branch), placeholders };
       });
     } catch (error) {
       wasm.end_compiling(0, -1);
       throw error;
     }
-    compiled = [check('jit', wasm.end_compiling(operands.length, outputs.tensors.length)), outputs];
+    traced = { ...found, address: check('jit', wasm.end_compiling(operands.length, found.outputs.tensors.length)) };
   });
-  return compiled as [Address, Structure];
+  return traced as Traced;
 }

@@ -8,9 +8,12 @@ export class Tracing {
   /** The tensors that the function has made, and the others that it has used. */
   readonly made = new WeakSet<Tensor>();
   readonly used = new Set<Tensor>();
+  readonly usedKeys = new Set<number>();
 
-  noteUse(tensor: Tensor): void {
-    if (!this.made.has(tensor)) this.used.add(tensor);
+  noteUse(tensor: Tensor, key: number): void {
+    if (this.made.has(tensor)) return;
+    this.used.add(tensor);
+    this.usedKeys.add(key);
   }
 }
 

@@ -1,5 +1,7 @@
 // Automatic memory. Finalizers never run in a loop that does not yield, so the engine cannot wait to hear that a tensor
 // is garbage. Instead, tensors that pile up and lie idle are spilled into JS objects, which the garbage collector frees.
+
+import { ResidentPlan } from '../compile/resident.js';
 import { type Address, readAddress, u32, wasm } from '../engine.js';
 import { weighAgainst } from '../forgotten.js';
 import { TENSOR, USAGE } from '../layout.js';
@@ -163,6 +165,7 @@ export const spillImports = {
     const held = () => memory().bytes + memory().tensors;
     const before = held();
     try {
+      if (wanted >>> 0 < mostHeap && ResidentPlan.evictOne()) return true;
       const open = [...new Set(scopes)];
       const immovable = open.reduce((bytes, scope) => bytes - takeStock(scope), bytesHeld());
       if (immovable + (wanted >>> 0) > mostHeap) return false;

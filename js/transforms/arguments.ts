@@ -2,19 +2,19 @@
 import { checkFlag, checkFunction, checkNoMore, checkOptions, checkWhole, reject, showShape } from '../checks.js';
 import { isFloat } from '../dtype.js';
 import { check, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { fromData } from '../from-data.js';
+import { fail, VjpRefusal } from '../errors.js';
+import { fromData, isTypedArray } from '../from-data.js';
 import { full, onesLike } from '../ops/making.js';
 import { fixInScope } from '../spill/sweep.js';
 import { isParameter } from '../state.js';
-import { Structure } from '../structure.js';
+import { Aux, type Node, Structure } from '../structure.js';
 import { addressOf, adopt, isTensor, share, type Tensor } from '../tensor.js';
 import type { Trace } from '../trace.js';
 
 /** Options of `grad` and of the Jacobians. */
-export interface GradOptions<Argnums = number | readonly number[]> {
+export interface GradOptions<Which = number | readonly number[]> {
   /** Which argument to differentiate by; by default the first. An array of them gives an array of gradients. */
-  argnums?: Argnums;
+  argnums?: Which;
   /** Give zeros in place of a `NoGradient` refusal. */
   allowZero?: boolean;
 }
@@ -42,6 +42,31 @@ export interface Source {
   name: string;
 }
 
+/** Which arguments a derivative is by. */
+export type Argnums = number | readonly number[] | 'all';
+
+/** Where the first plain number stands, if there is one. What a module or an `Aux` holds is not meant. */
+function pathOfNumber(node: Node): string | undefined {
+  if (node.kind === 'tensor') return undefined;
+  if (node.kind === 'branch')
+    return node.children.map(([, child]) => pathOfNumber(child)).find((path) => path !== undefined);
+  const { value, path } = node;
+  const isInstance = typeof value === 'object' && value !== null && !(value instanceof Aux);
+  const holdsNumbers =
+    isTypedArray(value) || (isInstance && Object.values(value).some((field) => typeof field === 'number'));
+  return typeof value === 'number' || holdsNumbers ? path : undefined;
+}
+
+/** A tree of plain numbers would have a gradient of nothing but `null`. */
+function checkNotAllNumbers({ op, root, tensors }: Structure, position: number): void {
+  const path = tensors.some((tensor) => isFloat(tensor.dtype)) ? undefined : pathOfNumber(root);
+  if (path === undefined) return;
+  const why = 'it holds plain numbers and no float tensor, and only tensors are differentiated';
+  const advice = 'Make each number a tensor, as in { a: wg.tensor(2) }, or an array one with wg.tensor([2, 3])';
+  const name = `argument ${position}`;
+  throw new VjpRefusal('NotDifferentiated', op, path || name, why, `${name} has no gradient: ${why}. ${advice}`);
+}
+
 /** The arguments of a call that is being differentiated. */
 export class Differentiated {
   /** Flattened, with `null` for each tensor that has no gradient. */
@@ -54,9 +79,10 @@ export class Differentiated {
   constructor(
     op: string,
     args: readonly unknown[],
-    readonly argnums: number | readonly number[],
+    readonly argnums: Argnums,
   ) {
-    const positions = [argnums].flat().map((argnum) => (argnum < 0 ? argnum + args.length : argnum));
+    const chosen = argnums === 'all' ? [...args.keys()] : [argnums].flat();
+    const positions = chosen.map((argnum) => (argnum < 0 ? argnum + args.length : argnum));
     if (new Set(positions).size < positions.length)
       fail('Argument', op, `argnums names an argument twice: [${argnums}]`);
     this.#args = [...args];
@@ -74,6 +100,9 @@ export class Differentiated {
       return structure;
     });
     this.sources = this.leaves.filter((leaf) => leaf !== null);
+    // Where every argument is taken, one that is all settings may ride along with the others.
+    if (argnums !== 'all' || !this.sources.length)
+      for (const [i, structure] of this.#structures.entries()) checkNotAllNumbers(structure, positions[i]);
   }
 
   /**

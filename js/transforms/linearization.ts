@@ -9,7 +9,7 @@ import { settle } from '../refusals.js';
 import { Structure } from '../structure.js';
 import { hold, type Tensor } from '../tensor.js';
 import { type Seeds, Trace } from '../trace.js';
-import { Differentiated, type Source } from './arguments.js';
+import { type Argnums, Differentiated, type Source } from './arguments.js';
 
 const disposing = (tensors: Tensor[]) => () => {
   for (const tensor of tensors) tensor.dispose();
@@ -24,12 +24,7 @@ export class Linearization {
   readonly #tape: Trace;
 
   /** Calls `f`, and gives the linearization, which the caller must free, and what `f` returned. Call it inside a scope. */
-  static of<R>(
-    op: string,
-    f: (...args: never[]) => R,
-    args: readonly unknown[],
-    argnums: number | readonly number[],
-  ): [Linearization, R] {
+  static of<R>(op: string, f: (...args: never[]) => R, args: readonly unknown[], argnums: Argnums): [Linearization, R] {
     checkFunction(op, 'f', f);
     const call = new Differentiated(op, args, argnums);
     const tape = new Trace(op, 'tape');

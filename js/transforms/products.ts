@@ -25,8 +25,6 @@ type Directions<Args> = { [I in keyof Args]: Direction<Args[I]> };
 const allowsZero = (op: string, options: ProductOptions | undefined): boolean =>
   checkFlag(op, 'allowZero', checkOptions(op, options, ['allowZero']).allowZero ?? false);
 
-const everyArgument = (args: readonly unknown[]): number[] => args.map((_, i) => i);
-
 function holding<F extends object>(linear: Linearization, fn: F): Holding<F> {
   linear.freeOnceForgotten();
   return disposable(fn, () => linear.free());
@@ -61,7 +59,7 @@ export function vjp<Args extends unknown[] = Tensor[], R = Tensor>(
   Holding<(cotangent: Direction<R>, options?: ProductOptions) => { [I in keyof Args]: ArgumentGradient<Args[I]> }>,
 ] {
   return within('vjp', () => {
-    const [linear, out] = Linearization.of('vjp', f as never, primals, everyArgument(primals));
+    const [linear, out] = Linearization.of('vjp', f as never, primals, 'all');
     return [out, holding(linear, pullbackOf(linear))] as never;
   });
 }
@@ -79,7 +77,7 @@ export function linearize<Args extends unknown[] = Tensor[], R = Tensor>(
   ...primals: Args
 ): [R, Holding<(...tangents: Directions<Args>) => Gradient<R>>] {
   return within('linearize', () => {
-    const [linear, out] = Linearization.of('linearize', f as never, primals, everyArgument(primals));
+    const [linear, out] = Linearization.of('linearize', f as never, primals, 'all');
     return [out, holding(linear, pushforwardOf(linear))] as never;
   });
 }
@@ -102,7 +100,7 @@ export function jvp<Args extends unknown[] = Tensor[], R = Tensor>(
   checkArguments('jvp', 'tangents', tangents);
   const allowZero = allowsZero('jvp', options);
   return within('jvp', () => {
-    const [linear, out] = Linearization.of('jvp', f as never, primals, everyArgument(primals));
+    const [linear, out] = Linearization.of('jvp', f as never, primals, 'all');
     try {
       return [out, push(linear, tangents, allowZero)] as never;
     } finally {

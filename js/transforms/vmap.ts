@@ -37,9 +37,15 @@ export function moveDim(tensor: Tensor, from: number, to: number): Tensor {
 
 /** Each tensor with its batch axis in front, or `null` if it has none; and the size that those agree on. */
 function findBatches(inputs: Structure, inAxes: Axes): [(Tensor | null)[], number] {
-  const batches = inputs.align(inAxes, 'inAxes', isAxis).map((axis, i) => {
+  const moved = new Map<Tensor, Tensor[]>(); // by axis, so that a tensor which is given twice is one batch
+  const batches = inputs.align(inAxes, 'inAxes', isAxis).map((given, i) => {
+    if (given === null) return null;
     const tensor = inputs.tensors[i];
-    return axis === null ? null : moveDim(tensor, checkAxis('inAxes', axis, tensor.ndim, inputs.paths[i]), 0);
+    const axis = checkAxis('inAxes', given, tensor.ndim, inputs.paths[i]);
+    const byAxis = moved.get(tensor) ?? [];
+    byAxis[axis] ??= moveDim(tensor, axis, 0);
+    moved.set(tensor, byAxis);
+    return byAxis[axis];
   });
   const sizes = batches.flatMap((batch, i) => (batch ? [{ size: batch.shape[0], path: inputs.paths[i] }] : []));
   if (!sizes.length) fail('Argument', 'vmap', 'no argument is a tensor with a batch axis');
@@ -73,9 +79,11 @@ function map(f: (...args: unknown[]) => unknown, args: unknown[], inAxes: Axes, 
   const inputs = new Structure('vmap', 'data', args, 'arguments');
   const [batches, size] = findBatches(inputs, inAxes);
   return withTrace('vmap', 'staging', (staging) => {
-    const examples = batches.map((batch, i) =>
-      batch ? adopt(check('vmap', wasm.example_of(staging.address, addressOf('vmap', batch)))) : inputs.tensors[i],
-    );
+    const exampleOf = (batch: Tensor) =>
+      adopt(check('vmap', wasm.example_of(staging.address, addressOf('vmap', batch))));
+    const standIns = new Map(Array.from(new Set(batches), (batch) => [batch, batch && exampleOf(batch)]));
+    const examples = batches.map((batch, i) => standIns.get(batch) ?? inputs.tensors[i]);
+    const keys = examples.map((example) => example.key);
     const outputs = new Structure(
       'vmap',
       'data',
@@ -87,6 +95,7 @@ function map(f: (...args: unknown[]) => unknown, args: unknown[], inAxes: Axes, 
     check('vmap', wasm.replay(staging.address, outputs.tensors.length));
     return outputs.rebuild(
       receiveTensors().map((value, i) => placeBatch(value, outputs.tensors[i], size, axes[i], outputs.paths[i])),
+      () => examples.map((tensor, i) => ({ tensor, key: keys[i], by: inputs.tensors[i] })),
     );
   });
 }

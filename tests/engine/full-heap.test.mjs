@@ -110,3 +110,23 @@ test("a disposed tape's rules hold nothing, across awaits that never reach the e
   };
   for (let i = 0; i < 1300; i++) await closure(i); // more than JS may hold of spilled tensors
 });
+
+test('idle plans make room, for other plans and for eager work', () => {
+  const f = (x) =>
+    x
+      .expand([2 ** 18, x.size])
+      .cumsum(0)
+      .select(0, -1)
+      .sum();
+  const compiled = wg.jit(f);
+  for (let round = 0; round < 2; round++) {
+    for (let size = 1; size <= 12; size++) {
+      for (const run of [compiled, f])
+        assert.equal(
+          wg.scope(() => run(wg.ones([size])).item()),
+          size * 2 ** 18,
+        );
+    }
+  }
+  compiled.dispose();
+});

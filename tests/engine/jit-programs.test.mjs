@@ -5,7 +5,7 @@ import * as wg from 'wengert';
 import { tidyTest } from './support.mjs';
 
 const RUNS = Number(process.env.JIT_PROGRAMS ?? 150);
-const CALLS = 3;
+const CALLS = 4;
 
 const pick = (list, n) => list[n % list.length];
 const isFloat = (t) => t.dtype.startsWith('float');
@@ -21,6 +21,15 @@ function fitted(t, like) {
 const UNARY = ['neg', 'abs', 'tanh', 'sin', 'relu', 'sigmoid', 'gelu', 'silu', 'square', 'floor', 'softplus', 'erf'];
 const BINARY = ['add', 'sub', 'mul', 'maximum', 'minimum', 'gt', 'eq', 'atan2'];
 const DTYPES = ['float32', 'float64', 'float32', 'int32', 'uint8', 'bool'];
+
+const WRAPPERS = [(f) => f, wg.checkpoint, (f) => wg.checkpoint(wg.checkpoint(f))];
+
+class Batch {
+  constructor(x, scales) {
+    Object.assign(this, { x, scales });
+  }
+}
+wg.tree.register(Batch, { flatten: ({ x }) => x, unflatten: (x, { scales }) => new Batch(x, scales) });
 
 /** Each takes two earlier values, a number to choose with, and the program's state. One that throws is left out. */
 const MOVES = {
@@ -80,6 +89,87 @@ const MOVES = {
     pick(optimizers, n).step({ w: real(fitted(a, w)), bias: n % 3 ? real(fitted(b, bias)) : null });
     return w;
   },
+  // State, where it meets a transform.
+  writeInGrad: (a, b, n, { w }) =>
+    wg.grad(
+      pick(
+        WRAPPERS,
+        n,
+      )(() => {
+        const before = w.mul(real(b).sum());
+        w.assign(w.tanh().add(fitted(a, w).sin()));
+        return (n % 3 ? before.mul(w) : w.square()).sum();
+      }),
+    )(w),
+  stepInGrad: (a, _, n, { w, optimizers }) =>
+    wg.grad(
+      pick(
+        WRAPPERS,
+        n,
+      )(() => {
+        pick(optimizers, n >> 2).step({ w: real(fitted(a, w)), bias: null });
+        return w.square().sum();
+      }),
+    )(w),
+  bufferInGrad: (a, _, n, { all }) =>
+    wg.grad(
+      pick(
+        WRAPPERS,
+        n,
+      )((t) =>
+        all[3]
+          .assign(all[3].add(fitted(t, all[3])))
+          .sum()
+          .mul(t)
+          .sum(),
+      ),
+    )(real(a)),
+  frozen: (a, _, n, { w, owner }) =>
+    wg.grad(
+      pick(
+        WRAPPERS,
+        n,
+      )(() => {
+        const scale = real(a).sum();
+        owner.freeze();
+        const fixed = w.mul(scale);
+        owner.unfreeze();
+        return fixed.mul(w).sum();
+      }),
+    )(w),
+  // Tapes, on arguments that may be one tensor, or the one that is closed over.
+  tape(a, _, n, { leaves }) {
+    const tape = new wg.Tape();
+    const y = tape.run(() =>
+      pick(leaves, n)
+        .mul(pick(leaves, n >> 2))
+        .mul(real(a).detach().sum())
+        .sum(),
+    );
+    return tape.gradient(y, pick(leaves, n >> 4));
+  },
+  gradientMap(_a, _b, n, { leaves, maps }) {
+    const tape = new wg.Tape();
+    maps.push(
+      tape.backward(
+        tape.run(() =>
+          pick(leaves, n)
+            .square()
+            .mul(pick(leaves, n >> 2))
+            .sum(),
+        ),
+      ),
+    );
+    return maps.at(-1).get(pick(leaves, n >> 4));
+  },
+  // A tree among the arguments.
+  field: (a, _, n, { tree }) => a.mul(pick(tree.batch.scales, n)).add(tree.batch.x),
+  store(a, _, n, { tree }) {
+    const [old, total] = [tree.cache.total, real(a).detach().sum().to('float32')];
+    if (n % 2) tree.cache.total = total;
+    else tree.history.push(total);
+    return old;
+  },
 };
 
 const extent = fc.constantFrom(3, 4, 1, 5, 0, 17, 70);
@@ -91,12 +181,13 @@ const programs = fc.record({
     size: 'max',
   }),
   results: fc.array(fc.nat(20), { maxLength: 5 }),
+  choices: fc.array(fc.nat(35), { minLength: CALLS, maxLength: CALLS }),
 });
 
 /** All that a caller can see of a tensor. Zeros keep their sign, and NaNs are alike. */
 const show = (t) => ({ shape: t.shape, dtype: t.dtype, values: Array.from(t.data()) });
 
-function observe({ rows, columns, moves, results }, wrap) {
+function observe({ rows, columns, moves, results, choices }, wrap) {
   wg.manualSeed(7);
   const [w, bias] = [[columns, columns], [columns]].map((shape) => wg.parameter(wg.randn(shape)));
   const all = [
@@ -111,24 +202,39 @@ function observe({ rows, columns, moves, results }, wrap) {
     new wg.optim.SGD({ w, bias }, { lr: 0.1, momentum: 0.9 }),
   ];
   const constant = wg.randn([columns, rows]).transpose(0, 1);
-  const f = wrap((...args) => {
+  const owner = Object.assign(new wg.nn.Identity(), { w });
+  const pool = [1, 2, 3].map(() => wg.tensor(wg.randn([columns]), { requiresGrad: true }));
+  const f = wrap((tree, ...args) => {
+    const state = { w, bias, all, optimizers, owner, tree, leaves: [...tree.pair, pool[0]], maps: [] };
     const values = [constant, ...all, ...args];
     const recent = (n) => pick(values, values.length - 1 - (n % values.length));
     for (const [move, a, b, n] of moves) {
       try {
-        const value = MOVES[move](recent(a), recent(b), n, { w, bias, all, optimizers });
+        const value = MOVES[move](recent(a), recent(b), n, state);
         if (value.size <= 20000) values.push(value);
       } catch (error) {
         if (!['Shape', 'DType', 'Index', 'Argument'].includes(error.kind)) throw error;
       }
     }
-    return [0, ...results].map(recent).map((value) => value.detach());
+    return [[0, ...results].map(recent).map((value) => value.detach()), state.maps];
   });
+  const cache = { total: wg.tensor(0) };
   const returned = Array.from({ length: CALLS }, (_, call) => {
     // Whole numbers, because a sum of floats rounds by their order in memory, and a compiled call copies a strided argument.
     const strided = wg.randint(-3, 4, [columns, rows]).transpose(0, 1);
     const x = call === 1 ? all[2].detach() : wg.randn([rows, columns]);
-    return f(strided, wg.randn([columns], { dtype: 'float64' }), wg.randn([]), wg.randn([rows, 1]), x);
+    const n = choices[call];
+    const pair = [pick(pool, n), pick(pool, Math.floor(n / 3))];
+    const tree = { pair, batch: new Batch(wg.randn([]), [2, n > 17 ? 3 : 4]), cache, history: [] };
+    const [values, maps] = f(
+      tree,
+      strided,
+      wg.randn([columns], { dtype: 'float64' }),
+      wg.randn([]),
+      wg.randn([rows, 1]),
+      x,
+    );
+    return [values, maps.map((map) => wg.tree.fromGradMap(pool, map)), cache.total, tree.history];
   });
   const seen = wg.tree
     .leaves([returned, all, optimizers.map((optimizer) => optimizer.stateDict()), wg.rand([1])])

@@ -17,10 +17,10 @@ export const held = () => {
 
 /** A test that runs in a scope, from a fixed seed, and must leave the engine's memory as it found it. */
 export function tidyTest(name, body) {
-  test(name, () => {
+  test(name, (t) => {
     wg.manualSeed(1);
     const before = held();
-    wg.scope(() => void body());
+    wg.scope(() => void body(t));
     assert.deepEqual(held(), before, 'memory leaked');
   });
 }

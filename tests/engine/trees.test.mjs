@@ -94,3 +94,24 @@ tidyTest('a registered class may keep its tensors in private fields', () => {
   assertClose(wg.grad((b) => b.content.square())(box).content, [6]);
   assertClose(wg.vmap((b) => new Box(b.content.neg()))(box).content, [-3]);
 });
+
+tidyTest('an argument of nothing but plain numbers is refused, where its gradient would be nulls', () => {
+  const f = () => wg.tensor(1);
+  const settings = new (class {
+    a = 2;
+  })();
+  for (const given of [{ a: 2, b: 3 }, [2, 3], new Map([[0, [2]]]), Float32Array.of(2), settings, [wg.arange(2), 1]]) {
+    const uses = [
+      wg.grad(f),
+      wg.valueAndGrad(f),
+      wg.jacfwd(f),
+      wg.hessian(f),
+      (p) => wg.vjp(f, p),
+      (p) => wg.jvp(f, [p], [p]),
+    ];
+    for (const use of uses) assertFails(() => use(given), 'NotDifferentiated', /wg\.tensor\(/);
+    assertFails(() => wg.grad(f, { argnums: [0, 1] })(1, given), 'NotDifferentiated', /argument 1/);
+    assertClose(wg.vjp((x) => x.square(), 3, given)[1](1)[0], 6);
+  }
+  assert.equal(wg.grad(f)(wg.aux({ a: 2 })), null);
+});
