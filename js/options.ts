@@ -1,5 +1,15 @@
 // Options objects, each read by a table that gives every option its default and its check.
-import { checkChoice, checkFlag, checkNoMore, checkNumber, checkOptions, checkWhole } from './checks.js';
+import {
+  checkChoice,
+  checkFlag,
+  checkNoMore,
+  checkNumber,
+  checkOptions,
+  checkWhole,
+  describe,
+  isPlainObject,
+} from './checks.js';
+import { fail } from './errors.js';
 
 /** Checks what was given for an option, which may be `undefined`, and gives the value to use. */
 export type Option<T> = (op: string, name: string, given: unknown) => T;
@@ -50,4 +60,32 @@ export function readOptions<Table extends Record<string, Option<unknown>>>(
   const given = checkOptions(op, options as Record<string, unknown> | undefined, Object.keys(table));
   const settings = Object.entries(table).map(([name, read]) => [name, read(op, name, given[name])]);
   return Object.fromEntries(settings);
+}
+
+/**
+ * `readOptions` for layers and optimizers, whose options PyTorch also takes by position. Where an argument is out of
+ * place, the error shows the call. `leading` has the arguments that come before the options.
+ */
+export function readCall<Table extends Record<string, Option<unknown>>>(
+  op: string,
+  leading: Record<string, unknown>,
+  options: object | undefined,
+  surplus: readonly unknown[],
+  table: Table,
+  callee = `new ${op}`,
+): Settings<Table> {
+  const refuse = (fault: string): never => {
+    const names = Object.keys(table).join(', ');
+    const parts = Object.keys(leading).concat(names ? `{ ${names} }` : []);
+    return fail('Argument', op, `${fault}. The call is ${callee}(${parts.join(', ')})`);
+  };
+  for (const [name, value] of Object.entries(leading)) {
+    // An optimizer's parameters are the one record that is not options.
+    if (name === 'parameters' ? typeof value !== 'object' : isPlainObject(value))
+      refuse(`it was given ${describe(value)} in the place of ${name}`);
+  }
+  if (options !== undefined && !isPlainObject(options))
+    refuse(`the options must be an object, but it was given ${describe(options)}`);
+  if (surplus.length) refuse(`it was given a surplus argument: ${describe(surplus[0])}`);
+  return readOptions(op, options, [], table);
 }

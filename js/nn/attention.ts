@@ -3,11 +3,12 @@ import { checkWhole, showShape } from '../checks.js';
 import { type DType, isFloat } from '../dtype.js';
 import { fail } from '../errors.js';
 import { cat, linear, ones, scaledDotProductAttention, zeros } from '../ops/all.js';
-import { flag, nullable, option, readOptions, real, whole } from '../options.js';
+import { flag, nullable, option, readCall, real, whole } from '../options.js';
 import { within } from '../owners.js';
 import { type Parameter, parameter } from '../state.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { build, floatDType, type LayerOptions } from './building.js';
+import { dependOnFields } from './fields.js';
 import * as init from './init.js';
 import { Linear } from './linear.js';
 import { Module } from './module.js';
@@ -96,7 +97,7 @@ export class MultiheadAttention extends Module {
     ...surplus: never[]
   ) {
     super();
-    const { bias, addBiasKv, dtype, ...settings } = readOptions(OP, options, surplus, {
+    const { bias, addBiasKv, dtype, ...settings } = readCall(OP, { embedDim, numHeads }, options, surplus, {
       dropout: real(0, 0, 1),
       bias: flag(true),
       addBiasKv: flag(false),
@@ -141,13 +142,15 @@ export class MultiheadAttention extends Module {
     options?: AttendOptions,
     ...surplus: never[]
   ): [output: Tensor, weights: Tensor | null] {
-    const settings = readOptions(OP, options, surplus, {
+    const table = {
       keyPaddingMask: maskOption,
       attnMask: maskOption,
       isCausal: flag(false),
       needWeights: flag(true),
       averageAttnWeights: flag(true),
-    });
+    };
+    const settings = readCall(OP, { query, key, value }, options, surplus, table, 'forward');
+    dependOnFields(this);
     this.#checkShapes(checkTensor(OP, 'query', query), checkTensor(OP, 'key', key), checkTensor(OP, 'value', value));
     // From here on, the batch dim, if there is one, comes first.
     const swap = (x: Tensor) => (x.ndim === 3 && !this.batchFirst ? x.transpose(0, 1) : x);
@@ -208,11 +211,11 @@ export class MultiheadAttention extends Module {
     if (appended) mask = mask?.pad([0, appended]);
     if (isFused) return [scaledDotProductAttention(q, k, v, { attnMask: mask }), null];
 
-    let scores = q.mul((q.shape.at(-1) as number) ** -0.5).matmul(k.transpose(-1, -2));
-    if (mask) scores = scores.add(mask);
-    // As in PyTorch, a query that may look at nothing gets NaN if the weights are asked for, and otherwise zeros.
-    const blind = !settings.needWeights && mask?.eq(-Infinity).all(-1, { keepdim: true });
-    const shares = blind ? scores.maskedFill(blind, 0).softmax(-1).maskedFill(blind, 0) : scores.softmax(-1);
+    const scores = q.mul((q.shape.at(-1) as number) ** -0.5).matmul(k.transpose(-1, -2));
+    // A query that may look at nothing gets zeros, as in the fused op. A softmax of its scores would be NaN.
+    const blind = mask?.eq(-Infinity).all(-1, { keepdim: true });
+    const shares =
+      mask && blind ? scores.add(mask.maskedFill(blind, 0)).softmax(-1).maskedFill(blind, 0) : scores.softmax(-1);
     const weights = shares.dropout(this.dropout, { training: drops });
     return [weights.matmul(v), settings.needWeights ? weights : null];
   }

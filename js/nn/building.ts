@@ -5,6 +5,7 @@ import { choice, type Option } from '../options.js';
 import { within } from '../owners.js';
 import { type Parameter, parameter, transaction } from '../state.js';
 import { uniformIn } from './draws.js';
+import { declareFields } from './fields.js';
 import { Module } from './module.js';
 
 /**
@@ -25,6 +26,7 @@ export const floatDType = /* @__PURE__ */ choice('float32', 'float64');
 export function build(op: string, module: Module, fill: () => void): void {
   try {
     within(op, () => transaction(op, fill));
+    declareFields(module);
   } catch (error) {
     Module.prototype.dispose.call(module); // a subclass's own dispose() may need fields that are not there yet
     throw error;

@@ -3,11 +3,12 @@ import { checkNoMore, checkWhole, showShape } from '../checks.js';
 import { fail } from '../errors.js';
 import { conv1d, conv2d, convTranspose2d } from '../ops/all.js';
 import type { Dims } from '../ops/types.js';
-import { choice, flag, type Option, oneOf, readOptions, whole } from '../options.js';
+import { choice, flag, type Option, oneOf, readCall, whole } from '../options.js';
 import { within } from '../owners.js';
 import type { Parameter } from '../state.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { build, checkExtents, extents, floatDType, type LayerOptions, uniformParameter } from './building.js';
+import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 interface WindowOptions extends LayerOptions {
@@ -97,7 +98,11 @@ abstract class Convolution extends Module {
     const padding: Option<number[] | 'same' | 'valid'> = (...args) =>
       (typeof args[2] === 'string' ? oneOf('same', 'valid') : extents(dims, 0, 0))(...args);
     const paddingMode = choice('zeros', 'reflect', 'replicate', 'circular');
-    const settings = readOptions(op, options, surplus, { ...windowTable(dims), padding, paddingMode });
+    const settings = readCall(op, { inChannels, outChannels, kernelSize }, options, surplus, {
+      ...windowTable(dims),
+      padding,
+      paddingMode,
+    });
     this.#op = op;
     this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, dims, 1);
     this.stride = settings.stride;
@@ -117,6 +122,7 @@ abstract class Convolution extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore(this.#op, surplus);
+    dependOnFields(this);
     const { weight, bias, stride, padding, dilation, groups, paddingMode } = this;
     const convolve = stride.length === 1 ? conv1d : conv2d;
     if (paddingMode === 'zeros') return convolve(x, weight, bias, { stride, padding, dilation, groups });
@@ -185,7 +191,7 @@ export class ConvTranspose2d extends Module {
     super();
     const op = 'ConvTranspose2d';
     const table = { ...windowTable(2), padding: extents(2, 0, 0), outputPadding: extents(2, 0, 0) };
-    const settings = readOptions(op, options, surplus, table);
+    const settings = readCall(op, { inChannels, outChannels, kernelSize }, options, surplus, table);
     this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, 2, 1);
     this.stride = settings.stride;
     this.padding = settings.padding;
@@ -202,6 +208,7 @@ export class ConvTranspose2d extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore('ConvTranspose2d', surplus);
+    dependOnFields(this);
     const { stride, padding, outputPadding, dilation, groups } = this;
     return convTranspose2d(x, this.weight, this.bias, { stride, padding, outputPadding, dilation, groups });
   }

@@ -3,11 +3,12 @@ import { checkNoMore, checkNumber, checkWhole } from '../checks.js';
 import { fromData } from '../from-data.js';
 import { arange, embedding, linear, randn, where } from '../ops/all.js';
 import type { Indices } from '../ops/types.js';
-import { flag, nullable, readOptions, whole } from '../options.js';
+import { flag, nullable, readCall, whole } from '../options.js';
 import { within } from '../owners.js';
 import { type Parameter, parameter } from '../state.js';
 import type { Tensor } from '../tensor.js';
 import { build, floatDType, type LayerOptions, uniformParameter } from './building.js';
+import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 /** `x @ transpose(weight) + bias`. */
@@ -29,7 +30,10 @@ export class Linear extends Module {
     ...surplus: never[]
   ) {
     super();
-    const { bias, dtype } = readOptions('Linear', options, surplus, { bias: flag(true), dtype: floatDType });
+    const { bias, dtype } = readCall('Linear', { inFeatures, outFeatures }, options, surplus, {
+      bias: flag(true),
+      dtype: floatDType,
+    });
     checkWhole('Linear', 'inFeatures', inFeatures, 0);
     checkWhole('Linear', 'outFeatures', outFeatures, 0);
     build('Linear', this, () => {
@@ -40,6 +44,7 @@ export class Linear extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore('Linear', surplus);
+    dependOnFields(this);
     return linear(x, this.weight, this.bias);
   }
 }
@@ -64,7 +69,7 @@ export class Embedding extends Module {
   ) {
     super();
     const table = { paddingIdx: nullable(whole(null, -Infinity)), dtype: floatDType };
-    const { paddingIdx, dtype } = readOptions('Embedding', options, surplus, table);
+    const { paddingIdx, dtype } = readCall('Embedding', { numEmbeddings, embeddingDim }, options, surplus, table);
     checkWhole('Embedding', 'numEmbeddings', numEmbeddings, 0);
     checkWhole('Embedding', 'embeddingDim', embeddingDim, 0);
     if (paddingIdx !== null) checkNumber('Embedding', 'paddingIdx', paddingIdx, -numEmbeddings, numEmbeddings - 1);
@@ -77,6 +82,7 @@ export class Embedding extends Module {
 
   forward(ids: Indices, ...surplus: never[]): Tensor {
     checkNoMore('Embedding', surplus);
+    dependOnFields(this);
     return within('Embedding', () => {
       const rows = embedding(ids, this.weight);
       return this.paddingIdx === null ? rows : where(this.#isPadding(ids), rows.detach(), rows);

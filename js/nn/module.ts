@@ -48,15 +48,45 @@ function membersOf(root: Module, deep = true): [name: string, member: Member][] 
   return members;
 }
 
+/** Refuses two members of one name, as a record would lose one of them. */
+function byName<T extends Member>(members: [name: string, member: T][]): Map<string, T> {
+  const named = new Map<string, T>();
+  for (const [name, member] of members) {
+    if ((named.get(name) ?? member) !== member) {
+      const advice = 'Use an array, or keys that are distinct strings without dots';
+      fail('Argument', 'Module', `two of its members have the name ${JSON.stringify(name)}. ${advice}`);
+    }
+    named.set(name, member);
+  }
+  return named;
+}
+
 /** The members of one kind, each once, under its first name. */
 function distinct<T extends Member>(root: Module, isWanted: (member: Member) => member is T): Record<string, T> {
   const names = new Map<T, string>();
   for (const [name, member] of membersOf(root)) if (isWanted(member) && !names.has(member)) names.set(member, name);
-  return Object.fromEntries(Array.from(names, ([member, name]) => [name, member]));
+  return Object.fromEntries(byName(Array.from(names, ([member, name]) => [name, member])));
 }
 
 const statesOf = (root: Module): Map<string, State> =>
-  new Map(membersOf(root).filter((entry): entry is [string, State] => isState(entry[1])));
+  byName(membersOf(root).filter((entry): entry is [string, State] => isState(entry[1])));
+
+/** The modules under a module, whatever their names. */
+export const partsOf = (root: Module): Module[] =>
+  membersOf(root)
+    .map(([, member]) => member)
+    .filter(isModule);
+
+/**
+ * Takes out the names that a record may lack: those of a tied weight that it has under another name, and a batch norm's
+ * count of batches, which older files from PyTorch do not have.
+ */
+function dropOptional(states: Map<string, State>, record: Readonly<StateDict>): void {
+  const has = (name: string) => isPlainObject(record) && Object.hasOwn(record, name);
+  const given = new Set([...states].filter(([name]) => has(name)).map(([, state]) => state));
+  for (const [name, state] of states)
+    if (!has(name) && (given.has(state) || /(^|\.)num_batches_tracked$/.test(name))) states.delete(name);
+}
 
 /** The modules whose `train()` is under way, so that a field which points back does not start it again. */
 const changingMode = new Set<Module>();
@@ -113,6 +143,7 @@ export abstract class Module {
 
   /**
    * Writes a state dict into its parameters and buffers, in their dtypes: all of it, or on an error none.
+   * A tied weight needs only one of its names, and `num_batches_tracked` may be left out.
    * With `strict: false`, names that are missing or unknown are reported rather than refused.
    */
   loadStateDict(
@@ -125,6 +156,7 @@ export abstract class Module {
   ): KeyMismatch {
     const { strict } = readOptions('loadStateDict', options, surplus, { strict: flag(true) });
     const states = statesOf(this);
+    dropOptional(states, record);
     const mismatch = checkStateDict(record, states, strict);
     for (const name of mismatch.missingKeys) states.delete(name);
     const values = Array.from(states.keys(), (name) => record[name]);

@@ -3,11 +3,12 @@ import { checkNoMore, checkWhole, reject, showShape } from '../checks.js';
 import { fail } from '../errors.js';
 import { batchNorm, groupNorm, layerNorm, ones, rmsNorm, zeros } from '../ops/all.js';
 import type { Shape } from '../ops/types.js';
-import { flag, nullable, readOptions, real } from '../options.js';
+import { flag, nullable, readCall, real } from '../options.js';
 import { within } from '../owners.js';
 import { assignAll, buffer, type Parameter, parameter, type State } from '../state.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { build, floatDType, type LayerOptions } from './building.js';
+import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 function checkShape(op: string, shape: Shape | number): number[] {
@@ -40,7 +41,7 @@ export class LayerNorm extends Module {
   ) {
     super();
     const table = { eps: real(1e-5), elementwiseAffine: flag(true), bias: flag(true), dtype: floatDType };
-    const { eps, elementwiseAffine, bias, dtype } = readOptions('LayerNorm', options, surplus, table);
+    const { eps, elementwiseAffine, bias, dtype } = readCall('LayerNorm', { normalizedShape }, options, surplus, table);
     this.normalizedShape = checkShape('LayerNorm', normalizedShape);
     this.eps = eps;
     build('LayerNorm', this, () => {
@@ -51,6 +52,7 @@ export class LayerNorm extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore('LayerNorm', surplus);
+    dependOnFields(this);
     return layerNorm(x, this.normalizedShape, this.weight, this.bias, { eps: this.eps });
   }
 }
@@ -76,7 +78,7 @@ export class RMSNorm extends Module {
   ) {
     super();
     const table = { eps: nullable(real(null)), elementwiseAffine: flag(true), dtype: floatDType };
-    const { eps, elementwiseAffine, dtype } = readOptions('RMSNorm', options, surplus, table);
+    const { eps, elementwiseAffine, dtype } = readCall('RMSNorm', { normalizedShape }, options, surplus, table);
     this.normalizedShape = checkShape('RMSNorm', normalizedShape);
     this.eps = eps;
     build('RMSNorm', this, () => {
@@ -86,6 +88,7 @@ export class RMSNorm extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore('RMSNorm', surplus);
+    dependOnFields(this);
     return rmsNorm(x, this.normalizedShape, this.weight, { eps: this.eps ?? undefined });
   }
 }
@@ -115,7 +118,7 @@ export class GroupNorm extends Module {
     super();
     const op = 'GroupNorm';
     const table = { eps: real(1e-5), affine: flag(true), dtype: floatDType };
-    const { eps, affine, dtype } = readOptions(op, options, surplus, table);
+    const { eps, affine, dtype } = readCall(op, { numGroups, numChannels }, options, surplus, table);
     if (checkWhole(op, 'numChannels', numChannels, 1) % checkWhole(op, 'numGroups', numGroups, 1))
       fail('Argument', op, `${numChannels} channels cannot be split into ${numGroups} groups`);
     this.eps = eps;
@@ -128,6 +131,7 @@ export class GroupNorm extends Module {
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
     checkNoMore('GroupNorm', surplus);
+    dependOnFields(this);
     return groupNorm(x, this.numGroups, this.weight, this.bias, { eps: this.eps });
   }
 }
@@ -173,7 +177,7 @@ abstract class BatchNorm extends Module {
     surplus: unknown[],
   ) {
     super();
-    const { eps, momentum, affine, trackRunningStats, dtype } = readOptions(op, options, surplus, {
+    const { eps, momentum, affine, trackRunningStats, dtype } = readCall(op, { numFeatures }, options, surplus, {
       eps: real(1e-5),
       momentum: nullable(real(0.1, 0, 1)),
       affine: flag(true),
@@ -201,11 +205,20 @@ abstract class BatchNorm extends Module {
   forward(x: Tensor, ...surplus: never[]): Tensor {
     const op = this.#op;
     checkNoMore(op, surplus);
+    dependOnFields(this);
     if (!this.#ranks.includes(checkTensor(op, 'x', x).ndim) || x.shape[1] !== this.numFeatures) {
       const wanted = `${this.#ranks.join(' or ')} dims, with ${this.numFeatures} channels in dim 1`;
       fail('Shape', op, `x must have ${wanted}, but has the shape ${showShape(x.shape)}`);
     }
     const { weight, bias, running_mean: mean, running_var: variance, num_batches_tracked: count, momentum, eps } = this;
+    if (x.size === this.numFeatures && (!count || this.training)) {
+      const why = `training needs more than one value for each channel, but x has the shape ${showShape(x.shape)}`;
+      fail(
+        'Shape',
+        op,
+        `${why}. If it is an epoch's last batch, set dropLast: true. Else use a larger batch, or eval()`,
+      );
+    }
     if (!mean || !variance || !count) return batchNorm(x, null, null, weight, bias, { training: true, eps });
     if (!this.training) return batchNorm(x, mean, variance, weight, bias, { eps });
     return within(op, () => {

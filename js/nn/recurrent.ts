@@ -2,11 +2,12 @@
 import { checkNoMore, checkWhole, reject, showShape } from '../checks.js';
 import { fail } from '../errors.js';
 import { cat, linear, stack, zeros } from '../ops/all.js';
-import { flag, readOptions, real, type Settings, whole } from '../options.js';
+import { flag, readCall, real, type Settings, whole } from '../options.js';
 import { within } from '../owners.js';
 import type { Parameter } from '../state.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { build, floatDType, type LayerOptions, uniformParameter } from './building.js';
+import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 /** Options of `GRU`, and most of those of `LSTM`. */
@@ -101,6 +102,7 @@ abstract class Recurrent extends Module {
 
   /** @internal Gives the last layer's outputs, and each part of the last state. */
   protected run(x: Tensor, given: readonly unknown[] | undefined): [Tensor, Tensor[]] {
+    dependOnFields(this);
     const { op } = this.#cell;
     const swap = (t: Tensor) => (t.ndim === 3 && this.batchFirst ? t.transpose(0, 1) : t);
     return within(op, () => {
@@ -167,7 +169,7 @@ export class LSTM extends Recurrent {
     },
     ...surplus: never[]
   ) {
-    const { projSize, ...settings } = readOptions('LSTM', options, surplus, {
+    const { projSize, ...settings } = readCall('LSTM', { inputSize, hiddenSize }, options, surplus, {
       ...recurrentTable(),
       projSize: whole(0, 0),
     });
@@ -204,7 +206,7 @@ export class LSTM extends Recurrent {
 /** Gated recurrent units. */
 export class GRU extends Recurrent {
   constructor(inputSize: number, hiddenSize: number, options?: RecurrentOptions, ...surplus: never[]) {
-    const settings = readOptions('GRU', options, surplus, recurrentTable());
+    const settings = readCall('GRU', { inputSize, hiddenSize }, options, surplus, recurrentTable());
     const next: Cell['next'] = (byInput, byOutput, [h]) => {
       const [[gatesByInput, newByInput], [gatesByOutput, newByOutput]] = [byInput, byOutput].map((terms) =>
         terms.split(2 * hiddenSize, -1),

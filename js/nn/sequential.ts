@@ -1,5 +1,6 @@
 import { checkNoMore, reject } from '../checks.js';
 import type { Tensor } from '../tensor.js';
+import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 /** A module of one tensor to another. */
@@ -22,6 +23,7 @@ export class Sequential extends Module {
     }
     Object.assign(this, layers);
     this.length = layers.length;
+    declareFields(this);
   }
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
@@ -32,6 +34,7 @@ export class Sequential extends Module {
 
   /** Its layers, in order. */
   *[Symbol.iterator](): IterableIterator<Layer> {
+    dependOnFields(this);
     for (let i = 0; i < this.length; i++) yield this[i];
   }
 }

@@ -2,19 +2,23 @@
 import { checkNoMore, checkNumber, checkWhole, isPlainObject } from '../checks.js';
 import * as ops from '../ops/all.js';
 import type { Dims } from '../ops/types.js';
-import { choice, readOptions, real, whole } from '../options.js';
+import { choice, option, readCall, real, whole } from '../options.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { checkExtents, extents } from './building.js';
+import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
+
+/** For the constructor of a layer that has no options. */
+const checkCall = (op: string, leading: Record<string, unknown>, surplus: unknown[]) =>
+  readCall(op, leading, undefined, surplus, {});
 
 abstract class Stateless extends Module {
   readonly #op: string;
   readonly #apply: (x: Tensor) => Tensor;
 
   /** @internal */
-  constructor(op: string, surplus: unknown[], apply: (x: Tensor) => Tensor) {
+  constructor(op: string, apply: (x: Tensor) => Tensor) {
     super();
-    checkNoMore(op, surplus);
     this.#op = op;
     this.#apply = apply;
   }
@@ -28,22 +32,25 @@ abstract class Stateless extends Module {
 /** Gives its input back. It holds the place of a layer that was taken out. */
 export class Identity extends Stateless {
   constructor(...surplus: never[]) {
-    super('Identity', surplus, (x) => x);
+    checkCall('Identity', {}, surplus);
+    super('Identity', (x) => x);
   }
 }
 
 /** `relu` as a module. */
 export class ReLU extends Stateless {
   constructor(...surplus: never[]) {
-    super('ReLU', surplus, ops.relu);
+    checkCall('ReLU', {}, surplus);
+    super('ReLU', ops.relu);
   }
 }
 
 /** `leakyRelu` as a module. */
 export class LeakyReLU extends Stateless {
   constructor(negativeSlope = 0.01, ...surplus: never[]) {
+    checkCall('LeakyReLU', { negativeSlope }, surplus);
     checkNumber('LeakyReLU', 'the slope', negativeSlope, -Infinity);
-    super('LeakyReLU', surplus, (x) => ops.leakyRelu(x, { negativeSlope }));
+    super('LeakyReLU', (x) => ops.leakyRelu(x, { negativeSlope }));
   }
 }
 
@@ -56,8 +63,8 @@ export class ELU extends Stateless {
     },
     ...surplus: never[]
   ) {
-    const settings = readOptions('ELU', options, [], { alpha: real(1, -Infinity) });
-    super('ELU', surplus, (x) => ops.elu(x, settings));
+    const settings = readCall('ELU', {}, options, surplus, { alpha: real(1, -Infinity) });
+    super('ELU', (x) => ops.elu(x, settings));
   }
 }
 
@@ -70,15 +77,16 @@ export class GELU extends Stateless {
     },
     ...surplus: never[]
   ) {
-    const settings = readOptions('GELU', options, [], { approximate: choice('none', 'tanh') });
-    super('GELU', surplus, (x) => ops.gelu(x, settings));
+    const settings = readCall('GELU', {}, options, surplus, { approximate: choice('none', 'tanh') });
+    super('GELU', (x) => ops.gelu(x, settings));
   }
 }
 
 /** `silu` as a module. */
 export class SiLU extends Stateless {
   constructor(...surplus: never[]) {
-    super('SiLU', surplus, ops.silu);
+    checkCall('SiLU', {}, surplus);
+    super('SiLU', ops.silu);
   }
 }
 
@@ -93,38 +101,45 @@ export class Softplus extends Stateless {
     },
     ...surplus: never[]
   ) {
-    const settings = readOptions('Softplus', options, [], { beta: real(1, -Infinity), threshold: real(20, -Infinity) });
-    super('Softplus', surplus, (x) => ops.softplus(x, settings));
+    const settings = readCall('Softplus', {}, options, surplus, {
+      beta: real(1, -Infinity),
+      threshold: real(20, -Infinity),
+    });
+    super('Softplus', (x) => ops.softplus(x, settings));
   }
 }
 
 /** `sigmoid` as a module. */
 export class Sigmoid extends Stateless {
   constructor(...surplus: never[]) {
-    super('Sigmoid', surplus, ops.sigmoid);
+    checkCall('Sigmoid', {}, surplus);
+    super('Sigmoid', ops.sigmoid);
   }
 }
 
 /** `tanh` as a module. */
 export class Tanh extends Stateless {
   constructor(...surplus: never[]) {
-    super('Tanh', surplus, ops.tanh);
+    checkCall('Tanh', {}, surplus);
+    super('Tanh', ops.tanh);
   }
 }
 
 /** `softmax` as a module. */
 export class Softmax extends Stateless {
   constructor(dim = -1, ...surplus: never[]) {
+    checkCall('Softmax', { dim }, surplus);
     checkWhole('Softmax', 'dim', dim);
-    super('Softmax', surplus, (x) => ops.softmax(x, dim));
+    super('Softmax', (x) => ops.softmax(x, dim));
   }
 }
 
 /** `logSoftmax` as a module. */
 export class LogSoftmax extends Stateless {
   constructor(dim = -1, ...surplus: never[]) {
+    checkCall('LogSoftmax', { dim }, surplus);
     checkWhole('LogSoftmax', 'dim', dim);
-    super('LogSoftmax', surplus, (x) => ops.logSoftmax(x, dim));
+    super('LogSoftmax', (x) => ops.logSoftmax(x, dim));
   }
 }
 
@@ -142,8 +157,8 @@ export class Flatten extends Stateless {
       ? args
       : [{ startDim: args[0], endDim: args[1] }, ...args.slice(2)];
     const table = { startDim: whole(1, -Infinity), endDim: whole(-1, -Infinity) };
-    const { startDim, endDim } = readOptions('Flatten', options as object, [], table);
-    super('Flatten', surplus, (x) => ops.flatten(x, startDim, endDim));
+    const { startDim, endDim } = readCall('Flatten', {}, options as object, surplus, table);
+    super('Flatten', (x) => ops.flatten(x, startDim, endDim));
   }
 }
 
@@ -155,23 +170,30 @@ export interface PoolOptions {
   padding?: Dims;
 }
 
-function pooling(op: string, pool: typeof ops.maxPool2d, kernelSize: Dims, options: PoolOptions | undefined) {
+function pooling(
+  op: string,
+  pool: typeof ops.maxPool2d,
+  kernelSize: Dims,
+  options: PoolOptions | undefined,
+  surplus: unknown[],
+) {
+  const table = { stride: option(undefined, extents(2, 1, 1)), padding: extents(2, 0, 0) };
+  const { stride, padding } = readCall(op, { kernelSize }, options, surplus, table);
   const size = checkExtents(op, 'kernelSize', kernelSize, 2, 1);
-  const settings = readOptions(op, options, [], { stride: extents(2, size, 1), padding: extents(2, 0, 0) });
-  return (x: Tensor) => pool(x, size, settings);
+  return (x: Tensor) => pool(x, size, { stride: stride ?? size, padding });
 }
 
 /** `maxPool2d` as a module. */
 export class MaxPool2d extends Stateless {
   constructor(kernelSize: Dims, options?: PoolOptions, ...surplus: never[]) {
-    super('MaxPool2d', surplus, pooling('MaxPool2d', ops.maxPool2d, kernelSize, options));
+    super('MaxPool2d', pooling('MaxPool2d', ops.maxPool2d, kernelSize, options, surplus));
   }
 }
 
 /** `avgPool2d` as a module. */
 export class AvgPool2d extends Stateless {
   constructor(kernelSize: Dims, options?: PoolOptions, ...surplus: never[]) {
-    super('AvgPool2d', surplus, pooling('AvgPool2d', ops.avgPool2d, kernelSize, options));
+    super('AvgPool2d', pooling('AvgPool2d', ops.avgPool2d, kernelSize, options, surplus));
   }
 }
 
@@ -182,7 +204,12 @@ export class Dropout extends Stateless {
     readonly p = 0.5,
     ...surplus: never[]
   ) {
-    super('Dropout', surplus, (x) => ops.dropout(x, p, { training: this.training }));
+    checkCall('Dropout', { p }, surplus);
+    super('Dropout', (x) => {
+      dependOnFields(this);
+      return ops.dropout(x, this.p, { training: this.training });
+    });
     checkNumber('Dropout', 'p', p, 0, 1);
+    declareFields(this);
   }
 }

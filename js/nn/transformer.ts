@@ -3,11 +3,12 @@
 import { callNow, checkWhole } from '../checks.js';
 import { fail } from '../errors.js';
 import { gelu, relu } from '../ops/all.js';
-import { choice, flag, type Option, readOptions, real, whole } from '../options.js';
+import { choice, flag, type Option, readCall, real, whole } from '../options.js';
 import { within } from '../owners.js';
 import { checkTensor, type Tensor } from '../tensor.js';
 import { MultiheadAttention, maskOption } from './attention.js';
 import { build, floatDType, type LayerOptions } from './building.js';
+import { dependOnFields } from './fields.js';
 import { Linear } from './linear.js';
 import { Module } from './module.js';
 import { LayerNorm } from './normalising.js';
@@ -64,16 +65,22 @@ export class TransformerEncoderLayer extends Module {
 
   constructor(dModel: number, nhead: number, options?: TransformerEncoderLayerOptions, ...surplus: never[]) {
     super();
-    const { dimFeedforward, dropout, batchFirst, bias, dtype, ...settings } = readOptions(OP, options, surplus, {
-      dimFeedforward: whole(2048),
-      dropout: real(0.1, 0, 1),
-      activation: activationOption,
-      layerNormEps: real(1e-5),
-      batchFirst: flag(false),
-      normFirst: flag(false),
-      bias: flag(true),
-      dtype: floatDType,
-    });
+    const { dimFeedforward, dropout, batchFirst, bias, dtype, ...settings } = readCall(
+      OP,
+      { dModel, nhead },
+      options,
+      surplus,
+      {
+        dimFeedforward: whole(2048),
+        dropout: real(0.1, 0, 1),
+        activation: activationOption,
+        layerNormEps: real(1e-5),
+        batchFirst: flag(false),
+        normFirst: flag(false),
+        bias: flag(true),
+        dtype: floatDType,
+      },
+    );
     if (checkWhole(OP, 'dModel', dModel, 1) % checkWhole(OP, 'nhead', nhead, 1))
       fail('Argument', OP, `a width of ${dModel} cannot be split among ${nhead} heads`);
     this.activation = settings.activation;
@@ -104,8 +111,13 @@ export class TransformerEncoderLayer extends Module {
     ...surplus: never[]
   ): Tensor {
     const table = { srcMask: maskOption, srcKeyPaddingMask: maskOption, isCausal: flag(false) };
-    const { srcMask: attnMask, srcKeyPaddingMask: keyPaddingMask, isCausal } = readOptions(OP, options, surplus, table);
+    const {
+      srcMask: attnMask,
+      srcKeyPaddingMask: keyPaddingMask,
+      isCausal,
+    } = readCall(OP, { src }, options, surplus, table, 'forward');
     checkTensor(OP, 'src', src);
+    dependOnFields(this);
     const attend = (x: Tensor) =>
       this.dropout1.forward(
         this.self_attn.forward(x, x, x, { attnMask, keyPaddingMask, isCausal, needWeights: false })[0],

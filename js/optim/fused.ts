@@ -82,7 +82,9 @@ export abstract class FusedOptimizer extends Optimizer {
     const refuse = options?.[ON_NON_FINITE];
     const differentiate = () => this.differentiate(fn, clipNorm);
     const update = ([, gradients]: [R, Gradients]) =>
-      refuse ? this.#updateOrRefuse(gradients, refuse) : this.#update('minimize', gradients);
+      refuse && !this.#areSafe(gradients)
+        ? this.#updateOrRefuse(gradients, refuse)
+        : this.#update('minimize', gradients);
     return within('minimize', () => transaction('minimize', differentiate, update)[0]);
   }
 
@@ -185,15 +187,18 @@ export abstract class FusedOptimizer extends Optimizer {
     });
   }
 
-  /** An update that can be undone copies all that it writes, so that is kept for gradients that are not safe. */
+  #areSafe(gradients: Gradients): boolean {
+    return [...gradients.values()].every((gradient) => gradient.norm().item() * Math.max(this.lr, 1) < SAFE_NORM);
+  }
+
+  /** This update can be undone, for which it copies all that it writes. So it is kept for gradients that are not safe. */
   #updateOrRefuse(gradients: Gradients, refuse: (what: string) => never): void {
-    const isSafe = (gradient: Tensor) => gradient.norm().item() * Math.max(this.lr, 1) < SAFE_NORM;
-    if ([...gradients.values()].every(isSafe)) return this.#update('minimize', gradients);
+    for (const [parameter, gradient] of gradients)
+      if (!isAllFinite(gradient)) refuse(`the gradient of "${this.#memoryOf(parameter).name}"`);
     transaction('minimize', () => {
       this.#update('minimize', gradients);
-      for (const [parameter, gradient] of gradients) {
+      for (const parameter of gradients.keys()) {
         const { name, moments } = this.#memoryOf(parameter);
-        if (!isAllFinite(gradient)) refuse(`the gradient of "${name}"`);
         const written = [parameter, ...moments.map((moment) => this.states.get(moment) as State)];
         if (!written.every(isAllFinite)) refuse(`the update of "${name}"`);
       }

@@ -1,9 +1,10 @@
 // Limited-memory BFGS, on all the parameters as one vector. It takes the same steps as PyTorch's.
 
-import { checkWhole } from '../checks.js';
+import { callNow, checkWhole } from '../checks.js';
 import { refuseUnderJit } from '../compile/tracing.js';
+import { fail } from '../errors.js';
 import { cat, zeros } from '../ops/all.js';
-import { nullable, oneOf, option, readOptions, real, type Settings, whole } from '../options.js';
+import { nullable, oneOf, option, readCall, real, type Settings, whole } from '../options.js';
 import { within } from '../owners.js';
 import { assignAll, type Parameter, type State, transaction } from '../state.js';
 import type { StateDict } from '../state-dict.js';
@@ -54,6 +55,8 @@ interface Point {
 interface Problem {
   /** Of the weights as they are now. */
   evaluate(): Point;
+  /** The loss alone. What computing it writes or draws is undone, and it counts as no evaluation. */
+  peek(): number;
   evaluations: number;
   /** The parameters that the loss has reached. No other is written to. */
   reached: Set<Parameter>;
@@ -71,6 +74,34 @@ interface Memory {
 const dot = (a: Tensor, b: Tensor): number => within('LBFGS', () => a.mul(b).sum().item());
 const largest = (x: Tensor): number => (x.size ? within('LBFGS', () => x.abs().max().item()) : 0);
 
+const lossIn = (result: Loss): number => (isTensor(result) ? result : result[0]).item();
+
+function checkFinite(what: string, value: number): void {
+  if (Number.isFinite(value)) return;
+  const advice = "If a step went too far, set lineSearchFn: 'strong_wolfe', or lower lr";
+  fail('NonFinite', 'minimize', `LBFGS met ${what} of ${value}, so the weights are as before this call. ${advice}`);
+}
+
+/** A line search may try any point, but the weights may rest only on one that passes this. */
+function checkPoint({ loss, gradient }: Point): void {
+  checkFinite('a loss', loss);
+  checkFinite('a gradient', largest(gradient));
+}
+
+/** Gives what `fn` gives, and puts back the state that it changed. */
+function withoutEffects(fn: () => number): number {
+  const done = { value: 0 };
+  try {
+    transaction('minimize', () => {
+      done.value = within('minimize', fn);
+      throw done;
+    });
+  } catch (error) {
+    if (error !== done) throw error;
+  }
+  return done.value;
+}
+
 /** `x + factor * y`, which takes the place of `x`. */
 function addScaled(x: Tensor, factor: number, y: Tensor): Tensor {
   const sum = within('LBFGS', () => x.add(y.mul(factor)));
@@ -80,14 +111,15 @@ function addScaled(x: Tensor, factor: number, y: Tensor): Tensor {
 
 /**
  * A quasi-Newton method, for losses that are the same at every call, such as that of a whole data set. One `minimize`
- * takes many iterations and calls `fn` in each. It gives what the first call gave.
+ * takes many iterations and calls `fn` in each. It gives what the first call gave. If it comes to a loss or a gradient
+ * that is not finite, it throws `NonFinite`, and nothing has changed.
  */
 export class LBFGS extends Optimizer {
   readonly #settings: Settings<ReturnType<typeof lbfgsTable>>;
   readonly #memory: Memory;
 
   constructor(parameters: Parameters, options?: LBFGSOptions, ...surplus: never[]) {
-    const settings = readOptions('LBFGS', options, surplus, lbfgsTable());
+    const settings = readCall('LBFGS', { parameters }, options, surplus, lbfgsTable());
     super('LBFGS', parameters, settings.lr);
     this.#settings = settings;
     this.#memory = this.allocate((add) => {
@@ -113,16 +145,18 @@ export class LBFGS extends Optimizer {
       problem.evaluations++;
       for (const parameter of gradients.keys()) problem.reached.add(parameter);
       const gradient = this.#join((p) => gradients.get(p) ?? zeros(p.shape, { dtype: p.dtype }));
-      return [result, { loss: (isTensor(result) ? result : result[0]).item(), gradient }];
+      return [result, { loss: lossIn(result), gradient }];
     };
     const problem: Problem = {
       evaluate: () => within('minimize', () => measure()[1]),
+      peek: () => withoutEffects(() => lossIn(callNow('minimize', fn))),
       evaluations: 0,
       reached: new Set(),
     };
     return within('minimize', () =>
       transaction('minimize', () => {
         const [result, first] = measure();
+        checkPoint(first);
         let point: Point | null = first;
         for (let left = this.#settings.maxIter; point && left > 0; left--) {
           const from: Point = point;
@@ -173,8 +207,11 @@ export class LBFGS extends Optimizer {
         );
         [to, t] = [best, best.t];
       }
+      checkFinite('a step', scale * t);
       moveTo(t);
       if (!lineSearchFn && !isLast) to = problem.evaluate();
+      if (to) checkPoint(to);
+      else checkFinite('a loss', problem.peek());
     }
     assignAll('minimize', [iterations, lastMove, lastGradient], [iterations.add(1), direction.mul(t), from.gradient]);
     const hasStalled = !to || scale * t <= toleranceChange || Math.abs(to.loss - from.loss) < toleranceChange;

@@ -1,7 +1,7 @@
 // The optimizers whose update is one kernel. Their formulas and defaults are PyTorch's.
 import { reject } from '../checks.js';
 import { fail } from '../errors.js';
-import { flag, option, readOptions, real } from '../options.js';
+import { flag, option, readCall, real } from '../options.js';
 import { FusedOptimizer, type Rule } from './fused.js';
 import type { Parameters } from './optimizer.js';
 
@@ -34,7 +34,7 @@ export interface SGDOptions extends CommonOptions {
 export class SGD extends FusedOptimizer {
   constructor(parameters: Parameters, options?: SGDOptions, ...surplus: never[]) {
     const table = { ...common(1e-3), momentum: real(0), dampening: real(0), nesterov: flag(false) };
-    const settings = readOptions('SGD', options, surplus, table);
+    const settings = readCall('SGD', { parameters }, options, surplus, table);
     if (settings.nesterov && (!settings.momentum || settings.dampening))
       fail('Argument', 'SGD', 'nesterov needs a momentum, and no dampening');
     const velocity = settings.momentum ? 'momentum_buffer' : null;
@@ -58,9 +58,14 @@ function checkBetas(op: string, name: string, betas: unknown): number[] {
   return reject(op, name, 'two numbers in [0, 1)', betas);
 }
 
-function adamRule(name: 'Adam' | 'AdamW', options: AdamOptions | undefined, surplus: unknown[]): Rule {
+function adamRule(
+  name: 'Adam' | 'AdamW',
+  parameters: Parameters,
+  options: AdamOptions | undefined,
+  surplus: unknown[],
+): Rule {
   const decoupled = name === 'AdamW';
-  const { betas, amsgrad, ...settings } = readOptions(name, options, surplus, {
+  const { betas, amsgrad, ...settings } = readCall(name, { parameters }, options, surplus, {
     ...common(1e-3, decoupled ? 1e-2 : 0),
     betas: option([0.9, 0.999], checkBetas),
     eps: real(1e-8),
@@ -77,14 +82,14 @@ function adamRule(name: 'Adam' | 'AdamW', options: AdamOptions | undefined, surp
 /** Adam. Its weight decay is added to the gradient. */
 export class Adam extends FusedOptimizer {
   constructor(parameters: Parameters, options?: AdamOptions, ...surplus: never[]) {
-    super(parameters, adamRule('Adam', options, surplus));
+    super(parameters, adamRule('Adam', parameters, options, surplus));
   }
 }
 
 /** Adam whose weight decay, by default 0.01, shrinks the weights directly. */
 export class AdamW extends FusedOptimizer {
   constructor(parameters: Parameters, options?: AdamOptions, ...surplus: never[]) {
-    super(parameters, adamRule('AdamW', options, surplus));
+    super(parameters, adamRule('AdamW', parameters, options, surplus));
   }
 }
 
@@ -103,7 +108,7 @@ export interface RMSpropOptions extends CommonOptions {
 /** Divides each gradient by the root of its moving mean square. */
 export class RMSprop extends FusedOptimizer {
   constructor(parameters: Parameters, options?: RMSpropOptions, ...surplus: never[]) {
-    const { centered, ...settings } = readOptions('RMSprop', options, surplus, {
+    const { centered, ...settings } = readCall('RMSprop', { parameters }, options, surplus, {
       ...common(1e-2),
       alpha: real(0.99, 0, 1),
       eps: real(1e-8),

@@ -3,10 +3,10 @@ import { callNow, checkFunction, checkNumber, reject, showShape } from '../check
 import { Examples } from '../data/examples.js';
 import { fail } from '../errors.js';
 import type { Layer } from '../nn/index.js';
-import { Module } from '../nn/module.js';
+import { type Module, partsOf } from '../nn/module.js';
 import { crossEntropy, mseLoss } from '../ops/losses.js';
 import { checkPositive } from '../optim/clip.js';
-import type { Optimizer } from '../optim/optimizer.js';
+import { ON_NON_FINITE, type Optimizer } from '../optim/optimizer.js';
 import { flag, nullable, type Option, option, readOptions, whole } from '../options.js';
 import { within } from '../owners.js';
 import { checkTensor, type Tensor } from '../tensor.js';
@@ -53,7 +53,7 @@ export interface EpochResult {
   step: number;
   /** The mean training loss over its examples. */
   loss: number;
-  /** The mean loss over the validation examples at its end, if there are any. */
+  /** The mean loss over the validation examples at its end, if there are any. The default loss leaves out ignored labels. */
   validationLoss?: number;
 }
 
@@ -97,8 +97,19 @@ export interface FitResult {
 
 const OP = 'fit';
 
-const defaultLoss: LossFunction = (output, y) =>
-  y.dtype === 'int32' || y.dtype === 'uint8' ? crossEntropy(output, y) : mseLoss(output, y);
+/** The label that `crossEntropy` leaves out of its mean. */
+const IGNORED = -100;
+
+const countLabels = (y: Tensor): number =>
+  y.dtype === 'int32' ? within(OP, () => y.ne(IGNORED).sum().item()) : y.size;
+
+function defaultLoss(output: Tensor, y: Tensor): Tensor {
+  if (y.dtype !== 'int32' && y.dtype !== 'uint8') return mseLoss(output, y);
+  return crossEntropy(output, y, { reduction: countLabels(y) ? 'mean' : 'sum' }); // the mean of nothing is NaN
+}
+
+/** How many terms a batch's loss is the mean of. Of a caller's own loss, only the number of examples is known. */
+const termsOf = (loss: LossFunction, y: Tensor): number => (loss === defaultLoss ? countLabels(y) : y.shape[0]);
 
 const checkPair: Option<Pair> = (op, name, value) =>
   Array.isArray(value) && value.length === 2 ? [value[0], value[1]] : reject(op, name, 'a pair [x, y]', value);
@@ -130,20 +141,19 @@ const readSettings = (options: FitOptions, surplus: unknown[]) =>
 
 type Settings = ReturnType<typeof readSettings>;
 
-function examplesOf(name: string, pair: Pair, batchSize: number, dropLast: boolean): Examples {
+function examplesOf(name: string, pair: Pair, { batchSize, loss }: Settings, dropLast: boolean): Examples {
   const examples = new Examples(OP, name, pair, batchSize, dropLast);
   if (!examples.batchCount)
     fail('Argument', OP, `${name} has ${examples.count} examples, which make no batch of ${batchSize}`);
+  if (pair[1].size && !termsOf(loss, pair[1]))
+    fail('Argument', OP, `every label of ${name} is ${IGNORED}, and so is ignored`);
   return examples;
 }
 
 /** Runs `fn` in a scope and in a mode. Between batches, then, every module is in the mode that the caller left it in. */
 function inMode(model: Module, training: boolean, fn: () => number): number {
   if (model.training === training) return within(OP, fn);
-  // A model may well have a field of its own called `modules`.
-  const modes = [model, ...Object.values(Module.prototype.modules.call(model))].map(
-    (part) => [part, part.training] as const,
-  );
+  const modes = [model, ...partsOf(model)].map((part) => [part, part.training] as const);
   try {
     model.train(training);
     return within(OP, fn);
@@ -161,23 +171,33 @@ function lossOf(model: Layer, loss: LossFunction, x: Tensor, y: Tensor): Tensor 
 
 /** One training step. A throw inside `minimize` undoes all that the forward pass wrote. */
 function learn(model: Layer, { optimizer, loss, clipNorm }: Settings, x: Tensor, y: Tensor, step: number): Tensor {
+  const refuse = (fault: string): never => {
+    const advice =
+      'Lower the learning rate, set clipNorm, look for NaN in the data, or find the op with detectAnomaly()';
+    return fail('NonFinite', OP, `${fault}, so that step was not taken. ${advice}`);
+  };
   const finiteLoss = () => {
     const value = lossOf(model, loss, x, y);
-    if (Number.isFinite(value.item())) return value;
-    const advice = 'Lower the learning rate, set clipNorm, or look for NaN in the data';
-    return fail('NonFinite', OP, `the loss of step ${step} is ${value.item()}, so that step was not taken. ${advice}`);
+    return Number.isFinite(value.item()) ? value : refuse(`the loss of step ${step} is ${value.item()}`);
   };
-  return optimizer.minimize(finiteLoss, { clipNorm });
+  return optimizer.minimize(finiteLoss, {
+    clipNorm,
+    [ON_NON_FINITE]: (what) => refuse(`${what} in step ${step} is not finite`),
+  });
 }
 
 /** Pauses before each batch and each callback: the places where `fit` may yield, or stop. */
 type Work<T> = Generator<void, T>;
 
-/** The mean over the examples of what `lossOfBatch` gives. */
-function* meanLoss(batches: Iterable<Tensor[]>, lossOfBatch: (x: Tensor, y: Tensor) => number): Work<number> {
+/** The mean of what `lossOfBatch` gives, in which each batch counts by its terms. */
+function* meanLoss(
+  loss: LossFunction,
+  batches: Iterable<Tensor[]>,
+  lossOfBatch: (x: Tensor, y: Tensor) => number,
+): Work<number> {
   let [sum, count] = [0, 0];
   for (const [x, y] of batches) {
-    const [size] = x.shape;
+    const size = termsOf(loss, y);
     sum += size * lossOfBatch(x, y);
     count += size;
     yield;
@@ -202,7 +222,7 @@ function* train(
     const epoch = Math.floor(step / data.batchCount) + 1;
     const firstBatch = step % data.batchCount;
     const arrange = shuffle ? (count: number) => shuffleEpoch(optimizer, count, firstBatch > 0) : undefined;
-    const trainingLoss = yield* meanLoss(data.pass(arrange, firstBatch), (x, y) => {
+    const trainingLoss = yield* meanLoss(loss, data.pass(arrange, firstBatch), (x, y) => {
       if (schedule) optimizer.lr = checkNumber(OP, `schedule(${step})`, callNow(OP, schedule, step));
       const value = inMode(model, true, () => learn(model, settings, x, y, step + 1).item());
       step++;
@@ -216,7 +236,7 @@ function* train(
     const result: EpochResult = { epoch, step, loss: trainingLoss };
     if (validation) {
       const evaluate = (x: Tensor, y: Tensor) => inMode(model, false, () => lossOf(model, loss, x, y).item());
-      result.validationLoss = yield* meanLoss(validation.pass(), evaluate);
+      result.validationLoss = yield* meanLoss(loss, validation.pass(), evaluate);
     }
     history.push(result);
     if (onEpoch) callNow(OP, onEpoch, result);
@@ -225,15 +245,15 @@ function* train(
 
 /**
  * Trains a model on `[x, y]`, which hold one example in each row. It yields to the event loop as it goes, so a page stays
- * responsive. A training loss that is not finite stops it with `NonFinite`, before that step changes anything.
+ * responsive. A training loss, gradient or update that is not finite stops it with `NonFinite`, before that step changes anything.
  */
 export async function fit(model: Layer, data: Pair, options: FitOptions, ...surplus: never[]): Promise<FitResult> {
   checkModel(OP, 'the model', model);
   checkFunction(OP, "the model's forward", model.forward);
   const settings = readSettings(options, surplus);
-  const { batchSize, dropLast, signal } = settings;
-  const examples = examplesOf('the data', checkPair(OP, 'the data', data), batchSize, dropLast);
-  const validation = settings.validation && examplesOf('validation', settings.validation, batchSize, false);
+  const { dropLast, signal } = settings;
+  const examples = examplesOf('the data', checkPair(OP, 'the data', data), settings, dropLast);
+  const validation = settings.validation && examplesOf('validation', settings.validation, settings, false);
 
   const history: EpochResult[] = [];
   const takeTurn = takeTurns();

@@ -155,6 +155,56 @@ for (const poison of [NaN, Infinity]) {
   });
 }
 
+for (const kind of ['SGD', 'Adam', 'RMSprop', 'LBFGS']) {
+  test(`a gradient of NaN under a finite loss stops ${kind} before it changes anything`, async () => {
+    for (const clipNorm of [null, 1]) {
+      const model = new wg.nn.Linear(3, 1);
+      wg.nn.init.zeros(model.weight);
+      const optimizer = new wg.optim[kind](model.parameters());
+      const [data, before] = [[x, model.forward(x)], wg.io.saveTraining({ model, optimizer })];
+      const options = { optimizer, clipNorm, shuffle: false, loss: (a, b) => wg.mseLoss(a, b).sqrt() };
+      await refuses(() => wg.fit(model, data, options), 'NonFinite', /gradient/);
+      assert.deepEqual(wg.io.saveTraining({ model, optimizer }), before);
+    }
+  });
+}
+
+test('a huge gradient stops it only if the update overflows', async () => {
+  const model = new wg.nn.Linear(1, 1, { bias: false });
+  wg.nn.init.zeros(model.weight);
+  const data = [wg.ones([1, 1]), wg.ones([1, 1])];
+  const fit = (optimizer) => () => wg.fit(model, data, { optimizer, loss: (output) => output.sum().mul(1e30) });
+  const { SGD, Adam } = wg.optim;
+  for (const optimizer of [new SGD(model.parameters(), { lr: 1e10 }), new Adam(model.parameters())]) {
+    await assert.rejects(fit(optimizer), { kind: 'NonFinite', message: /update of "weight" in step 1/ });
+    assert.deepEqual([model.weight.item(), Object.keys(optimizer.stateDict())], [0, ['lr', 'weight.step']]);
+  }
+  await fit(new SGD(model.parameters(), { lr: 1e-30 }))();
+  close(model.weight.item(), -1);
+});
+
+test('the default loss leaves out ignored labels, at any batch size', async () => {
+  const model = new wg.nn.Linear(3, 2);
+  const optimizer = new wg.optim.SGD(model.parameters(), { lr: 0 });
+  const labels = wg.where(wg.arange(22).lt(9), -100, y.to('int32')).to('int32');
+  const whole = wg.crossEntropy(model.forward(x), labels).item();
+  for (const batchSize of [1, 4, 10, 22]) {
+    const { history } = await wg.fit(model, [x, labels], { optimizer, batchSize, validation: [x, labels] });
+    close(history[0].loss, whole);
+    close(history[0].validationLoss, whole);
+  }
+  const none = [x, wg.full([22], -100, { dtype: 'int32' })];
+  await refuses(() => wg.fit(model, none, { optimizer }), 'Argument', /every label of the data/);
+  await refuses(() => wg.fit(model, [x, y], { optimizer, validation: none }), 'Argument', /every label of validation/);
+});
+
+test('a last batch of one under a batch norm names dropLast', async () => {
+  const model = new wg.nn.Sequential(new wg.nn.Linear(3, 2), new wg.nn.BatchNorm1d(2));
+  const options = { optimizer: new wg.optim.SGD(model.parameters()), batchSize: 7, validation: [x, y] };
+  await refuses(() => wg.fit(model, [x, y], options), 'Shape', /dropLast/);
+  assert.equal((await wg.fit(model, [x, y], { ...options, dropLast: true })).history[0].step, 3);
+});
+
 test('memory is flat while it runs, and as before once it ends', async () => {
   const { model, optimizer } = await withMoments(makeTraining(0));
   const before = held();

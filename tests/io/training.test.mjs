@@ -59,6 +59,21 @@ test('a version 1 file opens, with all that it holds', () => {
   assert.deepEqual(loaded.metadata, { ...stored.metadata, 'wengert.version': '2' });
 });
 
+test('a version 2 file opens, which has no moments for its frozen layer', () => {
+  const file = fixture('training-v2.safetensors');
+  const training = makeTraining(99);
+  trainByHand(training, 1);
+  assert.deepEqual(loadTraining(file, training), { step: 4 });
+  const [stored, loaded] = [file, saveTraining({ ...training, step: 4 })].map((bytes) => wg.io.loadSafetensors(bytes));
+  assert.deepEqual(contentsOf(loaded.tensors), contentsOf(stored.tensors));
+  assert.deepEqual(
+    Object.keys(stored.tensors)
+      .filter((name) => name.endsWith('exp_avg'))
+      .sort(),
+    ['optimizer.second.bias.exp_avg', 'optimizer.second.weight.exp_avg'],
+  );
+});
+
 test('a load that throws changes nothing', async () => {
   const file = fixture('training-v1.safetensors');
   const withNotes = (notes) => edited(file, ({ metadata }) => Object.assign(metadata, notes));

@@ -175,3 +175,65 @@ test('batch norm under checkpoint counts a batch once', () => {
   wg.grad(wg.checkpoint((x) => replayed.forward(x).sin().sum()))(x);
   for (const [name, value] of Object.entries(plain.buffers())) assertClose(replayed[name], value);
 });
+
+test('a sequence that is all padding gives finite outputs and gradients', () => {
+  const x = wg.randn([3, 2, 4]);
+  const padded = wg
+    .tensor([
+      [0, 0, 1],
+      [1, 1, 1],
+    ])
+    .to('bool');
+  const assertFinite = (tree) => {
+    for (const tensor of wg.tree.leaves(tree)) assert.ok(tensor.isfinite().all().item());
+  };
+  const masks = [-Infinity, -3.4e38].map((low) => wg.zeros([2, 3]).maskedFill(padded, low));
+  for (const mask of [padded, ...masks]) {
+    for (const dropout of [0, 0.5]) {
+      const attention = own(new nn.MultiheadAttention(4, 2, { dropout }));
+      const block = own(new nn.TransformerEncoderLayer(4, 2, { dropout, dimFeedforward: 4 }));
+      for (const compile of [(f) => f, wg.jit]) {
+        const check = (model, run) => assertFinite(compile(() => wg.valueAndGrad(() => run().square().sum())(model))());
+        for (const isCausal of [false, true]) {
+          const attend = (needWeights) => attention.forward(x, x, x, { keyPaddingMask: mask, isCausal, needWeights });
+          check(attention, () => attend(false)[0]);
+          check(attention, () => wg.cat(attend(true).map((part) => part.flatten())));
+          check(block, () => block.forward(x, { srcKeyPaddingMask: mask, isCausal }));
+        }
+      }
+    }
+  }
+  const attention = own(new nn.MultiheadAttention(4, 2));
+  const attend = (needWeights) => attention.forward(x, x, x, { keyPaddingMask: padded, needWeights });
+  assertClose(attend(true)[1].sum(-1), [
+    [1, 1, 1],
+    [0, 0, 0],
+  ]);
+  const [slow, fused] = [true, false].map((needWeights) =>
+    wg.grad(() => attend(needWeights)[0].square().sum())(attention),
+  );
+  assertClose(slow.in_proj_weight, fused.in_proj_weight.toArray());
+});
+
+test('an argument that is out of place shows the call', () => {
+  assertFails(
+    () => new nn.Conv2d(3, 3, 3, 2, 1),
+    'Argument',
+    /given 2. The call is new Conv2d\(inChannels, outChannels, kernelSize, { stride, .*padding/,
+  );
+  assertFails(() => new nn.Conv2d(3, 3, { stride: 2 }), 'Argument', /in the place of kernelSize. The call is/);
+  assertFails(() => new nn.Dropout({ p: 0.1 }), 'Argument', /The call is new Dropout\(p\)$/);
+  assertFails(() => new wg.optim.Adam(0.01), 'Argument', /The call is new Adam\(parameters, { lr, /);
+  const isMade = ([name, Kind]) =>
+    /^[A-Z]/.test(name) && typeof Kind === 'function' && !/^(Module|Sequential|Optimizer|FusedOptimizer)$/.test(name);
+  const kinds = Object.entries({ ...nn, ...wg.optim }).filter(isMade);
+  assert.ok(kinds.length > 30);
+  for (const [name, Kind] of kinds)
+    assertFails(() => new Kind(name in nn ? 2 : [], 2, 2, 2, 2), 'Argument', new RegExp(`The call is new ${name}\\(`));
+  const x = wg.ones([3, 4]);
+  assertFails(
+    () => own(new nn.MultiheadAttention(4, 2)).forward(x, x, x, x),
+    'Argument',
+    /forward\(query, key, value, { keyPaddingMask/,
+  );
+});

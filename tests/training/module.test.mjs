@@ -167,3 +167,101 @@ test('a module outlives a scope, and may be disposed of twice', () => {
   model[Symbol.dispose]();
   assertFails(() => model.forward(wg.ones([1])), 'Disposed');
 });
+
+test('members whose names collide are refused, and can still be disposed of', () => {
+  const holding = (fields) => own(Object.assign(new nn.Identity(), fields));
+  const layer = () => new nn.Linear(1, 1);
+  for (const model of [
+    holding({
+      heads: new Map([
+        [{}, layer()],
+        [{}, layer()],
+      ]),
+    }),
+    holding({
+      heads: new Map([
+        [1, layer()],
+        ['1', layer()],
+      ]),
+    }),
+    holding({ 'heads.a': layer(), heads: { a: layer() } }),
+  ]) {
+    const uses = [
+      () => model.parameters(),
+      () => model.stateDict(),
+      () => model.loadStateDict({}),
+      () => model.freeze(),
+    ];
+    for (const use of [...uses, () => wg.grad(() => wg.ones([]))(model)])
+      assertFails(use, 'Argument', /the name "heads\./);
+    assert.equal(model.eval().training, false);
+  }
+  const mixed = holding({ 'a.b': wg.parameter(1), a: { b: wg.buffer(2) } });
+  assertFails(() => mixed.stateDict(), 'Argument', /"a.b"/);
+});
+
+test('a tied weight loads from either of its names, and num_batches_tracked may be left out', () => {
+  const model = own(new nn.Sequential(new nn.Linear(2, 2), new nn.BatchNorm1d(2), new nn.Linear(2, 2)));
+  own(model[2].weight);
+  model[2].weight = model[0].weight;
+  model[1].num_batches_tracked.assign(7);
+  const { '0.weight': weight, '2.weight': _, '1.num_batches_tracked': __, ...rest } = model.stateDict();
+  for (const [i, name] of ['0.weight', '2.weight'].entries()) {
+    const mismatch = model.loadStateDict({ ...rest, [name]: weight.onesLike().mul(i) });
+    assert.deepEqual(mismatch, { missingKeys: [], unexpectedKeys: [] });
+    assert.deepEqual([model[0].weight.mean().item(), model[1].num_batches_tracked.item()], [i, 7]);
+  }
+  assertFails(() => model.loadStateDict(rest), 'Argument', /Missing keys: 0.weight, 2.weight$/);
+  assertFails(() => model.loadStateDict({ ...rest, '2.weight': wg.ones([3]) }), 'Shape', /2.weight/);
+});
+
+test("a compiled function follows a layer's fields when they are replaced", () => {
+  const x = wg.randn([4, 2]);
+  const [eager, compiled] = [(f) => f, wg.jit].map((compile) => {
+    wg.manualSeed(0);
+    const model = own(new nn.Sequential(new nn.Linear(2, 2), new nn.BatchNorm1d(2), new nn.Dropout(0), new nn.ReLU()));
+    own(model[0].weight);
+    const forward = compile((x) => model.forward(x));
+    const changes = [
+      [0, {}],
+      [0, { weight: wg.parameter(wg.eye(2)) }],
+      [1, { momentum: 1 }],
+      [null, { 3: new nn.Tanh() }],
+      [2, { p: 1 }],
+    ];
+    return changes.map(([at, fields]) => {
+      Object.assign(at === null ? model : model[at], fields);
+      return [forward(x).toArray(), model[1].running_mean.toArray()];
+    });
+  });
+  assert.deepEqual(compiled, eager);
+  assert.ok(
+    eager
+      .at(-1)[0]
+      .flat()
+      .every((value) => value === 0),
+  );
+});
+
+test("neither a subclass's own fields nor a weight that the function computes cause another trace", () => {
+  class Counting extends nn.Linear {
+    traces = 0;
+    forward(x) {
+      const y = super.forward(x);
+      this.traces++;
+      return y;
+    }
+  }
+  const layer = own(new Counting(1, 1, { bias: false }));
+  const { weight } = layer;
+  const withWeight = wg.jit((w) => {
+    const y = Object.assign(layer, { weight: w }).forward(wg.ones([1]));
+    layer.weight = weight;
+    return y;
+  });
+  assert.deepEqual(
+    [2, 3].map((w) => withWeight(wg.tensor([[w]])).item()),
+    [2, 3],
+  );
+  assert.equal(layer.traces, 1);
+});

@@ -115,6 +115,30 @@ test("LBFGS's line search backs away from NaN", () => {
   assertClose(x, 1, 1e-3);
 });
 
+test('LBFGS refuses to go where the loss or the gradient is not finite, even in its last iteration', () => {
+  for (const maxIter of [2, 3, 20]) {
+    const x = own(wg.parameter(5));
+    const lbfgs = own(new optim.LBFGS({ x }, { maxIter, maxEval: 25 }));
+    assertUnchanged([lbfgs], () =>
+      assertFails(() => lbfgs.minimize(() => x.sub(x.log())), 'NonFinite', /lineSearchFn/),
+    );
+    assert.equal(x.item(), 5);
+  }
+  for (const lineSearchFn of [null, 'strong_wolfe']) {
+    const x = own(wg.parameter([0, 1]));
+    const lbfgs = own(new optim.LBFGS({ x }, { lineSearchFn }));
+    assertFails(() => lbfgs.minimize(() => x.square().sqrt().sum()), 'NonFinite', /gradient of NaN/);
+    assertFails(() => lbfgs.minimize(() => x.sum().add(Infinity)), 'NonFinite', /loss of Infinity/);
+    assertClose(x, [0, 1], 0);
+  }
+});
+
+test("LBFGS's check of where it ends writes no state", () => {
+  const [x, calls] = [own(wg.parameter(5)), own(wg.buffer(0))];
+  own(new optim.LBFGS({ x }, { maxIter: 1 })).minimize(() => calls.assign(calls.add(1)) && x.square());
+  assert.deepEqual([x.item(), calls.item()], [4, 1]);
+});
+
 test('the schedules are functions of the step', () => {
   const rates = (schedule, count) => wg.tensor(Array.from({ length: count }, (_, step) => schedule(step)));
   assertClose(rates(optim.stepSchedule(1, 2), 5), [1, 1, 0.1, 0.1, 0.01]);

@@ -38,7 +38,11 @@ searches.cases.forEach((options, i) => {
       const [a, b] = [point.slice(0, 0, -1), point.slice(0, 1)];
       return b.sub(a.square()).square().mul(100).add(a.sub(1).square()).sum();
     };
-    for (let call = 0; call < 2; call++) lbfgs.minimize(rosenbrock);
+    for (let call = 0; call < 2; call++) {
+      lbfgs.minimize(rosenbrock);
+      // Unlike PyTorch's, it checks the loss where it ends, if maxIter is what stops it.
+      if (!options.lineSearchFn && !options.maxEval) assert.deepEqual(visited.pop(), point.toArray());
+    }
     assertClose(wg.tensor([...visited, point.toArray()], { dtype: 'float64' }), searches.tensors[i], 1e-6);
   });
 });

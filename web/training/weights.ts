@@ -20,9 +20,13 @@ function findOtherPremise(wanted: Record<string, string>, found: Record<string, 
 }
 
 /** The first way in which a file's tensors differ from a model's, in a visitor's terms. */
-function findMisfit(wanted: Record<string, wg.Tensor>, found: Record<string, wg.Tensor>): string | undefined {
-  for (const [name, { shape }] of Object.entries(wanted)) {
-    if (!Object.hasOwn(found, name)) return `it has no tensor named ${name}`;
+function findMisfit(model: wg.nn.Module, found: Record<string, wg.Tensor>): string | undefined {
+  const wanted = model.stateDict();
+  const shared = Object.entries(wanted).filter(([name]) => Object.hasOwn(found, name));
+  // Some names may be left out. Loading the model's own values says which are needed, and changes nothing.
+  const [missing] = model.loadStateDict(Object.fromEntries(shared), { strict: false }).missingKeys;
+  if (missing !== undefined) return `it has no tensor named ${missing}`;
+  for (const [name, { shape }] of shared) {
     const [theirs, ours] = [found[name].shape, shape].map(formatShape);
     if (theirs !== ours) return `its ${name} has the shape ${theirs}, not ${ours}`;
   }
@@ -33,7 +37,7 @@ function findMisfit(wanted: Record<string, wg.Tensor>, found: Record<string, wg.
 export function loadWeights({ model, premises = {} }: Weighted, bytes: Uint8Array): void {
   wg.scope(() => {
     const { tensors, metadata } = wg.io.loadSafetensors(bytes);
-    const misfit = findOtherPremise(premises, metadata) ?? findMisfit(model.stateDict(), tensors);
+    const misfit = findOtherPremise(premises, metadata) ?? findMisfit(model, tensors);
     if (misfit)
       throw new Error(
         `The file does not fit this model: ${misfit}. Pick the settings and the data that it was made with`,
