@@ -246,8 +246,12 @@ test('a long name stays clear of its button, and lines keep their numbers out of
   const { page, button } = await openExplorer(site, t, fragmentOf({ program }), {
     viewport: { width: 360, height: 400 },
   });
-  const shape = await page.locator('.inputs label span').boundingBox();
-  assert.ok(shape.x + shape.width <= (await button(`Edit ${name} as text`).boundingBox()).x);
+  // A machine's fonts are unknown, so a wide and a narrow one are tried too.
+  for (const font of ['', 'monospace', 'serif']) {
+    await page.evaluate((font) => document.documentElement.style.setProperty('--sans', font), font);
+    const shape = await page.locator('.inputs label span').boundingBox();
+    assert.ok(shape.x + shape.width <= (await button(`Edit ${name} as text`).boundingBox()).x, font);
+  }
   const lines = page.locator('#backward .cm-line');
   await showsText(lines, /^input .*\|d_weights/);
   const numbers = await lines.evaluateAll((lines) => lines.map((line) => getComputedStyle(line, '::before').content));
