@@ -23,6 +23,9 @@ interface NodeProcess {
   };
 }
 
+const BLOCKED =
+  'its script was blocked. A Content Security Policy must allow `worker-src blob:`, and not require Trusted Types';
+
 function browser(): Platform {
   if (!crossOriginIsolated) {
     throw new Error(
@@ -34,14 +37,19 @@ function browser(): Platform {
     cores: navigator.hardwareConcurrency || 1,
     spawn(assignment, report) {
       const url = URL.createObjectURL(new Blob([`const port = self;${WORKER_SOURCE}`], { type: 'text/javascript' }));
-      const worker = new Worker(url, { name: 'wengert' });
       const finish = (problem: string | null) => {
         URL.revokeObjectURL(url);
         report(problem);
       };
+      let worker: Worker;
+      try {
+        worker = new Worker(url, { name: 'wengert' });
+      } catch (error) {
+        finish(`${BLOCKED} (${error})`);
+        return () => {};
+      }
       worker.onmessage = (event) => finish(event.data);
-      worker.onerror = (event) =>
-        finish(event.message || 'its script was blocked. A Content Security Policy must allow `worker-src blob:`');
+      worker.onerror = (event) => finish(event.message || BLOCKED);
       worker.postMessage(assignment);
       return () => worker.terminate();
     },
