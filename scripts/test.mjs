@@ -11,8 +11,10 @@ import { fromRoot, listFiles, root } from './lib/files.mjs';
 import { installFirefox } from './lib/firefox.mjs';
 import { installNodes } from './lib/nodes.mjs';
 import { buildPackage } from './lib/package.mjs';
+import { installBun, installDeno } from './lib/runtimes.mjs';
 import { buildSite } from './lib/site.mjs';
 import { pinnedBin } from './lib/toolchain.mjs';
+import { installWebKit } from './lib/webkit.mjs';
 
 /** @param {string} file */
 const needsSite = (file) => file.startsWith('tests/browser/');
@@ -60,7 +62,7 @@ await main(async () => {
   if (files.some(needsBrowser)) await installChromium();
   if (files.some(isOfPackage)) {
     installDependencies(fromRoot('tests/package'));
-    for (const install of [installFirefox, installNodes]) tryTo(install);
+    for (const install of [installFirefox, installWebKit, installNodes, installBun, installDeno]) tryTo(install);
   }
   const options = ['--test', '--test-reporter=spec', `--test-concurrency=${os.availableParallelism()}`];
   const [node, ...nodeFlags] = flags.relaxed ? findRelaxedNode() : [process.execPath];

@@ -1,4 +1,4 @@
-// The package's own files, with no bundler, in Chromium and in Firefox.
+// The package's own files, with no bundler, in Chromium, Firefox and WebKit.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,8 +7,9 @@ import { launch } from 'puppeteer-core';
 import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
+import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
 import { serve, visit } from './pages.mjs';
-import { checkGradient, checkRefusal, newProject, skipWithout } from './project.mjs';
+import { checkGradient, checkRefusal, checkTour, newProject, runTour, skipWithout } from './project.mjs';
 
 const policy = (text) => ({ 'Content-Security-Policy': `default-src 'self'; ${text}` });
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
@@ -16,15 +17,15 @@ const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
 /** The project, importing the package by its path, with a line that runs before `init`. */
 async function unbundled(line = '') {
   const project = await newProject('app');
-  const file = path.join(project, 'gradient.js');
-  fs.writeFileSync(
-    file,
-    fs.readFileSync(file, 'utf8').replace("'wengert'", "'./node_modules/wengert/dist/index.js'") + line,
-  );
+  for (const file of ['gradient.js', 'tour.js'].map((name) => path.join(project, name))) {
+    const source = fs.readFileSync(file, 'utf8');
+    fs.writeFileSync(file, source.replace("'wengert'", "'./node_modules/wengert/dist/index.js'") + line);
+  }
   return project;
 }
 
 const plain = await unbundled();
+const alone = runTour(plain, 1);
 // No current browser lacks SIMD, so this one is made to reject the prefix of its instructions.
 const withoutSimd = await unbundled('WebAssembly.validate = (bytes) => !bytes.includes(0xfd);');
 
@@ -35,10 +36,12 @@ const BROWSERS = [
     () => launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000 }),
     skipWithout(findFirefox(), 'Firefox'),
   ],
+  ['WebKit', launchWebKit, skipWithout(findWebKit(), 'WebKit')],
 ];
 
 for (const [name, start, skip] of BROWSERS) {
   describe(name, { skip }, () => {
+    const hasRelaxedSimd = name !== 'WebKit';
     let browser;
     before(async () => {
       browser = await start();
@@ -49,13 +52,14 @@ for (const [name, start, skip] of BROWSERS) {
       const run = async (t, project, server) =>
         visit(browser, (await serve(t, project, server)).url, { place, threads: 2 });
 
-      for (const [build, relaxedSimd] of Object.entries({ relaxed: true, plain: false })) {
-        test(`a ${place} that asks for the ${build} build downloads that one alone`, async (t) => {
+      for (const relaxedSimd of [true, false]) {
+        const build = relaxedSimd && hasRelaxedSimd ? 'relaxed' : 'plain';
+        test(`a ${place} with relaxedSimd ${relaxedSimd} downloads the ${build} build alone`, async (t) => {
           const { url, sent } = await serve(t, plain);
           const outcome = await visit(browser, url, { place, relaxedSimd });
           checkGradient(outcome, 1);
           assert.deepEqual(outcome.complaints, []);
-          assert.equal(outcome.info.relaxedSimd, relaxedSimd);
+          assert.equal(outcome.info.relaxedSimd, build === 'relaxed');
           const builds = [...sent.keys()].flatMap((file) => file.match(/builds\/(\w+)/)?.[1] ?? []);
           assert.deepEqual([...new Set(builds)], [build]);
         });
@@ -74,7 +78,7 @@ for (const [name, start, skip] of BROWSERS) {
         test(`a ${place} under ${setting} has ${threads} of 2 threads`, async (t) => {
           const outcome = await run(t, plain, { headers });
           checkGradient(outcome, threads);
-          assert.match(outcome.info.notes.join(), note);
+          assert.match(outcome.info.notes.slice(hasRelaxedSimd ? 0 : 1).join(), note);
         });
       }
 
@@ -86,6 +90,21 @@ for (const [name, start, skip] of BROWSERS) {
 
     const runPage = async (t, project, server) =>
       visit(browser, (await serve(t, project, server)).url, { place: 'page' });
+
+    test('a page trains on threads, codes text and disposes as Node does', async (t) => {
+      const { url } = await serve(t, plain, { headers: ISOLATION_HEADERS });
+      const page = await browser.newPage();
+      t.after(() => page.close());
+      await page.goto(`${url}tour.html`, { timeout: 180_000 });
+      checkTour(await page.evaluate(() => globalThis.outcome), alone);
+    });
+
+    test('a page that requires Trusted Types has one thread', async (t) => {
+      const headers = { 'Content-Security-Policy': "require-trusted-types-for 'script'", ...ISOLATION_HEADERS };
+      const outcome = await visit(browser, (await serve(t, plain, { headers })).url, { place: 'page', threads: 2 });
+      checkGradient(outcome, 1);
+      assert.match(outcome.info.notes.join(), /not require Trusted Types/);
+    });
 
     test('a page without SIMD is told so', async (t) =>
       checkRefusal(await runPage(t, withoutSimd), /no WebAssembly SIMD/));

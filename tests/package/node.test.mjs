@@ -39,5 +39,10 @@ for (const version of NODE_VERSIONS) {
       );
       checkRefusal(run(['print.js'], withoutEngine), /could not be fetched/);
     });
+
+    test('a host that forbids compiling is not told to change a policy', () => {
+      const forbid = 'WebAssembly.instantiate = () => Promise.reject(new WebAssembly.CompileError("disallowed"))';
+      checkRefusal(run(['--import', `data:text/javascript,${forbid}`, 'print.js']), /such as Cloudflare Workers/);
+    });
   });
 }

@@ -48,6 +48,10 @@ export function runNode(cwd, args, node = process.execPath) {
   return stdout;
 }
 
+/** What app/tour.js gives in a runtime, whose arguments come before the script. */
+export const runTour = (project, threads, runtime = process.execPath, ...args) =>
+  JSON.parse(runNode(project, [...args, 'print-tour.js', String(threads)], runtime));
+
 /** Checks what app/gradient.js gave. */
 export function checkGradient({ x, slopes, info, error }, threads) {
   assert.equal(error, undefined);
@@ -57,6 +61,13 @@ export function checkGradient({ x, slopes, info, error }, threads) {
     assert.ok(Math.abs(slopes[i] - 2 * at * Math.cos(at * at)) < 1e-5, `the slope at ${at} is ${slopes[i]}`);
   });
   assert.equal(info.threads, threads, info.notes.join(' '));
+}
+
+/** Checks what app/tour.js gave on two threads, against what it gave in Node on one. */
+export function checkTour({ threads, losses, names, error, disposed }, alone) {
+  assert.deepEqual({ threads, names, error }, { threads: 2, names: ['größe 🙂'], error: 'Shape' });
+  assert.deepEqual(losses, alone.losses);
+  assert.deepEqual([...new Set(Object.values(disposed))], ['Disposed'], JSON.stringify(disposed));
 }
 
 /** Checks that app/gradient.js could not start the engine, and was told why. */
