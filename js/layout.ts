@@ -24,7 +24,8 @@ export const PARAM = {
   offset: 20,
   size: 24,
   choices: 28,
-  bytes: 32,
+  meaning: 32,
+  bytes: 40,
 } as const;
 export const ERROR = { kind: 0, op: 4, message: 68, source: 580 } as const;
 export const USAGE = { tensors: 0, bytes: 4, peakBytes: 8 } as const;

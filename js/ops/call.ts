@@ -20,6 +20,33 @@ export function usage({ name, params }: Signature): string {
   return `${name}(${[...parts, ...(named.length ? [`{ ${named.join(', ')} }`] : [])].join(', ')})`;
 }
 
+const KIND_IN_WORDS: Partial<Record<Param['kind'], string>> = {
+  list: 'an array of tensors',
+  positions: 'a tensor or an array of positions',
+  mask: 'a bool tensor',
+  int: 'a whole number',
+  ints: 'a whole number or an array of them',
+  real: 'a number',
+  text: 'a string',
+};
+
+const explain = ({ name, kind, choices, meaning }: Param): string =>
+  `${name} is ${meaning || (choices.length ? `one of ${choices.join(', ')}` : (KIND_IN_WORDS[kind] ?? 'a tensor'))}`;
+
+/** Says what the missing argument is, and the required ones after it. */
+function failMissing(signature: Signature, missing: Param): never {
+  const { name, params } = signature;
+  const legend = params
+    .slice(params.indexOf(missing))
+    .filter((p) => p.presence === 'required')
+    .map(explain);
+  return fail(
+    'Argument',
+    name,
+    `${missing.name} is missing. The call is ${usage(signature)}, where ${legend.join(', and ')}`,
+  );
+}
+
 /** One value for each param, `undefined` where none was given. The options may follow any argument. */
 export function bind(signature: Signature, args: readonly unknown[]): unknown[] {
   const { name, params } = signature;
@@ -34,8 +61,7 @@ export function bind(signature: Signature, args: readonly unknown[]): unknown[] 
   let next = 0;
   for (const param of params) {
     const value = param.presence !== 'named' && next < count ? args[next++] : undefined;
-    if (param.presence === 'required' && isAbsent(value))
-      fail('Argument', name, `${param.name} is missing. The call is ${usage(signature)}`);
+    if (param.presence === 'required' && isAbsent(value)) failMissing(signature, param);
     values.push(value ?? options?.[param.name]);
   }
   if (next < count)

@@ -46,13 +46,13 @@ export interface Ordered {
 
 const ordered = ([values, indices]: Tensor[]): Ordered => ({ values, indices });
 
-/** The sum. That of bool or uint8 is int32. */
+/** The sum. That of whole numbers is int32, and throws if it does not fit. */
 export const sum: Reduction = op('sum');
 
 /** The mean. */
 export const mean: Reduction = op('mean');
 
-/** The product. */
+/** The product. That of whole numbers is int32, and throws if it does not fit. */
 export const prod: Reduction = op('prod');
 
 /** The variance. It divides by n - correction, which is n - 1 by default. */

@@ -42,6 +42,8 @@ export interface Param {
   offset: number;
   size: number;
   choices: string[];
+  /** What it is, where its name does not say. */
+  meaning: string;
 }
 
 export interface Signature {
@@ -57,6 +59,7 @@ const camelCase = (name: string): string => name.replace(/_(.)/g, (_, letter: st
 function paramAt(at: Address): Param {
   const kind = readInt(at + PARAM.kind);
   const choices = readAddress(at + PARAM.choices);
+  const meaning = readAddress(at + PARAM.meaning);
   return {
     name: camelCase(readText(readAddress(at + PARAM.name))),
     kind: KINDS[kind],
@@ -66,6 +69,7 @@ function paramAt(at: Address): Param {
     offset: readInt(at + PARAM.offset),
     size: readInt(at + PARAM.size),
     choices: choices ? readText(choices).split(' ') : [],
+    meaning: meaning ? readText(meaning) : '',
   };
 }
 

@@ -18,8 +18,8 @@ static wg_tensor *written_by(const wg_step *step, int m) {
 }
 
 static bool can_fail(const wg_step *step) {
-  bool fails = step->node->op->can_fail;
-  for (int m = 0; step->chain && m < step->chain->count; m++) fails |= step->chain->nodes[m]->op->can_fail;
+  bool fails = wg_can_fail(step->node);
+  for (int m = 0; step->chain && m < step->chain->count; m++) fails |= wg_can_fail(step->chain->nodes[m]);
   return fails;
 }
 

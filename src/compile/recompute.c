@@ -29,7 +29,7 @@ static bool is_worth_dropping(const pass *p, const wg_tensor *t, int at) {
   if (buffer->kind != WG_IN_ARENA || buffer->bytes < LARGE_BYTES || at - h->latest_use < LONG_IDLE_STEPS)
     return false;
   const wg_node *n = h->maker;
-  if (!(n->op->loop || n->op->is_cheap) || n->op->can_fail) return false;
+  if (!(n->op->loop || n->op->is_cheap) || wg_can_fail(n)) return false;
   for (int i = 0; i < n->count; i++) {
     const wg_buffer *source = wg_buffer_of(p->plan, n->in[i]);
     const history *kept = history_of(p, n->in[i]);

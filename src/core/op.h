@@ -75,6 +75,7 @@ typedef struct {
   wg_param_kind kind;
   int offset, bytes; // of an attribute's field
   const char *choices;
+  const char *meaning; // for messages, where the name does not say it
 } wg_param;
 
 #define WG_FIELD(type, field) \
@@ -88,6 +89,7 @@ typedef struct {
 #define WG_TENSOR_OR_NONE(name)                  {#name, WG_OPTIONAL, WG_UNSET, WG_OPERAND}
 #define WG_TENSOR_OPTION(name, kind, fallback)   {#name, WG_NAMED, fallback, kind}
 #define WG_ARG(type, field)                      {#field, WG_REQUIRED, WG_UNSET, WG_FIELD(type, field)}
+#define WG_ARG_IS(type, field, meaning)          {#field, WG_REQUIRED, WG_UNSET, WG_FIELD(type, field), NULL, meaning}
 #define WG_ARG_OR(type, field, fallback)         {#field, WG_OPTIONAL, fallback, WG_FIELD(type, field)}
 #define WG_OPTION(type, field, fallback)         {#field, WG_NAMED, fallback, WG_FIELD(type, field)}
 #define WG_ARG_OR_OPTION(type, field, fallback)  {#field, WG_EITHER, fallback, WG_FIELD(type, field)}
@@ -104,7 +106,7 @@ enum {
   WG_FLOAT_ONLY = 2, // whole numbers are an error
   WG_NO_BOOL = 4,
   WG_STRICT = 8,   // operands of different dtypes are an error
-  WG_WIDEN = 16,   // bool and uint8 become int32
+  WG_WIDEN = 16,   // whole numbers give int32, and fail where the result does not fit
   WG_COMPARE = 32, // the result is bool
   WG_PICKS = 64,   // the result holds its operands' values, so a plain number must fit the dtype
 };
@@ -225,6 +227,9 @@ wg_dtype wg_conform(wg_node *n);
 extern bool wg_prefers_float64;
 
 static inline wg_dtype wg_default_float(void) { return wg_prefers_float64 ? WG_FLOAT64 : WG_FLOAT32; }
+
+// Whether the kernel can fail on some values of these inputs.
+bool wg_can_fail(const wg_node *n);
 
 // Fails if a plain number would wrap or saturate in the dtype.
 void wg_expect_to_fit(double number, wg_dtype dtype);

@@ -37,7 +37,7 @@ static wg_dtype promoted(const wg_node *n) {
   wg_dtype dtype = combine(tensors, numbers);
   unsigned types = n->op->types;
   if (types & WG_TO_FLOAT && !wg_is_float(dtype)) return wg_default_float();
-  if (dtype < WG_INT32 && (types & WG_WIDEN || (types & WG_COMPARE && past_a_byte))) return WG_INT32;
+  if (dtype < WG_INT32 && types & WG_COMPARE && past_a_byte) return WG_INT32;
   return dtype;
 }
 
@@ -54,13 +54,19 @@ void wg_expect_to_fit(double number, wg_dtype dtype) {
             wg_dtype_name(dtype));
 }
 
+// Converting a mask would give the positions 0 and 1.
+#define MASK_ADVICE                                                                                         \
+  "It takes positions, not a mask. To keep the shape, use where() or maskedFill(). To pick elements, list " \
+  "the "                                                                                                    \
+  "positions: mask.toArray().flatMap((keep, i) => keep ? [i] : [])"
+
 static void conform_input(wg_node *n, int i, wg_dtype common) {
   const wg_op *op = n->op;
   wg_tensor *t = n->in[i];
   if (has(op->positions, i)) {
     if (WG_EXPECT(t->dtype == WG_INT32 || t->dtype == WG_UINT8, WG_DTYPE,
-                  "%s must be int32 or uint8, but is %s. Convert it with to('int32')", input_name(op, i),
-                  wg_dtype_name(t->dtype)))
+                  "%s must be int32 or uint8, but is %s. %s", input_name(op, i), wg_dtype_name(t->dtype),
+                  t->dtype == WG_BOOL ? MASK_ADVICE : "Convert it with to('int32')"))
       n->in[i] = wg_to(t, WG_INT32);
   } else if (has(op->masks, i)) {
     if (t->dtype != WG_BOOL)

@@ -34,6 +34,16 @@ WG_INLINE double element_value(const void *data, wg_dtype dtype, ptrdiff_t index
   }
 }
 
+// The value must fit a whole-number dtype.
+WG_INLINE void set_element(void *data, wg_dtype dtype, ptrdiff_t index, double value) {
+  switch (dtype) {
+  case WG_FLOAT32: ((float *)data)[index] = (float)value; break;
+  case WG_FLOAT64: ((double *)data)[index] = value; break;
+  case WG_INT32: ((int32_t *)data)[index] = (int32_t)value; break;
+  default: ((uint8_t *)data)[index] = (uint8_t)value;
+  }
+}
+
 // The part of x from position `first` of a dimension on.
 static inline wg_strided strided_from(wg_strided x, int dim, ptrdiff_t first) {
   if (first) x.data = element_at(x.data, x.dtype, first * x.strides[dim]);

@@ -87,7 +87,9 @@ static void split_expand(const wg_node *n, wg_list *results) {
 }
 
 WG_OP(split, .class = WG_MACRO,
-      WG_PARAMS(WG_TENSOR(x), WG_ARG(split_attrs, size), WG_ARG_OR(split_attrs, dim, 0)),
+      WG_PARAMS(WG_TENSOR(x),
+                WG_ARG_IS(split_attrs, size, "the length of each piece, or an array of their lengths"),
+                WG_ARG_OR(split_attrs, dim, 0)),
       .expand = split_expand, .rule = "dx = the cotangents of the pieces, side by side")
 
 // ---- pad ----
@@ -121,7 +123,11 @@ static wg_tensor *pad_steps(const wg_node *n) {
   return x;
 }
 
-WG_COMPOSITE_OP(pad, WG_PARAMS(WG_TENSOR(x), WG_ARG(pad_attrs, pads), WG_TENSOR_OPTION(value, WG_AS_IS, 0)),
+WG_COMPOSITE_OP(pad,
+                WG_PARAMS(WG_TENSOR(x),
+                          WG_ARG_IS(pad_attrs, pads,
+                                    "an array of what to add before and after each dim, from the last"),
+                          WG_TENSOR_OPTION(value, WG_AS_IS, 0)),
                 .types = WG_PICKS, .rule = "dx = g without the padding")
 
 // ---- roll and repeat ----
@@ -176,8 +182,10 @@ static wg_tensor *repeat_steps(const wg_node *n) {
   return x;
 }
 
-WG_LINEAR_OP(repeat, WG_PARAMS(WG_TENSOR(x), WG_ARG(repeat_attrs, counts)), .decompose = repeat_steps,
-             .rule = "dx = the sum of g over the copies")
+WG_LINEAR_OP(repeat,
+             WG_PARAMS(WG_TENSOR(x),
+                       WG_ARG_IS(repeat_attrs, counts, "an array of how often to repeat each dim")),
+             .decompose = repeat_steps, .rule = "dx = the sum of g over the copies")
 
 // ---- Triangles and diagonals ----
 

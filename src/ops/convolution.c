@@ -129,12 +129,14 @@ static wg_tensor *conv_batch(const wg_node *n, wg_tensor **in, int32_t size) {
 #define PADDING WG_OPTION(wg_sliding, padding, 0)
 #define DILATION_AND_GROUPS WG_OPTION(wg_sliding, dilation, 1), WG_OPTION(wg_sliding, groups, 1)
 
-#define CONV_OP(id, made, a, b, words)                                                                       \
-  WG_BILINEAR_OP(                                                                                            \
-      id,                                                                                                    \
-      WG_PARAMS(WG_TENSOR(a), WG_TENSOR(b), WG_ARG(wg_sliding, size), STRIDE, PADDING, DILATION_AND_GROUPS), \
-      .types = WG_STRICT | WG_FLOAT_ONLY, .infer = conv_infer, .kernel = conv_kernel, .flops = conv_flops,   \
-      .dense = true, .loops = &(const role){made}, .vjp = conv_vjp, .batch = conv_batch, .rule = (words))
+#define CONV_OP(id, made, a, b, words)                                                                \
+  WG_BILINEAR_OP(id,                                                                                  \
+                 WG_PARAMS(WG_TENSOR(a), WG_TENSOR(b),                                                \
+                           WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), \
+                           STRIDE, PADDING, DILATION_AND_GROUPS),                                     \
+                 .types = WG_STRICT | WG_FLOAT_ONLY, .infer = conv_infer, .kernel = conv_kernel,      \
+                 .flops = conv_flops, .dense = true, .loops = &(const role){made}, .vjp = conv_vjp,   \
+                 .batch = conv_batch, .rule = (words))
 
 CONV_OP(convOutput, Y, x, w, "dx = convInput(g, w); dw = convWeight(x, g)")
 CONV_OP(convInput, X, y, w, "dy = convOutput(g, w); dw = convWeight(g, y)")
@@ -160,12 +162,13 @@ static wg_tensor *biased_vjp(const wg_node *n, int i, wg_tensor *g) {
   return i < 2 ? conv_vjp(n, i, g) : wg_reshape(wg_sum(g, wg_all_dims(g) & ~(1u << 1)), n->in[i]->shape);
 }
 
-#define BIASED_OP(id, made, a, words)                                                                  \
-  WG_OP(id, .class = WG_COMPOSITE,                                                                     \
-        WG_PARAMS(WG_TENSOR(a), WG_TENSOR(w), WG_TENSOR(b), WG_ARG(wg_sliding, size), STRIDE, PADDING, \
-                  DILATION_AND_GROUPS),                                                                \
-        .types = WG_STRICT | WG_FLOAT_ONLY, .infer = biased_infer, .kernel = conv_kernel,              \
-        .flops = conv_flops, .dense = true, .loops = &(const role){made}, .decompose = biased_steps,   \
+#define BIASED_OP(id, made, a, words)                                                                \
+  WG_OP(id, .class = WG_COMPOSITE,                                                                   \
+        WG_PARAMS(WG_TENSOR(a), WG_TENSOR(w), WG_TENSOR(b),                                          \
+                  WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), STRIDE, \
+                  PADDING, DILATION_AND_GROUPS),                                                     \
+        .types = WG_STRICT | WG_FLOAT_ONLY, .infer = biased_infer, .kernel = conv_kernel,            \
+        .flops = conv_flops, .dense = true, .loops = &(const role){made}, .decompose = biased_steps, \
         .vjp = biased_vjp, .rule = words "; db = the sum of g by channel")
 
 BIASED_OP(biasedConvOutput, Y, x, "dx = convInput(g, w); dw = convWeight(x, g)")

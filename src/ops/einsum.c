@@ -13,6 +13,7 @@ enum { LABELS = 128 };
 typedef struct {
   wg_tensor *tensor;
   wg_dims labels;
+  bool is_wide; // PyTorch would hold it in int64, as it does a sum of whole numbers
 } term;
 
 static int position(const wg_dims *labels, int label) {
@@ -110,10 +111,23 @@ static term simplified(term t, const survey *seen) {
 
 // Sums over the labels that neither `other` nor anything later has.
 static term summed(term t, const wg_dims *other, const survey *seen) {
+  unsigned dims = 0;
+  for (int d = 0; d < t.labels.count; d++)
+    if (!seen->uses[t.labels.at[d]] && position(other, t.labels.at[d]) < 0) dims |= 1u << d;
+  if (!dims) return t;
+  t.tensor = wg_sum(t.tensor, dims);
   for (int d = t.labels.count - 1; d >= 0; d--)
-    if (!seen->uses[t.labels.at[d]] && position(other, t.labels.at[d]) < 0)
-      t = without_dim(t, d, wg_to(wg_sum(t.tensor, wg_one_dim(t.tensor, d)), t.tensor->dtype));
+    if (dims >> d & 1) t = without_dim(t, d, t.tensor);
+  t.is_wide = !wg_is_float(t.tensor->dtype);
   return t;
+}
+
+// The product in int32 is right unless it has wrapped, which takes it far from that in float64.
+static wg_tensor *wide_product(wg_tensor *left, wg_tensor *right) {
+  wg_tensor *product = wg_matmul(wg_to(left, WG_INT32), wg_to(right, WG_INT32));
+  wg_tensor *estimate = wg_matmul(wg_to(left, WG_FLOAT64), wg_to(right, WG_FLOAT64));
+  wg_forbid(wg_gt(wg_abs(wg_sub(estimate, product)), 0x1p31), WG_DTYPE, "einsum", WG_PAST_INT32);
+  return product;
 }
 
 static wg_dims extents_of(wg_dims labels, const survey *seen) {
@@ -147,9 +161,11 @@ static term contracted(term a, term b, const survey *seen) {
     if (position(&a.labels, b.labels.at[d]) < 0) columns = appended(columns, b.labels.at[d]);
   wg_tensor *left = as_matrices(a, batch, rows, shared), *right = as_matrices(b, batch, shared, columns);
   wg_dims labels = wg_dims_join(wg_dims_join(batch, rows), columns);
-  return (term){
-      wg_reshape(shared.count ? wg_matmul(left, right) : wg_mul(left, right), extents_of(labels, seen)),
-      labels};
+  bool is_wide = a.is_wide || b.is_wide;
+  wg_tensor *product = is_wide        ? wide_product(left, right)
+                       : shared.count ? wg_matmul(left, right)
+                                      : wg_mul(left, right);
+  return (term){wg_reshape(product, extents_of(labels, seen)), labels, is_wide};
 }
 
 static wg_tensor *einsum_steps(const wg_node *n) {
@@ -179,5 +195,7 @@ static wg_tensor *einsum_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(
-    einsum, WG_PARAMS(WG_ARG(einsum_attrs, spec), WG_INPUT(operands, WG_LIST)), .types = WG_NO_BOOL,
+    einsum,
+    WG_PARAMS(WG_ARG_IS(einsum_attrs, spec, "a string such as 'ij,jk->ik'"), WG_INPUT(operands, WG_LIST)),
+    .types = WG_NO_BOOL,
     .rule = "an operand's gradient is the same einsum with g in its place, and its labels as the output")

@@ -148,7 +148,7 @@ static void eye_kernel(const wg_node *n) {
 }
 
 WG_OP(eye, .class = WG_UNTRACKED,
-      WG_PARAMS(WG_ARG(eye_attrs, n), WG_ARG_OR_OPTION(eye_attrs, m, WG_UNSET),
+      WG_PARAMS(WG_ARG_IS(eye_attrs, n, "the number of rows"), WG_ARG_OR_OPTION(eye_attrs, m, WG_UNSET),
                 DTYPE_OPTION(eye_attrs, WG_FLOAT32)),
       .infer = eye_infer, .kernel = eye_kernel, .rule = NO_INPUT)
 
@@ -160,5 +160,6 @@ static wg_tensor *oneHot_steps(const wg_node *n) {
 }
 
 WG_OP(oneHot, .class = WG_STEPWISE,
-      WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_ARG(eye_attrs, n), DTYPE_OPTION(eye_attrs, WG_INT32)),
+      WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_ARG_IS(eye_attrs, n, "the number of classes"),
+                DTYPE_OPTION(eye_attrs, WG_INT32)),
       .decompose = oneHot_steps, .rule = "its input is positions, with nothing in between")

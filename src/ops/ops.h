@@ -117,3 +117,10 @@ wg_tensor *wg_lower_mask(int32_t rows, int32_t columns, int32_t diagonal);
 
 // Fails unless every one of `ids` is in [0, limit).
 bool wg_expect_positions(const wg_tensor *ids, int32_t limit);
+
+#define WG_PAST_INT32 "a result does not fit int32, and there is no int64. Convert first with to('float64')"
+
+// For the kernel of a WG_WIDEN op: fails unless its results fit.
+static inline void wg_expect_int32(bool fits) {
+  if (!fits) wg_fail(WG_DTYPE, WG_PAST_INT32);
+}

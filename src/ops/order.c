@@ -8,7 +8,8 @@
 // ---- cumsum and cumprod ----
 
 static void scan_kernel(const wg_node *n) {
-  wg_scan(*(const wg_fold *)n->op->loops, n->out->dtype, wg_lanes_along(n), n->out->data, n->in[0]->data);
+  wg_expect_int32(wg_scan(*(const wg_fold *)n->op->loops, n->in[0]->dtype, wg_lanes_along(n), n->out->data,
+                          n->in[0]->data));
 }
 
 #define SCANS(fold)                                                                           \
@@ -144,7 +145,8 @@ static void topk_expand(const wg_node *n, wg_list *results) {
 }
 
 WG_OP(topk, .class = WG_MACRO,
-      WG_PARAMS(WG_TENSOR(x), WG_ARG(topk_attrs, k), WG_ARG_OR(topk_attrs, dim, -1),
-                WG_OPTION(topk_attrs, largest, true), WG_OPTION(topk_attrs, sorted, true)),
+      WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(topk_attrs, k, "how many values to take"),
+                WG_ARG_OR(topk_attrs, dim, -1), WG_OPTION(topk_attrs, largest, true),
+                WG_OPTION(topk_attrs, sorted, true)),
       .expand = topk_expand,
       .rule = "each element of g goes back to where its value came from; the rest get 0")

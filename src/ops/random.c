@@ -98,7 +98,8 @@ DRAW_OP(rand, floats_infer, wg_draw_uniform(key, attrs->dtype, count, out), SHAP
 DRAW_OP(randn, floats_infer, wg_draw_normal(key, attrs->dtype, count, out), SHAPE_AND_DTYPE)
 DRAW_OP(randint, randint_infer, wg_draw_integers(key, attrs->low, attrs->high, count, out), WG_ARG(draw, low),
         WG_ARG(draw, high), WG_ARG(draw, shape))
-DRAW_OP(randperm, randperm_infer, wg_draw_permutation(key, count, out), WG_ARG(draw, n))
+DRAW_OP(randperm, randperm_infer, wg_draw_permutation(key, count, out),
+        WG_ARG_IS(draw, n, "how many numbers to shuffle"))
 
 static wg_tensor *uniform(wg_tensor *key, wg_dims shape, wg_dtype dtype) {
   return WG_APPLY(rand, (&(draw){.dtype = dtype, .shape = shape}), key);

@@ -71,7 +71,8 @@ static wg_tensor *reduction_batch(const wg_node *n, wg_tensor **in, int32_t size
 #define FOLDS(fold) .kernel = fold_kernel, .loops = (&(const wg_fold){fold})
 
 static void fold_kernel(const wg_node *n) {
-  wg_reduce(*(const wg_fold *)n->op->loops, &n->in[0]->shape, reduced(n), n->out->data, wg_view_of(n->in[0]));
+  wg_expect_int32(wg_reduce(*(const wg_fold *)n->op->loops, &n->in[0]->shape, reduced(n), n->out->data,
+                            wg_view_of(n->in[0])));
 }
 
 // With no dims in the set there is nothing to fold, which the attributes cannot say.
@@ -204,15 +205,38 @@ wg_tensor *wg_logsumexp(wg_tensor *x, unsigned dims) { return reduce(&wg_op_logs
 
 // ---- norm ----
 
+// The value of the 2-norm. Callers cannot name it, and norm has its rules.
+static const wg_op euclidean = {.name = "norm",
+                                .class = WG_REDUCTION,
+                                .attrs_bytes = sizeof(reduction),
+                                WG_X,
+                                .infer = reduction_infer,
+                                FOLDS(WG_NORM),
+                                .batch = reduction_batch};
+
+// The magnitude with the largest p-th power.
+static wg_tensor *dominant(wg_tensor *magnitudes, unsigned dims, double p) {
+  return reduce(p > 0 ? &wg_op_max : &wg_op_min, magnitudes, dims, 0);
+}
+
+static wg_tensor *power_sum_root(wg_tensor *magnitudes, unsigned dims, double p) {
+  return wg_pow(wg_sum(wg_pow(magnitudes, p), dims), 1 / p);
+}
+
 static wg_tensor *norm_steps(const wg_node *n) {
   double p = ((const reduction *)n->attrs)->p;
   wg_tensor *x = n->in[0];
   unsigned dims = reduced(n);
   if (isnan(p)) wg_fail(WG_ARGUMENT, "p must be a number, not NaN");
-  if (p == 2) return as_asked(n, wg_sqrt(wg_sum(wg_square(x), dims)));
+  if (p == 2) return wg_apply(&euclidean, &x, 1, n->attrs);
   if (p == 0) return as_asked(n, wg_sum(wg_to(wg_ne(x, 0), x->dtype), dims));
-  if (isinf(p)) return as_asked(n, reduce(p > 0 ? &wg_op_max : &wg_op_min, wg_abs(x), dims, 0));
-  return as_asked(n, wg_pow(wg_sum(wg_pow(wg_abs(x), p), dims), 1 / p));
+  x = wg_abs(x);
+  if (isinf(p)) return as_asked(n, dominant(x, dims, p));
+  // These powers stay in range. The others are taken of ratios to the dominant magnitude.
+  if ((p >= -0.5 && p <= 1) || !terms(n)) return as_asked(n, power_sum_root(x, dims, p));
+  wg_tensor *unit = dominant(x, dims, p);
+  unit = wg_where(wg_and(wg_isfinite(unit), wg_gt(unit, 0)), unit, 1);
+  return as_asked(n, wg_mul(power_sum_root(wg_div(x, unit), dims, p), unit));
 }
 
 static wg_tensor *norm_partial(const wg_node *n, int i, wg_tensor *g) {

@@ -3,8 +3,9 @@
 #include "ops/packing.h"
 #include "ops/windows.h"
 
-#define WINDOW \
-  WG_ARG(wg_sliding, size), WG_OPTION(wg_sliding, stride, WG_UNSET), WG_OPTION(wg_sliding, padding, 0)
+#define WINDOW                                                               \
+  WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), \
+      WG_OPTION(wg_sliding, stride, WG_UNSET), WG_OPTION(wg_sliding, padding, 0)
 #define POOL WG_PARAMS(WG_TENSOR(x), WINDOW)
 
 // The window of a pool over the last two dims of x. Its stride is its size unless one is given.

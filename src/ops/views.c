@@ -74,7 +74,9 @@ static wg_tensor *transpose_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_apply(n->op, &g, 1, n->attrs);
 }
 
-WG_LINEAR_OP(transpose, WG_PARAMS(WG_TENSOR(x), WG_ARG(swap, a), WG_ARG(swap, b)),
+WG_LINEAR_OP(transpose,
+             WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(swap, a, "one of the two dims to swap"),
+                       WG_ARG_IS(swap, b, "the other dim to swap")),
              .decompose = transpose_steps, .vjp = transpose_vjp, .rule = "dx = transpose(g, a, b)")
 
 wg_tensor *wg_transpose(wg_tensor *x, int a, int b) { return WG_APPLY(transpose, (&(swap){a, b}), x); }

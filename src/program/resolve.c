@@ -119,7 +119,8 @@ static void match_arguments(wg_expr *call) {
   for (const wg_param *p = op->params; p->name; p++) {
     if (p->presence != WG_REQUIRED || given >> (p - op->params) & 1) continue;
     const char *call_is = usage(op);
-    WG_FAIL_AT(call->source, WG_ARGUMENT, "%s is missing. The call is %s", wg_param_name(p), call_is);
+    WG_FAIL_AT(call->source, WG_ARGUMENT, "%s is missing. %s%s%sThe call is %s", wg_param_name(p),
+               p->meaning ? "It is " : "", p->meaning ? p->meaning : "", p->meaning ? ". " : "", call_is);
   }
 }
 

@@ -6,6 +6,7 @@
 static double fold_values(wg_fold fold, double a, double b) {
   if (fold == WG_SUM) return a + b;
   if (fold == WG_PRODUCT) return a * b;
+  if (fold == WG_NORM) return a + b * b;
   return isnan(a) || isnan(b) ? NAN : fold == WG_MAX ? fmax(a, b) : fmin(a, b);
 }
 
@@ -21,14 +22,16 @@ static void fill_with_factors(const array *x) {
 static void test_reduce(void) {
   wg_dims shape = random_shape(12000), kept = shape;
   unsigned dims = below(1 << shape.count);
-  wg_fold fold = below(4);
-  bool extreme = fold >= WG_MAX;
+  wg_fold fold = below(5);
+  bool extreme = fold == WG_MAX || fold == WG_MIN;
   for (int d = 0; d < shape.count; d++) {
     if (!(dims >> d & 1)) continue;
     kept.at[d] = 1;
     if (extreme && shape.at[d] == 0) shape.at[d] = 1;
   }
-  wg_dtype dtype = extreme ? below(WG_DTYPE_COUNT) : WG_INT32 + below(3);
+  wg_dtype dtype = extreme           ? below(WG_DTYPE_COUNT)
+                   : fold == WG_NORM ? ONE_OF(WG_FLOAT32, WG_FLOAT64)
+                                     : ONE_OF(WG_INT32, WG_FLOAT32, WG_FLOAT64);
   array in = new_array(dtype, shape, below(2) ? ANY_STRIDES : ROW_MAJOR),
         out = new_array(dtype, kept, ROW_MAJOR);
   if (fold == WG_PRODUCT) fill_with_factors(&in);
@@ -37,14 +40,16 @@ static void test_reduce(void) {
 
   double *expected = values_of(&out);
   for (int i = 0; i < elements_in(&kept); i++)
-    expected[i] = (const double[]){0, 1, -INFINITY, INFINITY}[fold];
+    expected[i] = (const double[]){0, 1, -INFINITY, INFINITY, 0}[fold];
   wg_dims to_result = out.strides;
   for (int d = 0; d < shape.count; d++) to_result.at[d] *= !(dims >> d & 1);
   for (int i = 0; i < elements_in(&shape); i++) {
     double *result = &expected[offset_of(&shape, &to_result, i)];
     *result = fold_values(fold, *result, get(&in, i));
   }
-  wg_reduce(fold, &shape, dims, out.data, strided(&in));
+  for (int i = 0; fold == WG_NORM && i < elements_in(&kept); i++)
+    expected[i] = stored(dtype, sqrt(expected[i]));
+  CHECK(wg_reduce(fold, &shape, dims, out.data, strided(&in)));
   CHECK(holds(&out, expected));
   FREE(in.block, out.block, expected);
 }
@@ -89,14 +94,15 @@ static void test_scan(void) {
   array in = new_vector(WG_INT32 + below(3), count), out = new_vector(in.dtype, count);
   for (int i = 0; i < count; i++) put(&in, i, between(-1.5, 1.5) * (in.dtype == WG_INT32 ? 1000 : 1));
   double *expected = values_of(&in);
+  bool fits = true;
   for (int lane = 0; lane < lanes.outer * lanes.inner; lane++)
     for (int j = 1; j < lanes.length; j++) {
       double *total = &expected[in_lane(lanes, lane, j)];
       *total = fold_values(fold, total[-lanes.inner], *total);
-      if (in.dtype == WG_INT32) *total = stored(WG_INT32, *total);
+      if (in.dtype == WG_INT32) fits &= *total >= INT32_MIN && *total <= INT32_MAX, *total += 0.0;
     }
-  wg_scan(fold, in.dtype, lanes, out.data, in.data);
-  CHECK(holds(&out, expected));
+  CHECK(wg_scan(fold, in.dtype, lanes, out.data, in.data) == fits);
+  CHECK(!fits || holds(&out, expected));
   FREE(in.block, out.block, expected);
 }
 

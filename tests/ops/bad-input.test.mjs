@@ -81,3 +81,28 @@ describe('bad input', () => {
     });
   }
 });
+
+describe('messages', () => {
+  it('never advise turning a mask into the positions 0 and 1', () => {
+    const [x, mask] = [wg.ones([2]), wg.tensor([false, true])];
+    for (const call of [
+      () => x.indexSelect(0, mask),
+      () => x.indexSelect(0, [false, true]),
+      () => x.gather(0, mask),
+      () => x.scatterAdd(0, mask, x),
+      () => wg.embedding(mask, wg.ones([2, 2])),
+      () => wg.oneHot(mask, 2),
+    ])
+      assert.throws(
+        call,
+        ({ kind, message }) => kind === 'DType' && /not a mask/.test(message) && !/to\('int32/.test(message),
+      );
+  });
+
+  it('say what the missing arguments are', () => {
+    const x = wg.ones([2, 2]);
+    assert.throws(() => x.transpose(), /where a is one of the two dims to swap, and b is the other dim to swap/);
+    assert.throws(() => x.gather(), /where dim is a whole number, and ids is a tensor or an array of positions/);
+    assert.throws(() => wg.parseProgram('y = transpose(1)'), /a is missing. It is one of the two dims to swap/);
+  });
+});
