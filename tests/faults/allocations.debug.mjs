@@ -116,7 +116,8 @@ faultTest('a compiled step', (w) => warmed(w, wg.jit(stepOfNet(w))), { mayKeep: 
 
 faultTest('the first call of a compiled step', (w) => wg.jit(stepOfNet(w)), { mayKeep: true });
 faultTest('a compilation', (w) => {
-  const [compiled, { x }] = [wg.jit(stepWith(w, optim.Adam)), w];
+  // A first trace would make the moments, which the optimizer keeps.
+  const [compiled, { x }] = [wg.jit(warmed(w, stepWith(w, optim.Adam))), w];
   return () => compiled.plan(x);
 });
 
@@ -170,6 +171,16 @@ faultTest("loading an optimizer's state over another", (w) => {
   step();
   w.optimizer.lr = 0.5;
   return () => w.optimizer.loadStateDict(saved);
+});
+
+faultTest('loading a training state into an optimizer that has no moments', (w) => {
+  stepWith(w, optim.Adam)();
+  const training = { model: w.model, optimizer: w.optimizer };
+  const bytes = wg.io.saveTraining(training);
+  w.made.set('first optimizer', training.optimizer);
+  stepWith(w, optim.Adam);
+  const fresh = { model: w.model, optimizer: w.optimizer };
+  return () => wg.io.loadTraining(bytes, fresh);
 });
 
 // ---- The rest ----
