@@ -1,5 +1,6 @@
 import { readEncoded } from '../io/elements.js';
 import type { StateDict } from '../state-dict.js';
+import { encodeUtf8 } from '../utf8.js';
 
 /** The CRC-32 of gzip and PNG, a byte at a time. */
 const CRC_TABLE = /* @__PURE__ */ Int32Array.from({ length: 256 }, (_, crc) => {
@@ -17,11 +18,10 @@ function extend(crc: number, bytes: Uint8Array): number {
  * Files hold these, so the recipe can never change.
  */
 export function checksumOf(op: string, tensors: Readonly<StateDict>, text = ''): string {
-  const encoder = new TextEncoder();
-  let crc = extend(~0, encoder.encode(text));
+  let crc = extend(~0, encodeUtf8(text));
   for (const name of Object.keys(tensors).sort()) {
     const tensor = tensors[name];
-    crc = extend(crc, encoder.encode(JSON.stringify([name, tensor.dtype, tensor.shape])));
+    crc = extend(crc, encodeUtf8(JSON.stringify([name, tensor.dtype, tensor.shape])));
     crc = readEncoded(op, tensor, (bytes) => extend(crc, bytes));
   }
   return (~crc >>> 0).toString(16).padStart(8, '0');

@@ -9,6 +9,7 @@ const TURN_MS = 10;
  */
 function nextTask(): Promise<void> {
   return new Promise((resolve) => {
+    if (typeof MessageChannel === 'undefined') return void setTimeout(resolve); // Jest's jsdom
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
       port1.close();

@@ -64,8 +64,8 @@ export function checkGradient({ x, slopes, info, error }, threads) {
 }
 
 /** Checks what app/tour.js gave on two threads, against what it gave in Node on one. */
-export function checkTour({ threads, losses, names, error, disposed }, alone) {
-  assert.deepEqual({ threads, names, error }, { threads: 2, names: ['größe 🙂'], error: 'Shape' });
+export function checkTour({ threads, losses, names, step, error, disposed }, alone) {
+  assert.deepEqual({ threads, names, step, error }, { threads: 2, names: ['größe 🙂'], step: 2, error: 'Shape' });
   assert.deepEqual(losses, alone.losses);
   assert.deepEqual([...new Set(Object.values(disposed))], ['Disposed'], JSON.stringify(disposed));
 }

@@ -13,6 +13,16 @@ function trainOnImages() {
   });
 }
 
+/** `fit` yields to the event loop, and a training file has a checksum of its text. */
+async function fitAndReload() {
+  const model = new wg.nn.Linear(1, 1);
+  const optimizer = new wg.optim.Adam(model.parameters());
+  const data = [wg.ones([4, 1]), wg.ones([4, 1])];
+  const { history } = await wg.fit(model, data, { optimizer, loss: wg.mseLoss, epochs: 2 });
+  const bytes = wg.io.saveTraining({ model, optimizer, step: history.at(-1).step });
+  return wg.io.loadTraining(bytes, { model, optimizer }).step;
+}
+
 function errorOf(fn) {
   try {
     fn();
@@ -49,6 +59,7 @@ export async function tour(threads) {
     threads: wg.info().threads,
     losses: trainOnImages(),
     names: Object.keys(wg.io.loadSafetensors(wg.io.saveSafetensors({ [NAME]: wg.ones([2]) })).tensors),
+    step: await fitAndReload(),
     error: errorOf(() => wg.ones([2]).add(wg.ones([3]))),
     disposed: useAfterDisposal(),
   };
