@@ -10,6 +10,7 @@ import {
   showShape,
   spanOf,
 } from './checks.js';
+import { getDefaultDtype } from './default-dtype.js';
 import { checkDType, DTYPES, type DType, isFloat } from './dtype.js';
 import { check, openInbox, wasm, writeInts } from './engine.js';
 import { fail } from './errors.js';
@@ -31,7 +32,7 @@ export type TensorLike = number | boolean | TypedArray | readonly TensorLike[];
 export interface TensorOptions {
   /** The shape to give the elements, in row-major order. One extent may be -1. */
   shape?: readonly number[];
-  /** By default float32 for numbers, bool for booleans, and a typed array's own type or the nearest that holds its values. */
+  /** By default `getDefaultDtype()` for numbers, bool for booleans, and a typed array's own type or the nearest that holds its values. */
   dtype?: DType;
   /** Whether tapes record the ops that use it. */
   requiresGrad?: boolean;
@@ -105,8 +106,8 @@ function eachElement(op: string, data: unknown, shape: readonly number[], visit:
 
 const RANGES = { uint8: [0, 2 ** 8], int32: [-(2 ** 31), 2 ** 31] } as const;
 
-/** `numbers` is the dtype for plain numbers; with 'int32', fractions still make it float32. */
-function inferDType(op: string, data: unknown, shape: readonly number[], numbers: DType): DType {
+/** `numbers` is the dtype for plain numbers; with 'int32', fractions still make it the default dtype. */
+function inferDType(op: string, data: unknown, shape: readonly number[], numbers?: DType): DType {
   let first = data;
   while (Array.isArray(first) && first.length) first = first[0];
   if (first === data && ownDType(data)) return ownDType(data) as DType;
@@ -121,7 +122,7 @@ function inferDType(op: string, data: unknown, shape: readonly number[], numbers
   const rows = ownDType(first);
   if (rows && (isFloat(rows) || (fitsInt32 && fitsOwn))) return rows;
   if (isTypedArray(first) || typeof first === 'bigint') return fitsInt32 ? 'int32' : 'float64';
-  return numbers === 'int32' && !fitsInt32 ? 'float32' : numbers;
+  return !numbers || (numbers === 'int32' && !fitsInt32) ? getDefaultDtype() : numbers;
 }
 
 function convert(op: string, element: Element, dtype: DType): number {
@@ -161,7 +162,7 @@ export function fromData(
   op: string,
   data: unknown,
   options: Pick<TensorOptions, 'shape' | 'dtype'> = {},
-  numbers: DType = 'float32',
+  numbers?: DType,
 ): Tensor {
   if (isTensor(data)) {
     const shape = options.shape === undefined ? data.shape : fitShape(op, options.shape, data.size);

@@ -2,6 +2,7 @@
 export { type Compiled, type JitOptions, jit } from './compile/jit.js';
 /** Mini-batches. */
 export * as data from './data/index.js';
+export { getDefaultDtype, setDefaultDtype } from './default-dtype.js';
 export type { DType, TensorData } from './dtype.js';
 export {
   type CheckpointerErrorKind,

@@ -1,4 +1,5 @@
 // All that a trace may depend on in the arguments of a call, as text. A plan serves the calls that share it.
+import { getDefaultDtype } from '../default-dtype.js';
 import { DISPOSE } from '../dispose.js';
 import { isTypedArray } from '../from-data.js';
 import { GradientMap, obstaclesOf } from '../gradient-map.js';
@@ -84,5 +85,5 @@ export function signatureOf({ root, tensors }: Structure): string {
     if (container.hasSecrets) parts.push(identify(value));
     return `${identify(container)}{${parts}}`;
   };
-  return describe(root);
+  return getDefaultDtype() + describe(root);
 }

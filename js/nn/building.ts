@@ -1,7 +1,9 @@
 // What the layers' constructors share.
 import { checkWhole, reject } from '../checks.js';
+import { getDefaultDtype } from '../default-dtype.js';
+import type { FloatDType } from '../dtype.js';
 import type { Dims, Shape } from '../ops/types.js';
-import { choice, type Option } from '../options.js';
+import { type Option, oneOf } from '../options.js';
 import { within } from '../owners.js';
 import { type Parameter, parameter, transaction } from '../state.js';
 import { uniformIn } from './draws.js';
@@ -13,14 +15,14 @@ import { Module } from './module.js';
  * @inline
  */
 export interface LayerOptions {
-  /** Of its parameters; by default 'float32'. */
+  /** Of its parameters; by default that of `getDefaultDtype()`. */
   dtype?: FloatDType;
 }
 
-/** @inline */
-export type FloatDType = 'float32' | 'float64';
+export type { FloatDType };
 
-export const floatDType = /* @__PURE__ */ choice('float32', 'float64');
+export const floatDType: Option<FloatDType> = (op, name, given = getDefaultDtype()) =>
+  oneOf('float32', 'float64')(op, name, given);
 
 /** Runs `fill`, which gives a new module its state. If that throws, say for want of memory, nothing is left behind. */
 export function build(op: string, module: Module, fill: () => void): void {

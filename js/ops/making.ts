@@ -20,7 +20,7 @@ export const zerosLike: (x: Operand, options?: DTypeOption) => Tensor = macro('z
 /** Ones, in the shape and dtype of `x`. */
 export const onesLike: (x: Operand, options?: DTypeOption) => Tensor = macro('onesLike', first);
 
-/** Even steps from `start` up to, but without, `end`. They are int32 if all the arguments are whole, and else float32. */
+/** Even steps from `start` up to, but without, `end`. They are int32 if all the arguments are whole, else floats. */
 export const arange: {
   (end: number, options?: DTypeOption): Tensor;
   (start: number, end: number, ...rest: Rest<[step?: number], DTypeOption>): Tensor;

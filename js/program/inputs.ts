@@ -1,6 +1,7 @@
 // What a caller gives to `run`, as the tensors that the program declared.
 import { describe, isPlainObject, reject, showShape } from '../checks.js';
-import { type DType, isFloat } from '../dtype.js';
+import { getDefaultDtype } from '../default-dtype.js';
+import { ARRAY_OF, type DType, isFloat } from '../dtype.js';
 import { fail } from '../errors.js';
 import { fromData } from '../from-data.js';
 import { isTensor, type Tensor } from '../tensor.js';
@@ -23,7 +24,7 @@ function conform({ name, shape, type }: ProgramInput, value: unknown, float: DTy
   return given.dtype === dtype ? given : given.to(dtype);
 }
 
-/** A tensor for each input, and whether the floats are float64. They all are, if one is. */
+/** A tensor for each input, and whether the floats are float64. They all are, if one is; if none says, the default dtype does. */
 export function bindInputs(declarations: readonly Statement[], record: unknown): [Tensor[], boolean] {
   if (!isPlainObject(record)) reject('run', 'the inputs', 'an object, such as { x, w }', record);
   const values = new Map(Object.entries(record));
@@ -31,7 +32,9 @@ export function bindInputs(declarations: readonly Statement[], record: unknown):
   for (const name of values.keys())
     if (!names.has(name))
       fail('Argument', 'run', `there is no input ${describe(name)}. The inputs are ${describe([...names].join(', '))}`);
-  const isWide = [...values.values()].some((v) => (isTensor(v) ? v.dtype === 'float64' : v instanceof Float64Array));
+  const isGiven = (dtype: DType) =>
+    [...values.values()].some((v) => (isTensor(v) ? v.dtype === dtype : v instanceof ARRAY_OF[dtype]));
+  const isWide = isGiven('float64') || (getDefaultDtype() === 'float64' && !isGiven('float32'));
   const float = isWide ? 'float64' : 'float32';
   return [declarations.map((s) => conform(s.input as ProgramInput, values.get(s.name), float, s)), isWide];
 }

@@ -8,7 +8,7 @@ export const OPS_PAGE = fromRoot('docs/ops.md');
 
 function withDefault({ name, kind, presence, fallback, choices }) {
   if (presence === 'required') return name;
-  if (fallback === UNSET) return `${name}?`;
+  if (fallback === UNSET || (kind === 'int' && choices.length && !choices[fallback])) return `${name}?`;
   if (kind === 'flag') return `${name} = ${Boolean(fallback)}`;
   return `${name} = ${kind === 'int' && choices.length ? `'${choices[fallback]}'` : fallback}`;
 }

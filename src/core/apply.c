@@ -20,9 +20,9 @@ static void evaluate_primitive(wg_node *n, wg_dtype dtype, uint32_t stage) {
   const wg_op *op = n->op;
   wg_tensor *out = n->out = wg_blank();
   if (wg_failed()) return;
-  out->dtype = op->types & WG_COMPARE                        ? WG_BOOL
-               : op->types & WG_WIDEN && !wg_is_float(dtype) ? WG_INT32
-                                                             : dtype;
+  out->dtype = op->types & WG_COMPARE                       ? WG_BOOL
+               : op->types & WG_WIDEN && wg_is_whole(dtype) ? WG_INT32
+                                                            : dtype;
   out->stage = stage;
   if (n->count) out->shape = n->in[0]->shape;
   if (!op->infer(n) || wg_failed() || !wg_lay_out(out) || stage) return;

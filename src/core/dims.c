@@ -118,6 +118,4 @@ const char *wg_show(wg_dims dims) {
   return text;
 }
 
-const char *wg_dtype_name(wg_dtype dtype) {
-  return (const char *[]){"bool", "uint8", "int32", "float32", "float64"}[dtype];
-}
+const char *wg_dtype_name(wg_dtype dtype) { return wg_dtypes[dtype].name; }

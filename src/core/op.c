@@ -49,6 +49,5 @@ wg_tensor *wg_first_input_batch(const wg_node *n, wg_tensor **in, int32_t size) 
 
 // A count of bools always fits int32.
 bool wg_can_fail(const wg_node *n) {
-  return n->op->can_fail ||
-         (n->op->types & WG_WIDEN && n->in[0]->dtype != WG_BOOL && !wg_is_float(n->in[0]->dtype));
+  return n->op->can_fail || (n->op->types & WG_WIDEN && wg_dtypes[n->in[0]->dtype].category == WG_INTEGRAL);
 }

@@ -17,9 +17,10 @@ struct wg_node {
   wg_node *origin;  // in a derivative, the forward node whose rule made this one
   wg_source source; // what it was written as; in a derivative, what its origin was
   int refs;
-  wg_loop *finish; // in a plan, a unary loop for the kernel to apply to its output
-  bool tracked;    // some input requires a gradient
-  bool by_rule;    // a step inside a derivative rule, which never causes a refusal
+  wg_loop *finish;       // in a plan, a unary loop for the kernel to apply to its output
+  bool tracked;          // some input requires a gradient
+  bool by_rule;          // a step inside a derivative rule, which never causes a refusal
+  uint8_t default_dtype; // as it was then, which holds for its replays and its rules too
 };
 
 // How a derivative stands at one tensor. When paths meet, the later status in this list wins.
@@ -96,13 +97,17 @@ typedef struct {
 #define WG_CHOICE(type, field, fallback, words)  {#field, WG_NAMED, fallback, WG_FIELD(type, field), words}
 // clang-format on
 
-#define WG_DTYPE_WORDS "bool uint8 int32 float32 float64"
+#define WG_DTYPE_WORD(id, name, ...) " " name
+#define WG_DTYPE_WORDS (&WG_DTYPES(WG_DTYPE_WORD)[1])
+
+// The fallback of a dtype option that follows the default dtype.
+enum { WG_DEFAULT_DTYPE = -1 };
 
 // ---- Descriptors ----
 
 // How an op's operands come to one dtype. With no flag they promote as in PyTorch.
 enum {
-  WG_TO_FLOAT = 1,   // whole numbers become float32
+  WG_TO_FLOAT = 1,   // whole numbers become the default dtype
   WG_FLOAT_ONLY = 2, // whole numbers are an error
   WG_NO_BOOL = 4,
   WG_STRICT = 8,   // operands of different dtypes are an error
@@ -221,12 +226,6 @@ wg_tensor *wg_apply_known(const wg_op *op, wg_tensor **in, int count, const wg_t
 
 // Brings the inputs to the dtypes that the op works in, and gives the common one.
 wg_dtype wg_conform(wg_node *n);
-
-// Set by gradcheck, and by a program with a float64 input: a float64 operand, even a scalar, makes any op
-// work in float64, and floats that come of whole numbers or of nothing are float64 too.
-extern bool wg_prefers_float64;
-
-static inline wg_dtype wg_default_float(void) { return wg_prefers_float64 ? WG_FLOAT64 : WG_FLOAT32; }
 
 // Whether the kernel can fail on some values of these inputs.
 bool wg_can_fail(const wg_node *n);

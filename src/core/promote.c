@@ -1,16 +1,33 @@
 // PyTorch's promotion. The category (bool, whole, float) is the highest of any operand's. The width
 // within it comes from tensors with dimensions if one is of that category, else from scalars, else
 // from plain numbers. Casts are ops like any other, so kernels and rules see a single dtype.
-#include "core/op.h"
+#include "core/trace.h"
 
 #include <math.h>
 
 enum { NO_DTYPE = -1 };
 
-bool wg_prefers_float64;
+static int category(int dtype) { return dtype == NO_DTYPE ? -1 : wg_dtypes[dtype].category; }
 
-static int category(int dtype) { return dtype == NO_DTYPE ? -1 : (dtype > WG_BOOL) + wg_is_float(dtype); }
-static int combine(int strong, int weak) { return category(weak) > category(strong) ? weak : strong; }
+// The dtype of a category that has this real part.
+static int with_real_part(int wanted, int real) {
+  for (int dtype = 0; dtype < WG_DTYPE_COUNT; dtype++)
+    if (category(dtype) == wanted && wg_dtypes[dtype].real == real) return dtype;
+  return real;
+}
+
+// Between tiers, the weaker one can raise the category, but floats keep their precision.
+static int combine(int strong, int weak) {
+  if (category(weak) <= category(strong)) return strong;
+  return category(strong) == WG_FLOATING ? with_real_part(category(weak), strong) : weak;
+}
+
+// Within a tier, the higher category and the greater precision.
+static int join(int a, int b) {
+  if (a == NO_DTYPE || a == b) return b;
+  return wg_itemsize(wg_dtypes[a].real) > wg_itemsize(wg_dtypes[b].real) ? combine(a, b) : combine(b, a);
+}
+
 static bool has(unsigned set, int i) { return i < 32 && set >> i & 1; }
 
 static bool is_operand(const wg_node *n, int i) {
@@ -30,14 +47,14 @@ static wg_dtype promoted(const wg_node *n) {
           value == trunc(value) && value >= INT32_MIN && value <= INT32_MAX ? WG_INT32 : wg_default_float();
       past_a_byte |= value < 0 || value > UINT8_MAX;
     }
-    if (dtype > *tier) *tier = dtype;
+    *tier = join(*tier, dtype);
   }
-  int tensors = wg_prefers_float64 && scalars == WG_FLOAT64 ? scalars : combine(arrays, scalars);
+  int tensors = wg_now.widens && scalars == WG_FLOAT64 ? scalars : combine(arrays, scalars);
   if (tensors == NO_DTYPE) return wg_default_float();
   wg_dtype dtype = combine(tensors, numbers);
   unsigned types = n->op->types;
-  if (types & WG_TO_FLOAT && !wg_is_float(dtype)) return wg_default_float();
-  if (dtype < WG_INT32 && types & WG_COMPARE && past_a_byte) return WG_INT32;
+  if (types & WG_TO_FLOAT && wg_is_whole(dtype)) return wg_default_float();
+  if (types & WG_COMPARE && past_a_byte) return join(dtype, WG_INT32);
   return dtype;
 }
 
@@ -77,7 +94,7 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
     wg_set_item(t, wg_item(t), common);
   } else if (t->dtype != common && !has(op->as_is, i)) {
     if (WG_EXPECT(
-            !(op->types & WG_STRICT) || (wg_prefers_float64 && t->dtype == WG_FLOAT32), WG_DTYPE,
+            !(op->types & WG_STRICT) || (wg_now.widens && t->dtype == WG_FLOAT32), WG_DTYPE,
             "the operands must share one dtype, but %s is %s and another is %s. Convert it with to('%s')",
             input_name(op, i), wg_dtype_name(t->dtype), wg_dtype_name(common), wg_dtype_name(common)))
       n->in[i] = wg_to(t, common);

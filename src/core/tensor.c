@@ -122,7 +122,9 @@ double wg_item(const wg_tensor *t) {
   case WG_FLOAT64: return *(const double *)t->data;
   case WG_FLOAT32: return *(const float *)t->data;
   case WG_INT32: return *(const int32_t *)t->data;
-  default: return *(const uint8_t *)t->data;
+  case WG_BOOL:
+  case WG_UINT8: return *(const uint8_t *)t->data;
+  default: __builtin_trap();
   }
 }
 

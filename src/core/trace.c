@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-wg_context wg_now;
+wg_context wg_now = {.default_dtype = WG_FLOAT32};
 wg_trace *wg_compiling;
 
 static wg_trace *stack[WG_MAX_DEPTH];
@@ -156,6 +156,7 @@ static wg_node *marked_copy(const wg_node *n, bool tracked) {
   marked.origin = wg_now.origin;
   marked.source = wg_now.source;
   marked.by_rule = wg_now.by_rule;
+  marked.default_dtype = wg_now.default_dtype;
   return wg_node_copy(&marked);
 }
 

@@ -27,6 +27,10 @@ typedef struct {
   int floor;       // the traces below this depth see nothing
   wg_node *origin; // what new nodes are marked with
   wg_source source;
+  wg_dtype default_dtype; // of the floats that come of plain numbers, of whole numbers or of nothing
+  // Set by gradcheck, and by a program in float64: a float64 operand, even a scalar, makes any op work in
+  // float64.
+  bool widens;
   bool by_rule;
   bool inlines; // a composite without a kernel is recorded as its steps
   bool unpacks; // a rule that packs its gradients into one tensor gives way to the op's decomposition
@@ -35,6 +39,14 @@ typedef struct {
 } wg_context;
 
 extern wg_context wg_now;
+
+// The dtype that an op computes in where no operand is a float.
+static inline wg_dtype wg_default_float(void) { return wg_now.widens ? WG_FLOAT64 : wg_now.default_dtype; }
+
+// What a dtype option stands for.
+static inline wg_dtype wg_chosen_dtype(int32_t option) {
+  return option == WG_DEFAULT_DTYPE ? wg_now.default_dtype : (wg_dtype)option;
+}
 
 // The staging trace of the function that is being compiled, which is at the bottom of the stack; or NULL.
 extern wg_trace *wg_compiling;

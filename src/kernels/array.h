@@ -10,13 +10,40 @@
 
 enum { WG_MAX_DIMS = 8 };
 
-// In the order of promotion. A bool is one byte, 0 or 1.
-typedef enum { WG_BOOL, WG_UINT8, WG_INT32, WG_FLOAT32, WG_FLOAT64, WG_DTYPE_COUNT } wg_dtype;
+// In the order of promotion.
+typedef enum { WG_BOOLEAN, WG_INTEGRAL, WG_FLOATING, WG_COMPLEX } wg_category;
 
-static inline size_t wg_itemsize(wg_dtype dtype) {
-  return dtype == WG_FLOAT64 ? 8 : dtype >= WG_INT32 ? 4 : 1;
-}
-static inline bool wg_is_float(wg_dtype dtype) { return dtype >= WG_FLOAT32; }
+// The dtypes: name, bytes, category, and the dtype of the real part. Their order means nothing, but
+// js/dtype.ts lists them in the same one. A bool is 0 or 1.
+// clang-format off
+#define WG_DTYPES(ROW)                                   \
+  ROW(WG_BOOL,    "bool",    1, WG_BOOLEAN,  WG_BOOL)    \
+  ROW(WG_UINT8,   "uint8",   1, WG_INTEGRAL, WG_UINT8)   \
+  ROW(WG_INT32,   "int32",   4, WG_INTEGRAL, WG_INT32)   \
+  ROW(WG_FLOAT32, "float32", 4, WG_FLOATING, WG_FLOAT32) \
+  ROW(WG_FLOAT64, "float64", 8, WG_FLOATING, WG_FLOAT64)
+// clang-format on
+
+#define WG_DTYPE_ID(id, ...) id,
+typedef enum { WG_DTYPES(WG_DTYPE_ID) WG_DTYPE_COUNT } wg_dtype;
+
+// It is static so that a look-up of a constant dtype costs nothing.
+#define WG_DTYPE_ROW(id, ...) {__VA_ARGS__},
+static const struct {
+  char name[13];
+  uint8_t size, category, real;
+} wg_dtypes[] = {WG_DTYPES(WG_DTYPE_ROW)};
+
+static inline size_t wg_itemsize(wg_dtype dtype) { return wg_dtypes[dtype].size; }
+static inline bool wg_is_float(wg_dtype dtype) { return wg_dtypes[dtype].category == WG_FLOATING; }
+
+// Whether it is bool or an integer.
+static inline bool wg_is_whole(wg_dtype dtype) { return wg_dtypes[dtype].category < WG_FLOATING; }
+
+// Chooses by a float dtype. An op refuses the dtypes that its kernel lacks, so any other is a bug.
+#define WG_BY_FLOAT(dtype, for_float32, for_float64) \
+  ((dtype) == WG_FLOAT32 ? (for_float32)             \
+                         : ((dtype) == WG_FLOAT64 ? (void)0 : __builtin_trap(), (for_float64)))
 
 // A shape, or any other list with an entry for each dimension.
 typedef struct {

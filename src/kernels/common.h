@@ -30,7 +30,9 @@ WG_INLINE double element_value(const void *data, wg_dtype dtype, ptrdiff_t index
   case WG_FLOAT32: return ((const float *)data)[index];
   case WG_FLOAT64: return ((const double *)data)[index];
   case WG_INT32: return ((const int32_t *)data)[index];
-  default: return ((const uint8_t *)data)[index];
+  case WG_BOOL:
+  case WG_UINT8: return ((const uint8_t *)data)[index];
+  default: __builtin_trap();
   }
 }
 
@@ -40,7 +42,9 @@ WG_INLINE void set_element(void *data, wg_dtype dtype, ptrdiff_t index, double v
   case WG_FLOAT32: ((float *)data)[index] = (float)value; break;
   case WG_FLOAT64: ((double *)data)[index] = value; break;
   case WG_INT32: ((int32_t *)data)[index] = (int32_t)value; break;
-  default: ((uint8_t *)data)[index] = (uint8_t)value;
+  case WG_BOOL:
+  case WG_UINT8: ((uint8_t *)data)[index] = (uint8_t)value; break;
+  default: __builtin_trap();
   }
 }
 

@@ -38,4 +38,4 @@
 #undef TEMPLATE
 
 // The instance of a TYPED function for a float dtype.
-#define FOR_DTYPE(dtype, name) ((dtype) == WG_FLOAT32 ? f32x4_##name : f64x2_##name)
+#define FOR_DTYPE(dtype, name) WG_BY_FLOAT(dtype, f32x4_##name, f64x2_##name)

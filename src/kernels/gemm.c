@@ -92,7 +92,7 @@ void wg_gemm(const wg_product *product) {
            product->start.data ? tidied(product->start, m, n) : (wg_matrix){zeros, 0, 0},
            tidied((wg_matrix){product->out, product->out_row, 1}, m, n),
            product->activation};
-  if (wg_is_float(dtype) && k > 0) {
+  if (!wg_is_whole(dtype) && k > 0) {
     FOR_DTYPE(dtype, multiply)(&p);
     return;
   }

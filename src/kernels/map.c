@@ -64,11 +64,26 @@ WG_SCALAR_LOOP(float64_to_float32, float, double, 1, a)
 
 // [from][to]; NULL where the dtype stays.
 static wg_loop *const conversions[WG_DTYPE_COUNT][WG_DTYPE_COUNT] = {
-    {NULL, byte_to_bool, byte_to_int32, byte_to_float32, byte_to_float64},
-    {byte_to_bool, NULL, byte_to_int32, byte_to_float32, byte_to_float64},
-    {int32_to_bool, int32_to_byte, NULL, int32_to_float32, int32_to_float64},
-    {float32_to_bool, float32_to_byte, float32_to_int32, NULL, float32_to_float64},
-    {float64_to_bool, float64_to_byte, float64_to_int32, float64_to_float32, NULL},
+    [WG_BOOL] = {[WG_UINT8] = byte_to_bool,
+                 [WG_INT32] = byte_to_int32,
+                 [WG_FLOAT32] = byte_to_float32,
+                 [WG_FLOAT64] = byte_to_float64},
+    [WG_UINT8] = {[WG_BOOL] = byte_to_bool,
+                  [WG_INT32] = byte_to_int32,
+                  [WG_FLOAT32] = byte_to_float32,
+                  [WG_FLOAT64] = byte_to_float64},
+    [WG_INT32] = {[WG_BOOL] = int32_to_bool,
+                  [WG_UINT8] = int32_to_byte,
+                  [WG_FLOAT32] = int32_to_float32,
+                  [WG_FLOAT64] = int32_to_float64},
+    [WG_FLOAT32] = {[WG_BOOL] = float32_to_bool,
+                    [WG_UINT8] = float32_to_byte,
+                    [WG_INT32] = float32_to_int32,
+                    [WG_FLOAT64] = float32_to_float64},
+    [WG_FLOAT64] = {[WG_BOOL] = float64_to_bool,
+                    [WG_UINT8] = float64_to_byte,
+                    [WG_INT32] = float64_to_int32,
+                    [WG_FLOAT32] = float64_to_float32},
 };
 
 wg_loop *wg_conversion(wg_dtype from, wg_dtype to) { return conversions[from][to]; }

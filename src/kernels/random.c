@@ -42,11 +42,11 @@ DRAW_FLOATS(f32x4, float, 4)
 DRAW_FLOATS(f64x2, double, 2)
 
 void wg_draw_uniform(wg_key key, wg_dtype dtype, int32_t n, void *out) {
-  (dtype == WG_FLOAT32 ? f32x4_draw_uniform : f64x2_draw_uniform)(key, n, out);
+  WG_BY_FLOAT(dtype, f32x4_draw_uniform, f64x2_draw_uniform)(key, n, out);
 }
 
 void wg_draw_normal(wg_key key, wg_dtype dtype, int32_t n, void *out) {
-  (dtype == WG_FLOAT32 ? f32x4_draw_normal : f64x2_draw_normal)(key, n, out);
+  WG_BY_FLOAT(dtype, f32x4_draw_normal, f64x2_draw_normal)(key, n, out);
 }
 
 // Scales 64 random bits to [0, range). Rejection would make the draws depend on one another; without it,

@@ -124,7 +124,7 @@ static void fold_block(const job *j, const reduction *r, void *out, const void *
 // Most sums of squares are in range, and take one pass. One that is infinite, or so small that squares may
 // have been lost, is made again from elements scaled by a power of two, which brings any such sum into range.
 WG_INLINE void norm_block(const job *j, reduction r, wg_dtype dtype, void *out, const void *in) {
-  double large = dtype == WG_FLOAT32 ? 0x1p90 : 0x1p600, scales[] = {large, 1 / large};
+  double large = WG_BY_FLOAT(dtype, 0x1p90, 0x1p600), scales[] = {large, 1 / large};
   f64x2 rescaled[2][WIDTH / 2];
   bool is_made[2] = {false, false};
   fold_block(j, &r, out, in);
@@ -137,7 +137,7 @@ WG_INLINE void norm_block(const job *j, reduction r, wg_dtype dtype, void *out, 
       is_made[way] = true;
       sum = element_value(rescaled[way], dtype, i);
     }
-    set_element(out, dtype, i, (dtype == WG_FLOAT32 ? sqrtf((float)sum) : sqrt(sum)) * unit);
+    set_element(out, dtype, i, sqrt(sum) * unit);
   }
 }
 
@@ -193,7 +193,7 @@ static void whole_block(job *j, const reduction *r, int32_t *out, const void *in
 // ---- Any reduction ----
 
 static bool is_whole_total(wg_fold fold, wg_dtype dtype) {
-  return (fold == WG_SUM || fold == WG_PRODUCT) && !wg_is_float(dtype);
+  return (fold == WG_SUM || fold == WG_PRODUCT) && wg_is_whole(dtype);
 }
 
 static wg_dtype result_dtype(wg_fold fold, wg_dtype dtype) {
@@ -276,7 +276,7 @@ void wg_arg_reduce(wg_fold fold, wg_dtype dtype, wg_lanes lanes, int32_t *out, c
 
 // `step` gives the next total from `total` and the element `at`, and `fits` says whether Out can hold it.
 #define SCAN(name, Out, Total, step, fits)                                                    \
-  static bool name(wg_fold fold, wg_dtype dtype, wg_lanes lanes, Out out[], const void *in) { \
+  static bool name(wg_fold fold, wg_dtype dtype, wg_lanes lanes, void *out, const void *in) { \
     (void)dtype;                                                                              \
     for (ptrdiff_t outer = 0; outer < lanes.outer; outer++) {                                 \
       FOR_BLOCKS(first, width, lanes.inner, WIDTH) {                                          \
@@ -288,7 +288,7 @@ void wg_arg_reduce(wg_fold fold, wg_dtype dtype, wg_lanes lanes, int32_t *out, c
             Total total = totals[i];                                                          \
             totals[i] = total = (step);                                                       \
             if (!(fits)) return false;                                                        \
-            out[at] = (Out)total;                                                             \
+            ((Out *)out)[at] = (Out)total;                                                    \
           }                                                                                   \
         }                                                                                     \
       }                                                                                       \
@@ -303,7 +303,6 @@ SCAN(scan_float64, double, double, FLOAT_STEP(double), true)
 
 bool wg_scan(wg_fold fold, wg_dtype dtype, wg_lanes lanes, void *out, const void *in) {
   if (has_no_elements(lanes)) return true;
-  if (dtype == WG_FLOAT32) return scan_float32(fold, dtype, lanes, out, in);
-  if (dtype == WG_FLOAT64) return scan_float64(fold, dtype, lanes, out, in);
-  return scan_whole(fold, dtype, lanes, out, in);
+  if (wg_is_whole(dtype)) return scan_whole(fold, dtype, lanes, out, in);
+  return WG_BY_FLOAT(dtype, scan_float32, scan_float64)(fold, dtype, lanes, out, in);
 }

@@ -24,7 +24,7 @@ enum { WORK_AN_ELEMENT = 8 * WG_ELEMENT_WORK };
 static void run(wg_dtype dtype, job work) {
   wg_lanes lanes = work.lanes;
   if (has_no_elements(lanes)) return;
-  int32_t groups = lanes.outer * blocks_in(lanes.inner, dtype == WG_FLOAT32 ? 4 : 2);
+  int32_t groups = lanes.outer * blocks_in(lanes.inner, WG_BY_FLOAT(dtype, 4, 2));
   wg_parallel_ranges(FOR_DTYPE(dtype, softmax_groups), &work, groups,
                      (double)lanes.outer * lanes.length * lanes.inner * WORK_AN_ELEMENT);
 }

@@ -118,7 +118,7 @@ static term summed(term t, const wg_dims *other, const survey *seen) {
   t.tensor = wg_sum(t.tensor, dims);
   for (int d = t.labels.count - 1; d >= 0; d--)
     if (dims >> d & 1) t = without_dim(t, d, t.tensor);
-  t.is_wide = !wg_is_float(t.tensor->dtype);
+  t.is_wide = wg_is_whole(t.tensor->dtype);
   return t;
 }
 

@@ -1,4 +1,5 @@
 // Tensors made from nothing.
+#include "core/trace.h"
 #include "ops/classes.h"
 
 typedef struct {
@@ -20,20 +21,20 @@ static wg_dtype dtype_or(int32_t dtype, wg_dtype fallback) {
   return dtype == WG_UNSET ? fallback : (wg_dtype)dtype;
 }
 
-#define FILLING_OPS(id, value)                                                                       \
-  static void id##_expand(const wg_node *n, wg_list *results) {                                      \
-    const filling *attrs = n->attrs;                                                                 \
-    wg_list_push(results, filled(attrs->shape, value, attrs->dtype));                                \
-  }                                                                                                  \
-  WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_FLOAT32)), \
-        .expand = id##_expand, .rule = NO_INPUT)                                                     \
-  static void id##Like_expand(const wg_node *n, wg_list *results) {                                  \
-    const wg_tensor *x = n->in[0];                                                                   \
-    wg_dtype dtype =                                                                                 \
-        dtype_or(((const filling *)n->attrs)->dtype, x->is_number ? wg_default_float() : x->dtype);  \
-    wg_list_push(results, filled(x->shape, value, dtype));                                           \
-  }                                                                                                  \
-  WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),       \
+#define FILLING_OPS(id, value)                                                                             \
+  static void id##_expand(const wg_node *n, wg_list *results) {                                            \
+    const filling *attrs = n->attrs;                                                                       \
+    wg_list_push(results, filled(attrs->shape, value, wg_chosen_dtype(attrs->dtype)));                     \
+  }                                                                                                        \
+  WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_DEFAULT_DTYPE)), \
+        .expand = id##_expand, .rule = NO_INPUT)                                                           \
+  static void id##Like_expand(const wg_node *n, wg_list *results) {                                        \
+    const wg_tensor *x = n->in[0];                                                                         \
+    wg_dtype dtype =                                                                                       \
+        dtype_or(((const filling *)n->attrs)->dtype, x->is_number ? wg_default_float() : x->dtype);        \
+    wg_list_push(results, filled(x->shape, value, dtype));                                                 \
+  }                                                                                                        \
+  WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),             \
         .expand = id##Like_expand, .rule = "it takes only the shape of x")
 
 FILLING_OPS(zeros, 0)
@@ -105,9 +106,9 @@ wg_tensor *wg_arange(int32_t count) {
 }
 
 static bool linspace_infer(wg_node *n) {
-  const range *attrs = n->attrs;
+  range *attrs = n->attrs;
   n->out->shape = WG_DIMS(attrs->steps);
-  n->out->dtype = attrs->dtype;
+  attrs->dtype = n->out->dtype = wg_chosen_dtype(attrs->dtype);
   return WG_EXPECT(attrs->steps >= 0, WG_ARGUMENT, "steps must not be negative, but is %d", attrs->steps);
 }
 
@@ -122,7 +123,7 @@ static void linspace_kernel(const wg_node *n) { tabulate(n, linspace_at); }
 
 WG_OP(linspace, .class = WG_UNTRACKED,
       WG_PARAMS(WG_ARG(range, start), WG_ARG(range, end), WG_ARG(range, steps),
-                DTYPE_OPTION(range, WG_FLOAT32)),
+                DTYPE_OPTION(range, WG_DEFAULT_DTYPE)),
       .infer = linspace_infer, .kernel = linspace_kernel, .rule = NO_INPUT)
 
 // ---- Ones among zeros ----
@@ -132,9 +133,9 @@ typedef struct {
 } eye_attrs;
 
 static bool eye_infer(wg_node *n) {
-  const eye_attrs *attrs = n->attrs;
+  eye_attrs *attrs = n->attrs;
   n->out->shape = WG_DIMS(attrs->n, attrs->m == WG_UNSET ? attrs->n : attrs->m);
-  n->out->dtype = attrs->dtype;
+  attrs->dtype = n->out->dtype = wg_chosen_dtype(attrs->dtype);
   return true;
 }
 
@@ -149,7 +150,7 @@ static void eye_kernel(const wg_node *n) {
 
 WG_OP(eye, .class = WG_UNTRACKED,
       WG_PARAMS(WG_ARG_IS(eye_attrs, n, "the number of rows"), WG_ARG_OR_OPTION(eye_attrs, m, WG_UNSET),
-                DTYPE_OPTION(eye_attrs, WG_FLOAT32)),
+                DTYPE_OPTION(eye_attrs, WG_DEFAULT_DTYPE)),
       .infer = eye_infer, .kernel = eye_kernel, .rule = NO_INPUT)
 
 static wg_tensor *oneHot_steps(const wg_node *n) {

@@ -57,9 +57,9 @@ typedef struct {
 } draw;
 
 static bool floats_infer(wg_node *n) {
-  const draw *attrs = n->attrs;
+  draw *attrs = n->attrs;
   n->out->shape = wg_dims_join(leading(n->in[0]), attrs->shape);
-  n->out->dtype = attrs->dtype;
+  attrs->dtype = n->out->dtype = wg_chosen_dtype(attrs->dtype);
   return WG_EXPECT(wg_is_float(attrs->dtype), WG_DTYPE, "it draws float32 or float64, not %s. Use randint()",
                    wg_dtype_name(attrs->dtype));
 }
@@ -92,7 +92,7 @@ static bool randperm_infer(wg_node *n) {
   WG_OP(id, .class = WG_UNTRACKED, WG_PARAMS(__VA_ARGS__, KEY), .infer = (infers), .kernel = id##_kernel, \
         .dense = true, .batch = wg_batch_leading, .rule = "it has no tensor to depend on")
 
-#define SHAPE_AND_DTYPE WG_ARG(draw, shape), WG_CHOICE(draw, dtype, WG_FLOAT32, WG_DTYPE_WORDS)
+#define SHAPE_AND_DTYPE WG_ARG(draw, shape), WG_CHOICE(draw, dtype, WG_DEFAULT_DTYPE, WG_DTYPE_WORDS)
 
 DRAW_OP(rand, floats_infer, wg_draw_uniform(key, attrs->dtype, count, out), SHAPE_AND_DTYPE)
 DRAW_OP(randn, floats_infer, wg_draw_normal(key, attrs->dtype, count, out), SHAPE_AND_DTYPE)

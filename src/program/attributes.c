@@ -22,9 +22,9 @@ static int32_t *count_in(const wg_param *p, const void *attrs) {
   return (int32_t *)((char *)attrs + p->offset);
 }
 
-// A float32 that an op would make by default is the program's own float.
+// In a program, the default dtype is its own float.
 static double default_of(const wg_param *p) {
-  return is_dtype(p) && p->fallback == WG_FLOAT32 ? wg_default_float() : p->fallback;
+  return is_dtype(p) && p->fallback == WG_DEFAULT_DTYPE ? wg_default_float() : p->fallback;
 }
 
 // Word `index` of the choices, which ends at a space; NULL if there are not so many.

@@ -116,9 +116,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
 // It is staged in float64, so that no number is rounded on its way back into text.
 const wg_statement *wg_backward(wg_program *program, wg_statement *output, void (*report)(wg_flow flow)) {
   wg_context outer = wg_now;
-  bool preferred = wg_prefers_float64;
-  wg_now = (wg_context){.floor = wg_depth(), .unpacks = true};
-  wg_prefers_float64 = true;
+  wg_now = (wg_context){.floor = wg_depth(), .default_dtype = WG_FLOAT64, .widens = true, .unpacks = true};
   wg_trace *staging = wg_trace_new(WG_STAGING), *raw = wg_trace_new(WG_CAPTURE),
            *tidy = wg_trace_new(WG_CAPTURE);
   const wg_statement *first = NULL;
@@ -138,7 +136,6 @@ const wg_statement *wg_backward(wg_program *program, wg_statement *output, void 
   wg_trace_free(tidy);
   wg_trace_free(raw);
   wg_trace_free(staging);
-  wg_prefers_float64 = preferred;
   wg_now = outer;
   return first;
 }

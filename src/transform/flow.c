@@ -58,5 +58,6 @@ wg_context wg_enter_rule(wg_node *n) {
   if (!wg_now.origin) wg_now.origin = n; // inside a composite, the origin stays the node that the user sees
   wg_now.source = wg_now.origin->source;
   wg_now.by_rule = true;
+  wg_now.default_dtype = n->default_dtype;
   return outer;
 }

@@ -61,6 +61,7 @@ static void run_node(wg_table *table, const wg_node *n, int position) {
       wg_now.origin = (wg_node *)n; // to blame at run time
     if (n->source.line) wg_now.source = n->source;
     wg_now.by_rule = n->by_rule;
+    wg_now.default_dtype = n->default_dtype;
     wg_now.audit = NULL; // the trace holds the checks that were asked for
     wg_tensor *out = apply_to(n, in);
     wg_now = outer;

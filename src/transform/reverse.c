@@ -177,7 +177,7 @@ void wg_list_saved(const wg_node *n, wg_list *saved) {
   wg_trace *staging = wg_trace_new(WG_STAGING);
   if (wg_open(staging)) {
     wg_context outer = wg_now;
-    wg_now = (wg_context){.floor = wg_depth() - 1};
+    wg_now = (wg_context){.floor = wg_depth() - 1, .default_dtype = n->default_dtype, .widens = outer.widens};
     bool flowing = false;
     for (int i = 0; i < n->count; i++) {
       if (!n->in[i]) continue;

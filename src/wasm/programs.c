@@ -17,11 +17,12 @@ const char *WG_EXPORT(program_print)(wg_program *program) { return wg_print(prog
 // The slots hold the inputs. Posts the results of every statement.
 bool WG_EXPORT(program_run)(wg_program *program, int inputs, bool in_float64) {
   wg_mark mark = wg_mark_temporaries();
-  bool preferred = wg_prefers_float64;
+  wg_context outer = wg_now;
   wg_list results = {0};
-  wg_prefers_float64 = in_float64;
+  wg_now.default_dtype = in_float64 ? WG_FLOAT64 : WG_FLOAT32;
+  wg_now.widens = in_float64;
   wg_run(program, wg_take_operands(inputs), &results);
-  wg_prefers_float64 = preferred;
+  wg_now = outer;
   wg_post_tensors(results.at, results.count);
   wg_list_free(&results);
   return wg_finish(mark);

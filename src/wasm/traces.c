@@ -57,10 +57,13 @@ bool WG_EXPORT(audit)(bool on) {
 
 // Gives whether it was on.
 bool WG_EXPORT(prefer_float64)(bool on) {
-  bool was_on = wg_prefers_float64;
-  wg_prefers_float64 = on;
+  bool was_on = wg_now.widens;
+  wg_now.widens = on;
   return was_on;
 }
+
+wg_dtype WG_EXPORT(default_dtype)(void) { return wg_now.default_dtype; }
+void WG_EXPORT(set_default_dtype)(wg_dtype dtype) { wg_now.default_dtype = dtype; }
 
 // A float tensor always gets a value, which is zeros where nothing arrived. Whole numbers get none.
 static void post_derivative(const wg_tensor *t, wg_flow flow) {

@@ -84,8 +84,9 @@ static inline wg_error_kind try_program(const char *bytes, size_t length) {
   wg_program_free(program);
   wg_drain(mark, NULL);
   insist(wg_in_use.tensors == before.tensors && wg_in_use.bytes == before.bytes, "tensors have leaked", text);
-  insist(!wg_depth() && !wg_blamed && !wg_now.source.line && !wg_prefers_float64, "the engine has changed",
-         text);
+  insist(!wg_depth() && !wg_blamed && !wg_now.source.line && !wg_now.widens &&
+             wg_now.default_dtype == WG_FLOAT32,
+         "the engine has changed", text);
   free(text);
   wg_error_kind kind = wg_first_error.kind;
   wg_first_error.kind = WG_OK;

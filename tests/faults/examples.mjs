@@ -35,6 +35,7 @@ export const EXAMPLES = {
   jvp: (w) => ({ args: [total, [w.x], [w.x], {}] }),
   gradcheck: (w) => ({ args: [total, [w.x], {}] }),
   customOp: (w) => ({ args: [{ name: 'mine', forward: wg.sin, backward: cosine, jvp: ([t]) => t }], next: [w.leaf] }),
+  setDefaultDtype: () => ({ args: ['float32'] }),
   manualSeed: () => ({ args: [1] }),
   parseProgram: () => ({ args: [PROGRAM] }),
   fit: (w) => ({

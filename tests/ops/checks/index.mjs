@@ -1,9 +1,12 @@
 // Every check that a record drives. Each has the samples that it applies to, and what it does with one.
 // A sample is `{ record, class, kind, args, index, call }`.
-import { reverse } from '../harness/calls.mjs';
+import { signatureOf } from '../../../dist/ops/signature.js';
+import { callOf, forward, reverse } from '../harness/calls.mjs';
 import { inputsOf } from '../harness/inputs.mjs';
+import { samplesOf } from '../harness/samples.mjs';
 import { derivativesOfVmap, emptyBatch, nestedVmap, vmapAgainstLoop, vmapOfDerivatives } from './batching.mjs';
 import { compiledAgainstEager } from './compiled.mjs';
+import { underFloat64Default } from './default-dtype.mjs';
 import {
   adjointIdentity,
   againstDifferences,
@@ -21,6 +24,7 @@ const isRandom = ({ record }) => !record.torch;
 const isPure = (sample) => !isRandom(sample);
 const takesTensors = ({ args, kind }) => kind !== 'dtype' && inputsOf(args).length > 0;
 const isInFloat64 = ({ args }) => inputsOf(args).every((input) => input.dtype !== 'float32');
+const isInFloat32 = ({ args, kind }) => kind !== 'dtype' && inputsOf(args).some((input) => input.dtype === 'float32');
 const isSmooth = ({ kind }) => kind === 'smooth';
 const hasFreeInputs = ({ call, kind }) => kind !== 'dtype' && call.free.length > 0;
 const isStepwise = (sample) => sample.class === 'piecewise constant';
@@ -32,7 +36,7 @@ const onCall = (check) => (sample) => check(isRandom(sample) ? seeded(sample.cal
 const smoothIn64 = [isDifferentiable, isSmooth, isInFloat64];
 
 /** [name, conditions on a sample, check] */
-export const CHECKS = [
+const CHECKS = [
   ['PyTorch', [isPure], againstPyTorch],
   ['finite differences', smoothIn64, onCall(againstDifferences)],
   ['adjoint identity', [isDifferentiable, isInFloat64], onCall(adjointIdentity)],
@@ -49,8 +53,33 @@ export const CHECKS = [
   ['gradients on views', [isDifferentiable, isSmooth], onCall((call) => onViews(reverse(call)))],
   ['compiled', [], ({ call }) => compiledAgainstEager(call)],
   ['compiled gradients', [isDifferentiable], ({ call }) => compiledAgainstEager(reverse(call))],
+  ['default dtype', [isInFloat32], onCall(underFloat64Default)],
+  [
+    'gradients under a default dtype',
+    [isDifferentiable, isInFloat32],
+    onCall((call) => underFloat64Default(reverse(call))),
+  ],
+  [
+    'tangents under a default dtype',
+    [isDifferentiable, isInFloat32],
+    onCall((call) => underFloat64Default(forward(call))),
+  ],
   ['as text', [isOrdinary, hasProgramDtypes], asText],
   ['printed derivatives', [isDifferentiable, hasProgramDtypes], printedDerivatives],
   ['seeding', [isRandom, isOrdinary], ({ call }) => followsTheSeed(call)],
   ['random under vmap', [isRandom, isOrdinary], ({ call }) => examplesDrawTheirOwn(call)],
 ];
+
+export const CHECK_NAMES = CHECKS.map(([name]) => name);
+
+/** Each `{ name, check, sample }` that a record calls for. */
+export function trialsOf(record) {
+  return samplesOf(record).flatMap(({ kind, args }, index) => {
+    const sample = { record, class: signatureOf(record.name).class, kind, args, index, call: callOf(record, args) };
+    return CHECKS.filter(([, conditions]) => conditions.every((holds) => holds(sample))).map(([name, , check]) => ({
+      name,
+      check,
+      sample,
+    }));
+  });
+}

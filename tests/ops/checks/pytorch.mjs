@@ -40,13 +40,14 @@ function assertStored(tensors, texts, { kind, args }, what) {
   }
 }
 
-/** PyTorch lacks a kernel for some dtypes. Wengert may refuse those too, or give what it gives in float64. */
-function refusesOrAgreesWithFloat64({ call: { f }, args }, inputs) {
+/** PyTorch lacks a kernel for some dtypes. Wengert may refuse those too, with `DType`, or give what it gives in float64. */
+function refusesOrAgreesWithFloat64({ record, call: { f }, args }, inputs) {
+  const kind = record.errorKind?.(...inputs.map((input) => input.dtype)) ?? 'DType';
   let outputs;
   try {
     outputs = f(...inputs);
   } catch (error) {
-    if (error instanceof wg.WengertError) return;
+    if (error instanceof wg.WengertError && error.kind === kind && error.op === record.name) return;
     throw error;
   }
   const widened = f(...inputsOf(args).map((input, i) => (isOperand(input) ? inputs[i].to('float64') : inputs[i])));

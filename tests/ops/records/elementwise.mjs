@@ -18,7 +18,11 @@ export default {
       ...[0, 1, 2].map((base) => [base, given(SPECIAL)]),
     ],
   }),
-  remainder: binary('torch.remainder', real, positive, { cases: [[real(5), -0.7]] }),
+  remainder: binary('torch.remainder', real, positive, {
+    cases: [[real(5), -0.7]],
+    // A divisor of false is a division by zero.
+    errorKind: (a, b) => (b === 'bool' && a !== 'bool' ? 'Argument' : 'DType'),
+  }),
   maximum: binary('torch.maximum', real, real, { needsTensors: true, invalid: { DType: [[bytes, -1]] } }),
   minimum: binary('torch.minimum', real, real, { needsTensors: true, invalid: { DType: [[bytes, 300]] } }),
   // PyTorch's rule would negate a uint8 before it promotes it.
