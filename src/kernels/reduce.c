@@ -128,7 +128,7 @@ WG_INLINE void norm_block(const job *j, reduction r, wg_dtype dtype, void *out, 
   f64x2 rescaled[2][WIDTH / 2];
   bool is_made[2] = {false, false};
   fold_block(j, &r, out, in);
-  for (int32_t i = 0; i < r.width; i++) {
+  for (int32_t i = FOR_DTYPE(dtype, take_roots)(out, r.width, 1 / large); i < r.width; i++) {
     double sum = element_value(out, dtype, i), unit = 1;
     if (sum < 1 / large || sum == INFINITY) {
       int way = sum > 1;

@@ -51,6 +51,18 @@ WG_INLINE void TYPED(leaf)(wg_fold fold, real *out, const real *in, const leaf_s
     TYPED(fold_rows)(fold, 1, smaller(step, width - i), out + i, in + (ptrdiff_t)i * shape->across, shape);
 }
 
+// Takes the roots of sums[count] in place, for as long as they are finite and at least `least`. Gives how
+// many.
+static int32_t TYPED(take_roots)(void *sums, int32_t count, double least) {
+  int32_t done = 0;
+  for (real *at = sums; done <= count - LANES; done += LANES, at += LANES) {
+    vec x = v_load(at);
+    if (v_any((x < (real)least) | (x == (real)INFINITY))) break;
+    v_store(at, v_sqrt(x));
+  }
+  return done;
+}
+
 #define LEAF(name, fold)                                                        \
   static void TYPED(name)(void *out, const void *in, const leaf_shape *shape) { \
     TYPED(leaf)(fold, out, in, shape);                                          \

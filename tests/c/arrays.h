@@ -45,6 +45,10 @@ static inline double stored(wg_dtype dtype, double value) {
   return element_value(&slot, dtype, 0);
 }
 
+#define FOR_EACH_DTYPE(dtype, holds)                            \
+  for (wg_dtype dtype = 0; (dtype) < WG_DTYPE_COUNT; (dtype)++) \
+    if (holds(dtype))
+
 static inline int elements_in(const wg_dims *shape) {
   int count = 1;
   for (int d = 0; d < shape->count; d++) count *= shape->at[d];

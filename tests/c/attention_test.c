@@ -87,7 +87,7 @@ static void test_attention(wg_dtype dtype, wg_attention a, bool has_mask, bool h
 }
 
 int main(void) {
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++) {
+  FOR_EACH_DTYPE(dtype, wg_is_float) {
     for (int i = 0; i < 300; i++)
       test_attention(dtype,
                      (wg_attention){1 + below(2), 1 + below(2), ONE_OF(1, 2, 5, 8, 9, 19, 35),

@@ -75,7 +75,7 @@ static const wg_convolution LARGE[] = {
 };
 
 int main(void) {
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++) {
+  FOR_EACH_DTYPE(dtype, wg_is_float) {
     for (int i = 0; i < 600; i++)
       test_convolution((wg_convolution){dtype, below(20) ? 1 + below(2) : 0, 1 + below(3),
                                         below(20) ? ONE_OF(1, 2, 3, 4, 6) : 0, ONE_OF(0, 1, 1, 1, 2, 3, 5, 9),

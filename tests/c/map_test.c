@@ -92,7 +92,7 @@ static void test_floats_to_integers(wg_dtype from) {
       [WG_INT32] = {0, INT32_MAX, INT32_MIN, INT32_MAX, INT32_MIN, -1, 0, 0, 257}};
   array in = new_vector(from, COUNT_OF(values));
   for (int i = 0; i < COUNT_OF(values); i++) put(&in, i, values[i]);
-  for (wg_dtype to = WG_BOOL; to <= WG_INT32; to++) {
+  FOR_EACH_DTYPE(to, wg_is_whole) {
     array out = new_vector(to, COUNT_OF(values));
     wg_copy(&in.shape, strided(&out), strided(&in));
     CHECK(holds(&out, expected[to]));

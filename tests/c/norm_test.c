@@ -60,7 +60,7 @@ static void test_equal_elements(void) {
 }
 
 int main(void) {
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++) {
+  FOR_EACH_DTYPE(dtype, wg_is_float) {
     for (int i = 0; i < 500; i++) {
       bool by_set = below(2);
       test_norm((wg_norm_shape){dtype, by_set ? below(4) : 1, ONE_OF(0, 1, 2, 3, 7, 19),

@@ -43,7 +43,7 @@ static bool test_pool(wg_dtype dtype, int planes, wg_window window) {
 }
 
 int main(void) {
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++) {
+  FOR_EACH_DTYPE(dtype, wg_is_float) {
     for (int done = 0; done < 400;) done += test_pool(dtype, 1 + below(9), random_window());
     for (int i = 0; i < 400; i++) { // halving
       int height = 2 + below(4), width = 2 + below(20);

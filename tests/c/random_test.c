@@ -79,8 +79,8 @@ static void test_permutations(void) {
 
 int main(void) {
   test_known_answers();
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++)
-    test_floats(dtype, false), test_floats(dtype, true);
+  FOR_EACH_DTYPE(dtype, wg_is_float)
+  test_floats(dtype, false), test_floats(dtype, true);
   test_integers(-3, 4, 7);
   test_integers(INT32_MIN, INT32_MAX, BINS);
   test_permutations();

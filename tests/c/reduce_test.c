@@ -91,7 +91,7 @@ static void test_scan(void) {
   wg_lanes lanes = random_lanes(0);
   wg_fold fold = ONE_OF(WG_SUM, WG_PRODUCT);
   int count = lanes.outer * lanes.length * lanes.inner;
-  array in = new_vector(WG_INT32 + below(3), count), out = new_vector(in.dtype, count);
+  array in = new_vector(ONE_OF(WG_INT32, WG_FLOAT32, WG_FLOAT64), count), out = new_vector(in.dtype, count);
   for (int i = 0; i < count; i++) put(&in, i, between(-1.5, 1.5) * (in.dtype == WG_INT32 ? 1000 : 1));
   double *expected = values_of(&in);
   bool fits = true;
@@ -131,7 +131,7 @@ static void test_argsort(void) {
 
 int main(void) {
   for (int i = 0; i < 2500; i++) test_reduce();
-  for (wg_dtype dtype = WG_FLOAT32; dtype <= WG_FLOAT64; dtype++) {
+  FOR_EACH_DTYPE(dtype, wg_is_float) {
     test_long_sums(dtype, (wg_dims){1, {1000003}}, 1, 1);
     test_long_sums(dtype, (wg_dims){2, {200003, 5}}, 1, 5);
     test_long_sums(dtype, (wg_dims){3, {100003, 3, 2}}, 5, 3);

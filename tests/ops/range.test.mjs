@@ -92,6 +92,11 @@ describe('norm', () => {
     assert.equal(wg.tensor([3e38, 3e38]).norm().item(), Infinity);
   });
 
+  it('stays in range in a printed backward program', () => {
+    const backward = wg.parseProgram('input x: [2]\ny = norm(x)').backward();
+    assertNear(flat(wg.parseProgram(String(backward)).run({ x: [3e20, 4e20] }).d_x), [0.6, 0.8], 1e-6, 'dx');
+  });
+
   it('carries over to normalize and clipGradNorm', () => {
     const x = wg.tensor([3e20, 4e20]);
     assertNear(flat(wg.normalize(x, 0)), [0.6, 0.8], 1e-6, 'normalize');
@@ -161,6 +166,20 @@ describe('whole numbers', () => {
     assert.deepEqual(flat(wg.einsum('ij,i->', [x, bytes([2], 200)])), [240000]);
     for (const way of Object.values(WAYS))
       assert.throws(() => way((v) => wg.einsum('i,j->', [v, ints([1, 1])]))(ints([MOST, 0])), overflow('einsum'));
+  });
+
+  it('keep state from changing in place only where a later sum can overflow', () => {
+    const arenaOf = (dtype) => {
+      const w = wg.parameter(wg.zeros([1000]));
+      const sgd = new wg.optim.SGD({ w }, { lr: 0.1 });
+      const step = wg.jit((gradient) => {
+        sgd.step({ w: gradient });
+        return w.slice(0, 0, 4).to(dtype).sum();
+      });
+      return Number(step.plan(wg.ones([1000])).match(/arena of (\d+) bytes/)[1]);
+    };
+    const holdsACopy = ['float32', 'bool', 'int32'].map((dtype) => arenaOf(dtype) >= 4000);
+    assert.deepEqual(holdsACopy, [false, false, true]);
   });
 
   it('leave state as it was when a compiled step overflows', () => {
