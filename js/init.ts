@@ -8,6 +8,7 @@ import { startSpilling } from './spill/sweep.js';
 import { startPool } from './threads/pool.js';
 import * as builds from './wasm/builds.js';
 import { instantiate, LEAST_MEMORY, MOST_MEMORY } from './wasm/instantiate.js';
+import { startLinking } from './wasm/link.js';
 import { unpack } from './wasm/unpack.js';
 
 /** How to start the engine. */
@@ -83,6 +84,7 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
       `The heap is limited to ${Math.floor(engine.maxMemory / 2 ** 20)} MiB, because this platform refused more.`,
     );
   connect(engine.exports, engine.memory);
+  startLinking(engine.memory, pool !== undefined);
   installMethods();
   startSpilling(engine.maxMemory);
   manualSeed(Math.floor(Math.random() * 2 ** 53));

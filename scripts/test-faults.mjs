@@ -6,21 +6,23 @@ import { main, run, say } from './lib/commands.mjs';
 import { embed } from './lib/embed.mjs';
 import { fromRoot, listFiles, updateFile } from './lib/files.mjs';
 import { buildPackage } from './lib/package.mjs';
-import { compileWasm } from './lib/wasm.mjs';
+import { compileWasm, FAMILIES, readModules } from './lib/wasm.mjs';
 
 /** A package of its own, so that 'wengert' there means the debug build. */
 const COPY = 'build/debug';
-const SUITES = ['faults', 'fixtures', 'engine', 'io', 'ops'];
+const SUITES = ['faults', 'fixtures', 'engine', 'io', 'ops', 'threads'];
 
 await main(async () => {
   const text = { type: 'string' };
   const { scale, seed = Date.now() % 2 ** 31 } = parseArgs({ options: { scale: text, seed: text } }).values;
   await buildPackage();
-  const bytes = fs.readFileSync(fromRoot(compileWasm('build/wasm-debug', ['-DWG_DEBUG=ON']), 'plain.wasm'));
+  const folder = compileWasm('build/wasm-debug', ['-DWG_DEBUG=ON']);
+  const { plain } = readModules(folder, ['plain']);
+  const families = readModules(`${folder}/families`, [...FAMILIES, 'sample']);
   fs.rmSync(fromRoot(COPY), { recursive: true, force: true });
   for (const part of ['package.json', 'dist', ...SUITES.map((name) => `tests/${name}`)])
     fs.cpSync(fromRoot(part), fromRoot(COPY, part), { recursive: true });
-  for (const [file, code] of embed({ plain: bytes, relaxed: bytes })) updateFile(`${COPY}/dist/${file}`, code);
+  for (const [file, code] of embed({ plain, relaxed: plain }, families)) updateFile(`${COPY}/dist/${file}`, code);
 
   const files = listFiles('tests/faults').filter(
     (file) => file.endsWith('.debug.mjs') || (scale && file.endsWith('.test.mjs')),

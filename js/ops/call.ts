@@ -119,12 +119,13 @@ const plainArity = ({ params, class: kind }: Signature): number =>
 
 const isOperand = (value: unknown): value is Tensor | number => typeof value === 'number' || isTensor(value);
 
-/** The function for an op of the engine. That of a macro gives an array of tensors. */
-export function op<F = (...args: unknown[]) => Tensor>(name: string): F {
+/** The function for an op of the engine. That of a macro gives an array of tensors. `link` is its family's linker. */
+export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op: string) => unknown): F {
   let signature: Signature | undefined;
   let arity = -1;
   const apply = (...args: unknown[]) => {
     if (!signature) {
+      link?.(name);
       signature = signatureOf(name);
       arity = plainArity(signature);
     }

@@ -93,14 +93,16 @@ export function signatureAt(address: Address): Signature {
   return signature;
 }
 
-let addresses: Map<string, Address> | undefined;
+const addresses = new Map<string, Address>();
+let newest: Address = 0;
 
+/** The engine lists its ops from the newest, and a family adds its own when it is linked. */
 function addressesByName(): Map<string, Address> {
-  if (addresses) return addresses;
-  const found = new Map<string, Address>();
-  for (let op = wasm.next_op(0); op; op = wasm.next_op(op)) found.set(readText(readAddress(op + OP.name)), op);
-  addresses = found;
-  return found;
+  const first = wasm.next_op(0) >>> 0;
+  for (let op = first; op !== newest; op = wasm.next_op(op) >>> 0)
+    addresses.set(readText(readAddress(op + OP.name)), op);
+  newest = first;
+  return addresses;
 }
 
 export const signatureOf = (name: string): Signature => signatureAt(addressesByName().get(name) as Address);

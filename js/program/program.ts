@@ -1,6 +1,6 @@
 // Tensor programs. docs/programs.md defines the language, and src/program/ implements it.
 import { checkFlag, checkNoMore, checkOptions, describe, reject } from '../checks.js';
-import { check, encodeText, readAddress, readInt, readText, wasm } from '../engine.js';
+import { check, encodeText, readAddress, readInt, readText } from '../engine.js';
 import { fail, VjpRefusal } from '../errors.js';
 import type { TensorLike } from '../from-data.js';
 import { STATEMENT } from '../layout.js';
@@ -57,7 +57,7 @@ export class Program {
     const declarations = this.#statements.filter(({ input }) => input);
     return within('run', () => {
       const [tensors, isWide] = bindInputs(declarations, inputs);
-      return withParsed('run', this.#text, (program) => {
+      return withParsed('run', this.#text, (program, wasm) => {
         send('run', tensors);
         check('run', wasm.program_run(program, tensors.length, isWide));
         const results = receiveTensors();
@@ -87,7 +87,7 @@ export class Program {
     const end = this.#positionOf('output', output, positions);
     const asked = [...new Set<string>(wrt)].map((name) => this.#positionOf('wrt', name, positions));
 
-    return withParsed('backward', this.#text, (program) => {
+    return withParsed('backward', this.#text, (program, wasm) => {
       const addresses = addressesIn(program);
       for (const at of asked) wasm.program_ask(addresses[at]);
       const open = this.#statements[addresses.indexOf(wasm.program_shapeless(program, addresses[end]) >>> 0)];
@@ -124,7 +124,9 @@ export class Program {
 
   /** Text that parses to the same program, in one spelling. Of the comments, only "# from line N" is kept. */
   toString(): string {
-    return withParsed('toString', this.#text, (program) => readText(check('toString', wasm.program_print(program))));
+    return withParsed('toString', this.#text, (program, wasm) =>
+      readText(check('toString', wasm.program_print(program))),
+    );
   }
 }
 

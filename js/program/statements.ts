@@ -2,18 +2,22 @@
 import {
   type Address,
   check,
+  type Exports,
   encodeText,
   readAddress,
   readInt,
   readInts,
   readSource,
   readText,
-  wasm,
 } from '../engine.js';
 import type { Source } from '../errors.js';
 import { EXPR, STATEMENT } from '../layout.js';
 import { send } from '../mail.js';
+import { program as family } from '../wasm/families.js';
+import { linker } from '../wasm/family.js';
 import { withCaret } from './diagnostics.js';
+
+const link = /* @__PURE__ */ linker(family);
 
 // In the order of wg_form and wg_input_type.
 const FORMS = ['tensor', 'values and indices', 'pieces'] as const;
@@ -77,7 +81,8 @@ export function addressesIn(program: Address): Address[] {
 export const statementsOf = (program: Address): Statement[] => addressesIn(program).map(statementAt);
 
 /** Parses the text, and frees the tree once `use` has returned. So a Program holds nothing in the engine. */
-export function withParsed<T>(op: string, text: string, use: (program: Address) => T): T {
+export function withParsed<T>(op: string, text: string, use: (program: Address, wasm: Exports) => T): T {
+  const wasm = link(op);
   let program: Address;
   try {
     send(op, [], text);
@@ -86,7 +91,7 @@ export function withParsed<T>(op: string, text: string, use: (program: Address) 
     throw withCaret(error, text);
   }
   try {
-    return use(program);
+    return use(program, wasm);
   } finally {
     wasm.program_free(program);
   }

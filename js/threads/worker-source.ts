@@ -10,27 +10,70 @@ export interface Assignment {
 
 /**
  * A script that expects `port` to be defined. Tasks call no import but the clock, so that stands for them all. `serve`
- * returns when it needs a new instance.
+ * returns when the worker must catch up with the list of modules in src/core/link.h, and says whether it needs a new
+ * instance first. `link` mirrors that of js/wasm/link.ts, and takes the oldest first, since one may import from another.
  */
 export const WORKER_SOURCE = `
-port.onmessage = ({ data: { module, memory, thread, stackTop } }) => {
-  let wasm;
-  const instantiate = () => {
+port.onmessage = ({ data: { module: core, memory, thread, stackTop } }) => {
+  let wasm, table, linked = new Map();
+  const instantiate = (module, find) => {
     const imports = {};
-    for (const entry of WebAssembly.Module.imports(module)) {
-      (imports[entry.module] ??= {})[entry.name] = entry.kind === 'memory' ? memory : () => performance.now();
-    }
-    wasm = new WebAssembly.Instance(module, imports).exports;
+    WebAssembly.Module.imports(module).forEach((entry, i) => {
+      (imports[entry.module] ??= {})[entry.name] = entry.kind === 'memory' ? memory : find(entry, i) ?? (() => performance.now());
+    });
+    return new WebAssembly.Instance(module, imports).exports;
+  };
+  const start = () => {
+    wasm = instantiate(core, () => {});
+    table = wasm.__indirect_function_table;
     wasm._emscripten_stack_restore(stackTop);
+    for (const known of linked.values()) known.end = 0;
+  };
+  const link = (known, [, , first, data, bytes, length, imports, importCount, count]) => {
+    known.module ??= new WebAssembly.Module(new Uint8Array(memory.buffer, bytes, length).slice());
+    if (first + count > table.length) table.grow(first + count - table.length);
+    const byName = { ...wasm, __memory_base: data, __table_base: first };
+    const addresses = new Uint32Array(memory.buffer, imports, importCount);
+    const exports = instantiate(known.module, ({ name, kind }, i) => {
+      const address = addresses[i];
+      if (!address) return byName[name];
+      return kind === 'function' ? table.get(address) : new WebAssembly.Global({ value: 'i32', mutable: true }, address);
+    });
+    Object.assign(known, { first, end: first + count });
+    for (let i = 0; i < count; i++) if (exports[i]) table.set(first + i, exports[i]);
+  };
+  const catchUp = () => {
+    const listed = new Map();
+    for (let at = wasm.first_module() >>> 0, fields; at; at = fields[0]) {
+      fields = new Uint32Array(memory.buffer, at, 10);
+      const serial = fields[1], isForWorkers = fields[9] & 1;
+      if (isForWorkers) listed.set(serial, fields);
+    }
+    for (const [serial, { first, end }] of linked) {
+      if (listed.has(serial)) continue;
+      for (let slot = first; slot < end; slot++) table.set(slot, null);
+      linked.delete(serial);
+    }
+    for (const [serial, fields] of [...listed].sort(([a], [b]) => a - b)) {
+      if (!linked.has(serial)) linked.set(serial, {});
+      if (!linked.get(serial).end) link(linked.get(serial), fields);
+    }
   };
   try {
-    instantiate();
+    start();
   } catch (error) {
     return port.postMessage(String(error));
   }
   port.postMessage(null);
   try {
-    for (;; instantiate()) wasm.serve(thread, stackTop);
+    for (;;) {
+      if (wasm.serve(thread, stackTop)) start();
+      try {
+        catchUp();
+      } catch {
+        wasm.return_chunk(thread);
+      }
+    }
   } finally {
     wasm.abandon_chunk();
   }

@@ -4,25 +4,15 @@ import { type Exports, lookAt } from '../engine.js';
 import { profileImports } from '../profile.js';
 import { spillImports } from '../spill/sweep.js';
 import { hostImports } from '../transforms/rules.js';
-import { encodeUtf8 } from '../utf8.js';
+import { linkImports } from './link.js';
 import { numeralImports } from './numerals.js';
+import { declareSharing } from './sharing.js';
 
 const PAGE = 65536;
 export const LEAST_MEMORY = 128 * PAGE; // INITIAL_MEMORY in CMakeLists.txt
 export const MOST_MEMORY = 65536 * PAGE;
 /** A maximum that is refused is halved, but not to less than this. */
 const LEAST_FALLBACK = 2 ** 28;
-
-/**
- * Atomics work on any memory, so one module serves with threads and without. Only its import must say which it
- * gets, in the flags that follow the name and the kind.
- */
-function declareSharing(bytes: Uint8Array, shared: boolean): void {
-  const start = encodeUtf8('\x03env\x06memory\x02');
-  const flags = bytes.findIndex((_, at) => start.every((byte, i) => bytes[at + i] === byte)) + start.length;
-  const [HAS_MAXIMUM, IS_SHARED] = [1, 2];
-  bytes[flags] = HAS_MAXIMUM | (shared ? IS_SHARED : 0);
-}
 
 /** A shared memory reserves its maximum as address space, of which iOS has little. */
 function reserve(maxMemory: number, shared: boolean): Pick<Engine, 'memory' | 'maxMemory'> {
@@ -66,7 +56,14 @@ export async function instantiate(bytes: Uint8Array<ArrayBuffer>, asked: number,
     now: () => performance.now(),
     emscripten_notify_memory_growth: () => growAhead(memory, maxMemory),
   };
-  const host = { ...hostImports, ...planImports, ...profileImports, ...spillImports, ...numeralImports };
+  const host = {
+    ...hostImports,
+    ...planImports,
+    ...profileImports,
+    ...spillImports,
+    ...numeralImports,
+    ...linkImports,
+  };
   const { module, instance } = await WebAssembly.instantiate(bytes, { env, host });
   const exports = instance.exports as Exports;
   exports._initialize();

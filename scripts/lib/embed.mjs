@@ -1,12 +1,14 @@
 // Writes WebAssembly modules as JS, in the form that js/wasm/unpack.ts explains.
+import { Failure } from './commands.mjs';
 
 const FIRST_SYMBOL = 35;
 const DIRECT = 90;
 /** webpack warns of a file above 250,000 bytes, and an escaped symbol takes two. */
 const MOST_PART_LENGTH = 240_000;
+const DATA_ALIGNMENT = 128; // of src/core/link.c
 
-/** What the path of each file that `embed` writes starts with, within the package's build. */
-export const EMBEDDED = 'wasm/builds';
+/** @param {string} file a path within the checkout */
+export const isEmbedding = (file) => /^dist\/wasm\/(builds|families)[./]/.test(file);
 
 /** @param {Uint8Array} bytes */
 function toText(bytes) {
@@ -21,22 +23,44 @@ function toText(bytes) {
 }
 
 /**
- * The files that stand behind js/wasm/builds.d.ts: the parts of each module, and one that imports them.
- * @param {Record<string, Uint8Array>} modules by name
+ * The room that a family needs, which the linker notes first in the section `dylink.0`.
+ * @param {string} name
+ * @param {Uint8Array} bytes
+ */
+function roomOf(name, bytes) {
+  const [section] = WebAssembly.Module.customSections(new WebAssembly.Module(bytes), 'dylink.0');
+  const rest = [...new Uint8Array(section)];
+  const next = () => (rest[0] < 128 ? rest.shift() : rest.shift() - 128 + 128 * next());
+  const [, , dataBytes, alignment, slots] = Array.from({ length: 5 }, next);
+  if (2 ** alignment > DATA_ALIGNMENT)
+    throw new Failure(`A variable of ${name} is aligned past ${DATA_ALIGNMENT} bytes.`);
+  return { slots, dataBytes };
+}
+
+/**
+ * The files that stand behind js/wasm/builds.d.ts and families.d.ts. A core comes in parts, by `import()`. A family is
+ * imported statically, so that it is there at its first use, and a bundler drops it if it has none.
+ * @param {Record<string, Uint8Array>} cores by name
+ * @param {Record<string, Uint8Array>} families by name
  * @returns {Map<string, string>} their text, by path within the package's build
  */
-export function embed(modules) {
+export function embed(cores, families) {
   const files = new Map();
-  const loaders = Object.entries(modules).map(([name, bytes]) => {
+  const loaders = Object.entries(cores).map(([name, bytes]) => {
     const text = toText(bytes);
     const count = Math.ceil(text.length / MOST_PART_LENGTH);
     const length = Math.ceil(text.length / count);
     const imports = Array.from({ length: count }, (_, i) => {
-      const file = `${name}-${i + 1}.js`;
-      files.set(`${EMBEDDED}/${file}`, `export default ${JSON.stringify(text.slice(i * length, (i + 1) * length))};\n`);
-      return `import('./builds/${file}')`;
+      const file = `builds/${name}-${i + 1}.js`;
+      files.set(`wasm/${file}`, `export default ${JSON.stringify(text.slice(i * length, (i + 1) * length))};\n`);
+      return `import('./${file}')`;
     });
     return `export const ${name} = () => [${imports.join(', ')}];\n`;
   });
-  return files.set(`${EMBEDDED}.js`, loaders.join(''));
+  const exports = Object.entries(families).map(([name, bytes]) => {
+    const family = { name, ...roomOf(name, bytes), text: toText(bytes) };
+    files.set(`wasm/families/${name}.js`, `export const ${name} = ${JSON.stringify(family)};\n`);
+    return `export { ${name} } from './families/${name}.js';\n`;
+  });
+  return files.set('wasm/builds.js', loaders.join('')).set('wasm/families.js', exports.join(''));
 }

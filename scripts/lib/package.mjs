@@ -2,15 +2,12 @@
 import fs from 'node:fs';
 import { Failure, say } from './commands.mjs';
 import { installDependencies } from './dependencies.mjs';
-import { EMBEDDED, embed } from './embed.mjs';
+import { embed, isEmbedding } from './embed.mjs';
 import { fromRoot, hashFiles, listFiles, readText, root, updateFile } from './files.mjs';
 import { withLock } from './lock.mjs';
-import { compileWasm, MODULES, refreshWasm } from './wasm.mjs';
+import { CORES, compileWasm, FAMILIES, readModules, refreshWasm } from './wasm.mjs';
 
 const STAMP_FILE = 'build/dist.sha256';
-
-/** @param {string} file */
-const isEmbedding = (file) => file.startsWith(`dist/${EMBEDDED}`);
 
 /**
  * Writes files, and removes those of the old ones that are not among them.
@@ -29,10 +26,8 @@ export function buildPackage() {
     // Modules with names are for a profiler, so they go into dist/ but never into wasm/.
     const folder = process.env.WG_NAMES === '1' ? compileWasm('build/wasm-names', ['-DWG_NAMES=ON']) : refreshWasm();
     await compileTypeScript();
-    const modules = Object.fromEntries(
-      MODULES.map((name) => [name, fs.readFileSync(fromRoot(folder, `${name}.wasm`))]),
-    );
-    const files = Array.from(embed(modules), ([file, text]) => [fromRoot('dist', file), text]);
+    const embedded = embed(readModules(folder, CORES), readModules(`${folder}/families`, FAMILIES));
+    const files = Array.from(embedded, ([file, text]) => [fromRoot('dist', file), text]);
     replaceFiles(listFiles('dist').filter(isEmbedding), new Map(files));
   });
 }

@@ -35,6 +35,9 @@ export function toolchainEnvironment() {
   return { ...env, PATH: folders.join(path.delimiter) };
 }
 
+/** Whether a build uses the toolchain that is installed here, whose output is the same on every machine. */
+export const isToolchainPinned = () => !hasRecentEmcc();
+
 function hasRecentEmcc() {
   const version = spawnSync('emcc', ['-dumpversion'], { encoding: 'utf8' }).stdout?.match(/^\d+\.\d+\.\d+/)?.[0];
   return version !== undefined && version.localeCompare(EMSCRIPTEN, 'en', { numeric: true }) >= 0;

@@ -5,15 +5,37 @@ import { Failure, run, say } from './commands.mjs';
 import { fromRoot, hashFiles, listFiles, readText, root, updateFile } from './files.mjs';
 import { toolchainEnvironment } from './toolchain.mjs';
 
-export const MODULES = ['plain', 'relaxed'];
+export const CORES = ['plain', 'relaxed'];
+export const FAMILIES = readText('CMakeLists.txt')
+  .match(/^set\(families ([^)]*)\)/m)[1]
+  .split(/\s+/);
+/** Their paths, within wasm/ or a build folder. */
+export const MODULES = [...CORES, ...FAMILIES.map((name) => `families/${name}`)].map((name) => `${name}.wasm`);
 const HASH_FILE = 'wasm/sources.sha256';
 
-const hashSources = () => hashFiles(['CMakeLists.txt', ...listFiles('src')]);
+const hashSources = () => hashFiles(['CMakeLists.txt', 'scripts/list-imports.mjs', ...listFiles('src')]);
 
 /** Whether the modules in wasm/ were built from the C as it is now. */
 export const isWasmFresh = () =>
-  readText(HASH_FILE)?.trim() === hashSources() &&
-  MODULES.every((name) => fs.existsSync(fromRoot(`wasm/${name}.wasm`)));
+  readText(HASH_FILE)?.trim() === hashSources() && MODULES.every((file) => fs.existsSync(fromRoot('wasm', file)));
+
+/**
+ * @param {string} folder
+ * @param {string[]} names
+ * @returns {Record<string, Buffer>} the bytes of those modules, by name
+ */
+export const readModules = (folder, names) =>
+  Object.fromEntries(names.map((name) => [name, fs.readFileSync(fromRoot(folder, `${name}.wasm`))]));
+
+/** The linker takes a symbol that nothing defines for an import, which would fail only when the engine starts. */
+function checkDefined(folder) {
+  const missing = WebAssembly.Module.imports(new WebAssembly.Module(readModules(folder, ['plain']).plain))
+    .filter(({ module }) => module === 'env')
+    .map(({ name }) => name)
+    .filter((name) => !['memory', 'now', 'emscripten_notify_memory_growth'].includes(name));
+  if (missing.length)
+    throw new Failure(`The core lacks ${missing.join(', ')}. Nothing outside a family can use what it defines.`);
+}
 
 /**
  * Builds the modules from source.
@@ -24,9 +46,10 @@ export const isWasmFresh = () =>
 export function compileWasm(folder, definitions = []) {
   const env = toolchainEnvironment();
   say(`Compiling the C into ${folder}`);
-  const relativePaths = `-DCMAKE_C_FLAGS="-ffile-prefix-map=${root}=."`;
-  run('emcmake', ['cmake', '-S', '.', '-B', folder, relativePaths, ...definitions], { env, stdio: 'pipe' });
+  const settings = [`-DCMAKE_C_FLAGS="-ffile-prefix-map=${root}=."`, `-DWG_NODE=${process.execPath}`, ...definitions];
+  run('emcmake', ['cmake', '-S', '.', '-B', folder, ...settings], { env, stdio: 'pipe' });
   run('cmake', ['--build', folder, '--parallel', String(os.availableParallelism())], { env });
+  checkDefined(folder);
   return folder;
 }
 
@@ -38,10 +61,10 @@ export function refreshWasm() {
   if (isWasmFresh()) return 'wasm';
   const hash = hashSources(); // taken first, so that an edit made during the build leaves the result stale
   const folder = compileWasm('build/wasm');
-  for (const name of MODULES) {
-    const bytes = fs.readFileSync(fromRoot(folder, `${name}.wasm`));
-    if (bytes.includes(`${root}/src/`)) throw new Failure(`${name}.wasm holds the path of this checkout.`);
-    updateFile(`wasm/${name}.wasm`, bytes);
+  for (const file of MODULES) {
+    const bytes = fs.readFileSync(fromRoot(folder, file));
+    if (bytes.includes(`${root}/src/`)) throw new Failure(`${file} holds the path of this checkout.`);
+    updateFile(`wasm/${file}`, bytes);
   }
   updateFile(HASH_FILE, `${hash}\n`);
   return 'wasm';

@@ -19,8 +19,10 @@ typedef struct {
   _Alignas(CACHE_LINE) atomic_int unclaimed;
   int32_t end;
   atomic_uint served; // by this share's thread, from any share
-  bool is_held;       // its thread has claimed `held`, and left it for its next instance
+  bool is_held;       // its thread has claimed `held`, and must catch up before it can run it
   int32_t held;
+  int known_pages, known_links; // the heap's size and the count of `links` that its thread has caught up with
+  bool is_unlinked;             // it could not, and takes no chunk until that count changes
 } share;
 
 static share shares[WG_MAX_THREADS];
@@ -34,13 +36,15 @@ static struct {
   bool running;
   _Alignas(CACHE_LINE) atomic_int unfinished;
   atomic_bool caller_sleeps, abandoned;
+  atomic_uint returned; // bit i: thread i has left its held chunk to the caller
 } job;
 
-static _Alignas(CACHE_LINE) atomic_int threads = 1, sleepers;
+static _Alignas(CACHE_LINE) atomic_int threads = 1, sleepers, links;
 static bool may_sleep;
 
 void wg_use_threads(int count, bool caller_may_sleep) { threads = count, may_sleep = caller_may_sleep; }
 int wg_sleeping_workers(void) { return sleepers; }
+void wg_relink_workers(void) { links++; }
 
 uint32_t wg_chunks_served(void) {
   uint32_t total = 0;
@@ -69,21 +73,24 @@ static void run_chunk(int thread, int32_t chunk) {
   finish_chunk();
 }
 
-static bool sees_whole_heap(void) {
-  static _Thread_local int known_pages;
-  if (known_pages == job.heap_pages) return true;
-  wg_refresh_heap();
-  known_pages = job.heap_pages;
-  return wg_heap_pages() >= known_pages;
+// Gives whether the worker's instance can run a chunk as it is.
+static bool catch_up(share *own) {
+  if (own->known_pages != job.heap_pages) {
+    wg_refresh_heap();
+    own->known_pages = job.heap_pages;
+    if (wg_heap_pages() < job.heap_pages) return false;
+  }
+  return own->known_links == links;
 }
 
 // Gives the number of chunks that it ran.
 static int32_t run_chunks(int thread) {
   int32_t done = 0;
+  share *own = &shares[thread];
   for (int i = 0, count = threads; i < count; i++)
     for (int32_t chunk; claim(&shares[(thread + i) % count], &chunk); done++) {
-      if (thread > 0 && !sees_whole_heap()) {
-        shares[thread].is_held = true, shares[thread].held = chunk;
+      if (thread > 0 && !catch_up(own)) {
+        own->is_held = true, own->held = chunk;
         return done;
       }
       run_chunk(thread, chunk);
@@ -102,20 +109,29 @@ static bool spin_while(atomic_int *word, int value, double deadline) {
 
 // ---- A worker
 
-void wg_serve(int thread) {
+bool wg_serve(int thread) {
   wg_kernel_scratch scratch;
   wg_adopt_scratch(&scratch);
   share *own = &shares[thread];
   if (own->is_held) own->is_held = false, run_chunk(thread, own->held);
   for (;;) {
     int seen = job.number;
-    run_chunks(thread);
-    if (own->is_held) return;
+    if (!own->is_unlinked || own->known_links != links) run_chunks(thread);
+    if (own->is_held) {
+      own->known_links = links, own->is_unlinked = false;
+      return wg_heap_pages() < job.heap_pages;
+    }
     if (spin_while(&job.number, seen, wg_clock_ms() + SPIN_MS)) continue;
     sleepers++;
     wg_sleep_while(&job.number, seen);
     sleepers--;
   }
+}
+
+void wg_return_chunk(int thread) {
+  shares[thread].is_held = false, shares[thread].is_unlinked = true;
+  job.returned |= 1U << thread;
+  finish_chunk();
 }
 
 void wg_abandon_chunk(void) {
@@ -160,6 +176,8 @@ static void await_workers(double deadline) {
     job.caller_sleeps = false;
   }
   if (job.abandoned) __builtin_trap();
+  for (; job.returned; job.returned &= job.returned - 1)
+    job.task(job.context, shares[__builtin_ctz(job.returned)].held);
 }
 
 static void split(void (*task)(void *context, int32_t chunk), void *context, int32_t chunks) {

@@ -28,11 +28,12 @@ char *WG_EXPORT(new_stack)(void) {
 void WG_EXPORT(use_threads)(int threads, bool may_sleep) { wg_use_threads(threads, may_sleep); }
 
 // A worker calls this once it has moved to its own stack.
-void WG_EXPORT(serve)(int thread, char *stack_top) {
+bool WG_EXPORT(serve)(int thread, char *stack_top) {
   PLACE_THREAD_LOCALS(stack_top);
-  wg_serve(thread);
+  return wg_serve(thread);
 }
 
+void WG_EXPORT(return_chunk)(int thread) { wg_return_chunk(thread); }
 void WG_EXPORT(abandon_chunk)(void) { wg_abandon_chunk(); }
 uint32_t WG_EXPORT(chunks_served)(void) { return wg_chunks_served(); }
 int WG_EXPORT(sleeping_workers)(void) { return wg_sleeping_workers(); }

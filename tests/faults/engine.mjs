@@ -26,7 +26,8 @@ export function freeAll() {
   Shelf.moveAllOut();
 }
 
-// The inbox and the outbox only grow, so they are given their full size before anything is counted.
+// The inbox and the outbox only grow, and a family stays once it is linked. So that comes before anything is counted.
+wg.parseProgram('input x');
 wg.scope(() => void wg.cat(wg.zeros([2 ** 16]).split(1)));
 const EMPTY = held();
 

@@ -5,9 +5,11 @@ import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { launch } from 'puppeteer-core';
 import { launchChromium } from '../../scripts/lib/chromium.mjs';
+import { root } from '../../scripts/lib/files.mjs';
 import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
 import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
+import { linkedOn } from '../threads/linking.mjs';
 import { serve, visit } from './pages.mjs';
 import { checkGradient, checkRefusal, checkTour, newProject, runTour, skipWithout } from './project.mjs';
 
@@ -97,6 +99,15 @@ for (const [name, start, skip] of BROWSERS) {
       t.after(() => page.close());
       await page.goto(`${url}tour.html`, { timeout: 180_000 });
       checkTour(await page.evaluate(() => globalThis.outcome), alone);
+    });
+
+    test('a page links modules on its threads, under a strict policy', async (t) => {
+      const headers = { ...policy(`${STRICT}; worker-src 'self' blob:`), ...ISOLATION_HEADERS };
+      const { url } = await serve(t, root, { headers });
+      const page = await browser.newPage();
+      t.after(() => page.close());
+      await page.goto(`${url}tests/threads/linking.html`, { timeout: 180_000 });
+      assert.deepEqual(await page.evaluate(() => globalThis.outcome), linkedOn(2));
     });
 
     test('a page that requires Trusted Types has one thread', async (t) => {

@@ -12,26 +12,17 @@ import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { readText, root } from '../../scripts/lib/files.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
 import { PAGES, programsOf } from '../manual.mjs';
+import { modulesIn } from './marks.mjs';
 import { serve, visit } from './pages.mjs';
 import { checkGradient, newFolder, newProject, runNode } from './project.mjs';
 
-const MOST_BYTES = 200_000;
+/** That of a page which compiles, and the family of tensor programs. */
+const MOST_BYTES = 220_000 + gzipSync(readText('dist/wasm/families/program.js')).length;
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:";
 
 const project = await newProject('app');
 const browser = await launchChromium();
 after(() => browser.close());
-
-/** A run of symbols from one build's text, which the other lacks and no minifier respells. */
-function markOf(build, other) {
-  const textOf = (name) => readText(`dist/wasm/builds/${name}-1.js`);
-  const otherText = textOf(other);
-  return textOf(build)
-    .match(/[\w#%&()*+,.:;=?@-]{24}/g)
-    .find((run) => !otherText.includes(run));
-}
-
-const MARKS = { plain: markOf('plain', 'relaxed'), relaxed: markOf('relaxed', 'plain') };
 
 /** Vite's settings for the project, and the warnings that it will give. */
 function viteSettings() {
@@ -111,13 +102,26 @@ for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
       sent.clear();
       await checkPlace(url, place);
       const scripts = [...sent.values()];
-      const builds = Object.keys(MARKS).filter((build) => scripts.some((script) => script.includes(MARKS[build])));
-      assert.deepEqual(builds, splitPlaces.includes(place) ? ['relaxed'] : ['plain', 'relaxed']);
-      if (place !== 'page' || builds.length > 1) continue;
+      const isSplit = splitPlaces.includes(place);
+      assert.deepEqual(modulesIn(scripts), [...(isSplit ? [] : ['plain']), 'relaxed', 'program']);
+      if (place !== 'page' || !isSplit) continue;
       const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
       t.diagnostic(`the page downloads ${bytes} bytes`);
       assert.ok(bytes <= MOST_BYTES, `the page downloads ${bytes} bytes`);
     }
+  });
+}
+
+// size.test.mjs has Vite.
+for (const [name, bundle] of Object.entries({
+  webpack: (entry) => withWebpack({ entry }),
+  esbuild: (entry) => withEsbuild({ entryPoints: [entry], format: 'esm' }),
+})) {
+  test(`${name} leaves out a family that a page does not use`, async () => {
+    fs.copyFileSync(path.join(root, 'tests/package/sizes/gradient.js'), path.join(project, 'small.js'));
+    const folder = await bundle('./small.js');
+    const scripts = fs.readdirSync(folder).map((file) => fs.readFileSync(path.join(folder, file)));
+    assert.deepEqual(modulesIn(scripts), ['plain', 'relaxed']);
   });
 }
 

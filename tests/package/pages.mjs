@@ -17,7 +17,7 @@ export async function serve(t, folder, { headers, base = '/app/', lacks } = {}) 
     const name = pathname.slice(base.length) || 'index.html';
     const file = path.join(folder, name);
     if (!pathname.startsWith(base) || lacks?.test(name) || !fs.existsSync(file)) return reply.writeHead(404).end();
-    const [content, isScript] = [fs.readFileSync(file), name.endsWith('.js')];
+    const [content, isScript] = [fs.readFileSync(file), /\.m?js$/.test(name)];
     if (isScript) sent.set(name, content);
     reply.writeHead(200, { ...headers, 'Content-Type': isScript ? 'text/javascript' : 'text/html' }).end(content);
   });

@@ -1,35 +1,47 @@
-// What a page downloads, if it uses every export.
+// What the pages in sizes/ download, gzipped.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { build } from 'vite';
 import { fromRoot } from '../../scripts/lib/files.mjs';
+import { CORES, FAMILIES } from '../../scripts/lib/wasm.mjs';
+import { modulesIn } from './marks.mjs';
 
-const MOST_BYTES = 200_000;
+/** The most KB for each page, and the families that it needs. */
+const PAGES = {
+  gradient: [190, []],
+  training: [220, []],
+  everything: [450, FAMILIES],
+};
 
-test('the whole package, with either build, bundles with no warning into 200 KB gzipped', async (t) => {
+async function bundle(page) {
   const warnings = [];
   const { output } = await build({
     configFile: false,
     logLevel: 'silent',
+    resolve: { alias: { wengert: fromRoot('dist/index.js') } },
     build: {
       write: false,
       rolldownOptions: {
-        input: fromRoot('dist/index.js'),
-        preserveEntrySignatures: 'strict',
+        input: fromRoot(`tests/package/sizes/${page}.js`),
         onwarn: (warning) => warnings.push(warning.message),
       },
     },
   });
   assert.deepEqual(warnings, []);
-  for (const [used, unused] of [
-    ['plain', 'relaxed'],
-    ['relaxed', 'plain'],
-  ]) {
-    const chunks = output.filter((chunk) => !chunk.name.startsWith(`${unused}-`));
-    assert.ok(chunks.length < output.length && chunks.some((chunk) => chunk.name.startsWith(`${used}-`)));
-    const bytes = chunks.reduce((sum, chunk) => sum + gzipSync(chunk.code).length, 0);
-    t.diagnostic(`${used}: ${bytes} bytes`);
-    assert.ok(bytes <= MOST_BYTES, `${bytes} bytes with the ${used} build`);
-  }
-});
+  return output;
+}
+
+for (const [page, [most, families]] of Object.entries(PAGES)) {
+  test(`the ${page} page downloads ${most} KB at most with either build, and no family that it does not use`, async (t) => {
+    const chunks = await bundle(page);
+    for (const core of CORES) {
+      const isOfOther = ({ name }) => CORES.some((other) => other !== core && name.startsWith(`${other}-`));
+      const scripts = chunks.filter((chunk) => !isOfOther(chunk)).map((chunk) => chunk.code);
+      assert.deepEqual(modulesIn(scripts), [core, ...families]);
+      const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
+      t.diagnostic(`${core}: ${bytes} bytes`);
+      assert.ok(bytes <= 1000 * most, `${bytes} bytes with the ${core} build`);
+    }
+  });
+}

@@ -5,6 +5,7 @@ import os from 'node:os';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { linkedOn } from './linking.mjs';
 
 const MiB = 2 ** 20;
 const program = fileURLToPath(new URL('scenarios.mjs', import.meta.url));
@@ -100,4 +101,27 @@ test('a loop that fails on every thread gives one whole error', async () => {
 
 test('idle workers sleep', async () => {
   assert.deepEqual(await run('idle', { threads: 3 }), { sleeping: 2, served: 0 });
+});
+
+for (const threads of [1, 3]) {
+  test(`modules that come and go run on ${threads} threads`, async () => {
+    assert.deepEqual(await run('linking', { threads }), linkedOn(threads));
+  });
+}
+
+test('a worker that cannot link a module leaves its chunk to the caller, and tries again with the next', async () => {
+  assert.deepEqual(await run('refusingWorkers', { threads: 3 }), { alone: [1], served: 0, helped: [2, 1] });
+});
+
+test('ten thousand modules leave nothing behind', async () => {
+  const { wrong, first, last, alive } = await run('manyModules', { threads: 2 });
+  assert.deepEqual({ wrong, last, alive }, { wrong: 0, last: first, alive: 0 });
+});
+
+test('a family that cannot be linked gives a typed error, and is linked at a later try', async () => {
+  assert.deepEqual(await run('refusedFamily', { threads: 1, maxMemory: 8 * MiB }), {
+    kinds: ['NotInitialized', 'NotInitialized', 'OutOfMemory', 'OutOfMemory'],
+    listed: 0,
+    square: 9,
+  });
 });

@@ -1,9 +1,12 @@
 // Each needs a process of its own, since an engine starts once. `node scenarios.mjs NAME OPTIONS` prints one's result.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import v8 from 'node:v8';
+import vm from 'node:vm';
 import threads from 'node:worker_threads';
 import { wasm } from '../../dist/engine.js';
 import * as wg from '../../dist/index.js';
+import { adder, distinct, link, runLinking, runOnce, runWithHelp, slotOf } from './linking.mjs';
 import { runWorkload, withHelp } from './workload.mjs';
 
 function kindThrownBy(fn) {
@@ -116,6 +119,70 @@ const scenarios = {
       });
     }
     return { messages: [...messages], after: ones.sum().item() };
+  },
+
+  linking: runLinking,
+
+  // The workers refuse their first module, and count that where the test can see it.
+  async refusingWorkers(options) {
+    const refusals = new Int32Array(new SharedArrayBuffer(4));
+    threads.setEnvironmentData('refusals', refusals);
+    prefixWorkers(`let isFirst = true;
+      WebAssembly.Module = new Proxy(WebAssembly.Module, {
+        construct(Module, [bytes]) {
+          if (!isFirst) return new Module(bytes);
+          isFirst = false;
+          Atomics.add(require('worker_threads').getEnvironmentData('refusals'), 0, 1);
+          throw new RangeError('out of memory');
+        },
+      })`);
+    await wg.init(options);
+    const first = link(adder(1));
+    const alone = new Set();
+    while (Atomics.load(refusals, 0) < options.threads - 1)
+      for (const count of wg.scope(() => distinct(runOnce(first)))) alone.add(count);
+    const served = wasm.chunks_served();
+    return { alone: [...alone], served, helped: [link(adder(2)), first].flatMap(runWithHelp) };
+  },
+
+  async manyModules(options) {
+    await wg.init(options);
+    const functions = [];
+    const room = () => [wg.memory().heapBytes, wasm.__indirect_function_table.length];
+    let [wrong, first] = [0];
+    for (let i = 0; i < 10_000; i++) {
+      const module = link(adder(i));
+      if (i % 100 === 0 && wg.scope(() => String(runWithHelp(module))) !== String(i)) wrong++;
+      functions.push(new WeakRef(wasm.__indirect_function_table.get(slotOf(module))));
+      wasm.unlink_module(module);
+      first ??= room();
+    }
+    await sleep(0);
+    v8.setFlagsFromString('--expose-gc');
+    vm.runInNewContext('gc')();
+    return { wrong, first, last: room(), alive: functions.filter((ref) => ref.deref()).length };
+  },
+
+  async refusedFamily(options) {
+    const square = () => wg.parseProgram('input x\ny = x * x').run({ x: 3 }).y.item();
+    const kinds = [kindThrownBy(square)];
+    await wg.init(options);
+    const { Module } = WebAssembly;
+    for (const error of [new WebAssembly.CompileError('disallowed'), new RangeError('Out of memory')]) {
+      WebAssembly.Module = function refuse() {
+        throw error;
+      };
+      kinds.push(kindThrownBy(square));
+    }
+    WebAssembly.Module = Module;
+    const listed = wasm.first_module();
+    const held = [];
+    kindThrownBy(() => {
+      for (;;) held.push(wg.scope(() => wg.parameter(wg.ones([1024]))));
+    });
+    kinds.push(kindThrownBy(square));
+    for (const parameter of held) parameter.dispose();
+    return { kinds, listed, square: square() };
   },
 
   async idle(options) {

@@ -1,0 +1,43 @@
+// Families: parts of the engine that come with the JS that imports them, and join the core at their first use.
+import { check, type Exports, readAddress, u8, wasm } from '../engine.js';
+import { fail } from '../errors.js';
+import { checkStack, FRAMES_FOR_CLEAN_UP } from '../stack.js';
+import type { Family } from './families.js';
+import { link, MODULE } from './link.js';
+import { unpack } from './unpack.js';
+
+function refuse(op: string, { name }: Family, error: unknown): never {
+  const what = `the "${name}" part of the engine`;
+  if (/out of memory|alloc/i.test(String(error)))
+    fail('OutOfMemory', op, `the platform has no room to compile ${what} (${error})`);
+  const advice =
+    "A Content Security Policy must have 'wasm-unsafe-eval' in script-src, and Chrome must be 115 or later";
+  fail('NotInitialized', op, `this platform refused to compile ${what}. ${advice} (${error})`);
+}
+
+function linkFamily(op: string, family: Family, host?: WebAssembly.ModuleImports): Exports {
+  checkStack(op, FRAMES_FOR_CLEAN_UP);
+  const imports = wasm[`imports_of_${family.name}`]();
+  const bytes = unpack(family.text);
+  const at = check(op, wasm.new_family(imports, bytes.length, family.slots, family.dataBytes));
+  u8.set(bytes, readAddress(at + MODULE.bytes));
+  let exports: Exports;
+  try {
+    exports = link(at, host);
+  } catch (error) {
+    wasm.unlink_module(at);
+    refuse(op, family, error);
+  }
+  exports.__wasm_apply_data_relocs?.();
+  exports.__wasm_call_ctors?.(); // which register its ops
+  return exports;
+}
+
+/**
+ * Gives the function that links a family, unless it is linked, and gives its exports. If that fails, `op` is blamed and
+ * the next call tries again. `host` has the functions that the family declares with WG_IMPORT.
+ */
+export function linker(family: Family, host?: WebAssembly.ModuleImports): (op: string) => Exports {
+  let exports: Exports | undefined;
+  return (op) => (exports ??= linkFamily(op, family, host));
+}

@@ -1,0 +1,3 @@
+import * as wg from 'wengert';
+
+globalThis.wg = wg;

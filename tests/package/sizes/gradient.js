@@ -1,0 +1,8 @@
+import * as wg from 'wengert';
+
+await wg.init();
+console.log(
+  wg
+    .grad((x) => x.mul(x).sin())(3)
+    .item(),
+);
