@@ -14,8 +14,18 @@ export const TENSOR = {
   refs: 124,
 } as const;
 export const STORAGE = { refs: 0, bytes: 4 } as const;
-export const NODE = { op: 0, count: 4, inputs: 8, attrs: 12, output: 16, origin: 20, source: 24 } as const;
-export const OP = { name: 0, rule: 4, class: 8, params: 12 } as const;
+export const NODE = {
+  op: 0,
+  count: 4,
+  inputs: 8,
+  attrs: 12,
+  output: 16,
+  outputs: 20,
+  outputCount: 24,
+  origin: 28,
+  source: 32,
+} as const;
+export const OP = { name: 0, rule: 4, class: 8, params: 12, form: 16 } as const;
 export const PARAM = {
   name: 0,
   presence: 4,

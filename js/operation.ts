@@ -1,5 +1,5 @@
 // A node of a tape, as callers see it.
-import { type Address, check, readAddress, readInt, readSource, wasm } from './engine.js';
+import { type Address, check, readAddress, readInt, readSource, readText, wasm } from './engine.js';
 import type { Source } from './errors.js';
 import { NODE } from './layout.js';
 import { receiveTensors } from './mail.js';
@@ -14,9 +14,11 @@ export interface Operation {
   op: string;
   /** The tensors that it took, in the order of its arguments. */
   inputs: Tensor[];
-  /** The tensor that it made. */
+  /** The tensor that it made, or the first of them. */
   output: Tensor;
-  /** Those of the inputs and the output whose values the rule reads. */
+  /** All the tensors that it made. Most ops make one, and `split`, `sort` or a checkpoint may make more. */
+  outputs: Tensor[];
+  /** Those of the inputs and the outputs whose values the rule reads. */
   saved: Tensor[];
   /** The arguments that are not tensors, by name. */
   attributes: Record<string, number | number[] | string | boolean>;
@@ -28,17 +30,24 @@ export interface Operation {
   source: Source | null;
 }
 
+const addressesAt = (first: Address, length: number): Address[] =>
+  Array.from({ length }, (_, i) => readAddress(first + 4 * i));
+
 /** A node's inputs, with 0 for an optional operand that was not given. */
-export function inputsAt(node: Address): Address[] {
-  const first = readAddress(node + NODE.inputs);
-  return Array.from({ length: readInt(node + NODE.count) }, (_, i) => readAddress(first + 4 * i));
+export const inputsAt = (node: Address): Address[] =>
+  addressesAt(readAddress(node + NODE.inputs), readInt(node + NODE.count));
+
+function outputsAt(node: Address): Address[] {
+  const first = readAddress(node + NODE.outputs);
+  return first ? addressesAt(first, readInt(node + NODE.outputCount)) : [readAddress(node + NODE.output)];
 }
 
 /** `known` makes each node one object, however often it is an origin. */
 export function operationAt(node: Address, known = new Map<Address, Operation>()): Operation {
   const found = known.get(node);
   if (found) return found;
-  const { name, rule, params } = signatureAt(readAddress(node + NODE.op));
+  const name = readText(wasm.node_name(node) >>> 0);
+  const { rule, params } = signatureAt(readAddress(node + NODE.op));
   const attributes: Operation['attributes'] = {};
   for (const param of params) {
     const value = param.isTensor ? undefined : readAttribute(readAddress(node + NODE.attrs), param);
@@ -48,10 +57,12 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
   check(name, wasm.node_saved(node));
   const saved = receiveTensors();
   const origin = readAddress(node + NODE.origin);
+  const outputs = outputsAt(node).map(share);
   const operation = {
     op: name,
     inputs: inputsAt(node).filter(Boolean).map(share),
-    output: share(readAddress(node + NODE.output)),
+    output: outputs[0],
+    outputs,
     saved,
     attributes,
     rule,

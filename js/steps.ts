@@ -3,6 +3,7 @@ import { type Address, check, wasm } from './engine.js';
 import { fail, type VjpRefusal } from './errors.js';
 import { receive } from './mail.js';
 import { inputsAt, type Operation, operationAt } from './operation.js';
+import { zerosLike } from './ops/making.js';
 import { OWNED, Resource, within } from './owners.js';
 import { nameOf, refusalOf } from './refusals.js';
 import type { Tensor } from './tensor.js';
@@ -14,8 +15,10 @@ export interface Step {
   operation: Operation;
   /** The derivative in words, where `g` is the cotangent and `y` the output; or why there is none. */
   rule: string;
-  /** The gradient of the operation's output. */
+  /** The gradient of the operation's output, or of the first of them. */
   cotangent: Tensor;
+  /** The gradient of each output, which is zeros for one that the result does not use. */
+  cotangents: Tensor[];
   /** What is added to the gradient of each input; `null` where nothing is. */
   contributions: (Tensor | null)[];
   /** For each input, what stops a gradient that it requires; else `null`. */
@@ -27,13 +30,18 @@ function takeStep(sweep: Address, node: Address): Step | null {
   const operation = operationAt(node);
   const isGiven = inputsAt(node).map(Boolean);
   check('steps', wasm.reverse_step(sweep));
-  const [arriving, ...all] = receive();
-  if (!arriving.value || arriving.status !== 'flowing') return null;
+  const all = receive();
+  const arriving = all
+    .splice(0, operation.outputs.length)
+    .map(({ status, value }) => (status === 'flowing' ? value : null));
+  if (!arriving.some(Boolean)) return null;
+  const cotangents = arriving.map((value, j) => value ?? zerosLike(operation.outputs[j]));
   const shares = all.filter((_, i) => isGiven[i]);
   return {
     operation,
     rule: operation.rule,
-    cotangent: arriving.value,
+    cotangent: cotangents[0],
+    cotangents,
     contributions: shares.map((share) => share.value),
     refusals: shares.map((share, i) =>
       operation.inputs[i].requiresGrad ? refusalOf(share, nameOf(operation.inputs[i])) : null,

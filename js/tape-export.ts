@@ -29,8 +29,10 @@ export interface TapeJSON {
     op: string;
     /** The tensors that it took. */
     inputs: number[];
-    /** The tensor that it made. */
+    /** The tensor that it made, or the first of them. */
     output: number;
+    /** All the tensors that it made. */
+    outputs: number[];
     /** The tensors whose values the rule reads. */
     saved: number[];
     /** An infinite or NaN number is written as a string, since JSON has none. */
@@ -50,10 +52,11 @@ export function toJSON(operations: readonly Operation[]): TapeJSON {
   };
   const portable = (value: Operation['attributes'][string]) =>
     typeof value === 'number' && !Number.isFinite(value) ? String(value) : value;
-  const listed = operations.map(({ op, inputs, output, saved, attributes, rule, origin }) => ({
+  const listed = operations.map(({ op, inputs, output, outputs, saved, attributes, rule, origin }) => ({
     op,
     inputs: inputs.map(list),
     output: list(output),
+    outputs: outputs.map(list),
     saved: saved.map(list),
     attributes: Object.fromEntries(Object.entries(attributes).map(([name, value]) => [name, portable(value)])),
     rule,
@@ -66,12 +69,17 @@ const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').repl
 
 /** Leaves are ellipses, operations are boxes, and the operations of a backward pass are dashed. */
 export function toDot({ tensors, operations }: TapeJSON): string {
-  const makers = new Map(operations.map((operation) => [operation.output, operation]));
+  const makers = new Map(operations.flatMap((operation) => operation.outputs.map((key) => [key, operation] as const)));
   const nodes = tensors.map(({ key, name, shape, dtype }) => {
     const maker = makers.get(key);
     const label = quoted([name, maker?.op, `${dtype}${showShape(shape)}`].filter(Boolean).join('\n'));
     return `  t${key} [label=${label}${maker ? ', shape=box' : ''}${maker?.origin ? ', style=dashed' : ''}];`;
   });
-  const edges = operations.flatMap(({ inputs, output }) => inputs.map((input) => `  t${input} -> t${output};`));
+  // Several outputs fan out from a point, so that the edges do not multiply.
+  const edges = operations.flatMap(({ inputs, output, outputs }) => {
+    if (outputs.length === 1) return inputs.map((input) => `  t${input} -> t${output};`);
+    const into = inputs.map((input) => `  t${input} -> n${output} [arrowhead=none];`);
+    return [`  n${output} [shape=point];`, ...into, ...outputs.map((key) => `  n${output} -> t${key};`)];
+  });
   return ['digraph tape {', '  rankdir=LR;', ...nodes, ...edges, '}', ''].join('\n');
 }

@@ -18,7 +18,7 @@ import { type TapeJSON, toDot, toJSON } from './tape-export.js';
 import { addressOf, checkTensor, type Tensor } from './tensor.js';
 import { type Seeds, Trace } from './trace.js';
 import { fitDirection, unitSeed } from './transforms/arguments.js';
-import { type Backward, enrol } from './transforms/rules.js';
+import { type Backward, enrol, type Rules } from './transforms/rules.js';
 
 /** Options of a backward pass. */
 export interface BackwardOptions {
@@ -108,7 +108,7 @@ export class Tape {
     ];
     if (backward !== undefined) checkFunction('record', 'backward', backward);
     const trace = this.#live('record');
-    const rules = { name, backward };
+    const rules = { name, backward } as Rules;
     trace.rules.add(rules);
     send('record', slots, name);
     check('record', wasm.declare(trace.address, enrol(rules), backward !== undefined, inputs.length));

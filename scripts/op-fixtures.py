@@ -35,9 +35,14 @@ def with_value(y, mask, value):
     return y
 
 
+def gradients(function, inputs, g):
+    """The gradients of a function's inputs, which can be differentiated in their turn."""
+    return torch.func.vjp(function, *inputs)[1](g)
+
+
 def slopes(function, inputs, g):
-    """The gradients of a function's inputs as one flat tensor, which can be differentiated in its turn."""
-    return torch.cat([gradient.flatten() for gradient in torch.func.vjp(function, *inputs)[1](g)])
+    """The same as one flat tensor."""
+    return torch.cat([gradient.flatten() for gradient in gradients(function, inputs, g)])
 
 
 def standardise(x, w, b, eps=1e-5, centred=True, by_set=False):

@@ -105,8 +105,8 @@ function call(signature: Signature, args: readonly unknown[]): Tensor | Tensor[]
     const box = send(name, slots);
     for (let i = 0; i < params.length; i++)
       if (!params[i].isTensor) writeAttribute(box, params[i], values[i] as Attribute);
-    if (signature.class !== 'macro') return adopt(check(name, wasm.apply(address, slots.length)));
-    check(name, wasm.expand(address, slots.length));
+    if (!signature.givesList) return adopt(check(name, wasm.apply(address, slots.length)));
+    check(name, wasm.apply_all(address, slots.length));
     return receiveTensors();
   } finally {
     for (const temporary of temporaries) temporary.dispose();
@@ -114,12 +114,15 @@ function call(signature: Signature, args: readonly unknown[]): Tensor | Tensor[]
 }
 
 /** How many operands the op takes, if that is all that it takes and it gives one tensor; else -1. */
-const plainArity = ({ params, class: kind }: Signature): number =>
-  kind !== 'macro' && params.every((p) => p.kind === 'operand' && p.presence === 'required') ? params.length : -1;
+const plainArity = ({ params, givesList }: Signature): number =>
+  !givesList && params.every((p) => p.kind === 'operand' && p.presence === 'required') ? params.length : -1;
 
 const isOperand = (value: unknown): value is Tensor | number => typeof value === 'number' || isTensor(value);
 
-/** The function for an op of the engine. That of a macro gives an array of tensors. `link` is its family's linker. */
+/**
+ * The function for an op of the engine. That of a macro, or of an op with several outputs, gives an array of tensors.
+ * `link` is its family's linker.
+ */
 export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op: string) => unknown): F {
   let signature: Signature | undefined;
   let arity = -1;
@@ -137,7 +140,7 @@ export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op:
   return apply as F;
 }
 
-/** The function for a macro, with its tensors put in the form that callers get. */
+/** The function for such an op, with its tensors put in the form that callers get. */
 export function macro<F extends (...args: never[]) => unknown>(
   name: string,
   shape: (results: Tensor[]) => ReturnType<F>,

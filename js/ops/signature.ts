@@ -2,7 +2,7 @@
 import { type Address, f64, readAddress, readInt, readText, wasm } from '../engine.js';
 import { OP, PARAM } from '../layout.js';
 
-// In the order of wg_param_kind, wg_presence and wg_class.
+// In the order of wg_param_kind, wg_presence, wg_form and wg_class.
 const KINDS = [
   'operand',
   'list',
@@ -19,6 +19,7 @@ const KINDS = [
   'text',
 ] as const;
 const PRESENCES = ['required', 'optional', 'named', 'either'] as const;
+export const FORMS = ['tensor', 'values and indices', 'pieces'] as const;
 const CLASSES = [
   'element-wise',
   'linear',
@@ -51,6 +52,9 @@ export interface Signature {
   name: string;
   class: (typeof CLASSES)[number];
   rule: string;
+  form: (typeof FORMS)[number];
+  /** Whether it gives a list of tensors, as a macro and an op with several outputs do. */
+  givesList: boolean;
   params: Param[];
 }
 
@@ -73,23 +77,26 @@ function paramAt(at: Address): Param {
   };
 }
 
-const libraryOps = new Map<Address, Signature>();
+const signatures = new Map<Address, Signature>();
 
 export function signatureAt(address: Address): Signature {
-  const known = libraryOps.get(address);
+  const known = signatures.get(address);
   if (known) return known;
   const params: Param[] = [];
   for (let at = readAddress(address + OP.params); at && readAddress(at + PARAM.name); at += PARAM.bytes)
     params.push(paramAt(at));
+  const kind = CLASSES[readInt(address + OP.class)];
+  const form = FORMS[readInt(address + OP.form)];
   const signature = {
     address,
     name: readText(readAddress(address + OP.name)),
-    class: CLASSES[readInt(address + OP.class)],
+    class: kind,
+    form,
+    givesList: kind === 'macro' || form !== 'tensor',
     rule: readText(readAddress(address + OP.rule)),
     params: params.filter((param) => param.kind !== 'key'), // the engine supplies those
   };
-  // An op that is made at run time has no params, and its address is used again after it.
-  if (params.length) libraryOps.set(address, signature);
+  signatures.set(address, signature);
   return signature;
 }
 

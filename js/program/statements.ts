@@ -13,14 +13,14 @@ import {
 import type { Source } from '../errors.js';
 import { EXPR, STATEMENT } from '../layout.js';
 import { send } from '../mail.js';
+import { FORMS } from '../ops/signature.js';
 import { program as family } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
 import { withCaret } from './diagnostics.js';
 
 const link = /* @__PURE__ */ linker(family);
 
-// In the order of wg_form and wg_input_type.
-const FORMS = ['tensor', 'values and indices', 'pieces'] as const;
+// In the order of wg_input_type.
 const TYPES = ['float', 'int', 'bool'] as const;
 
 /** One `input` statement of a program. */

@@ -2,7 +2,7 @@
 import { callNow, describe } from '../checks.js';
 import { type Address, check, guard, wasm } from '../engine.js';
 import { fail } from '../errors.js';
-import { receive, send } from '../mail.js';
+import { receiveTensors, send } from '../mail.js';
 import { onYield } from '../on-yield.js';
 import { zerosLike } from '../ops/making.js';
 import { within } from '../owners.js';
@@ -14,21 +14,35 @@ import type { Surroundings } from './surroundings.js';
 import { vmap } from './vmap.js';
 
 /**
+ * What a custom op gives. Its rules get and give cotangents and tangents in the same form.
+ * @inline
+ */
+export type Outputs = Tensor | Tensor[];
+
+/**
  * Gives what the cotangent adds to the gradient of each input. `null` says that the rule leaves an input out.
  * @inline
  */
-export type Backward = (cotangent: Tensor, inputs: Tensor[], output: Tensor) => readonly (Tensor | number | null)[];
+export type Backward<Out extends Outputs = Tensor> = (
+  cotangent: Out,
+  inputs: Tensor[],
+  output: Out,
+) => readonly (Tensor | number | null)[];
 
 /**
  * Gives the tangent of the output, from one for each input.
  * @inline
  */
-export type Jvp = (tangents: Tensor[], inputs: Tensor[], output: Tensor) => Tensor | number;
+export type Jvp<Out extends Outputs = Tensor> = (
+  tangents: Tensor[],
+  inputs: Tensor[],
+  output: Out,
+) => Out extends Tensor ? Tensor | number : readonly (Tensor | number | null)[];
 
 export interface Rules {
   name: string;
-  backward?: Backward;
-  jvp?: Jvp;
+  backward?: Backward<Outputs>;
+  jvp?: Jvp<Outputs>;
   /** Where they were defined. */
   surroundings?: Surroundings;
 }
@@ -36,6 +50,8 @@ export interface Rules {
 interface Enrolment {
   rules: Rules | WeakRef<Rules>;
   surroundings: Surroundings | undefined;
+  /** Whether the op gave an array. */
+  isList: boolean;
 }
 
 const enrolled = new Map<number, Enrolment>();
@@ -50,10 +66,10 @@ const loosenRules = /* @__PURE__ */ onYield(() => {
 });
 
 /** Gives the rules a number. The engine says when it is done with it. */
-export function enrol(rules: Rules): number {
+export function enrol(rules: Rules, isList = false): number {
   do lastNumber = (lastNumber % (2 ** 31 - 1)) + 1;
   while (enrolled.has(lastNumber));
-  enrolled.set(lastNumber, { rules, surroundings: rules.surroundings });
+  enrolled.set(lastNumber, { rules, surroundings: rules.surroundings, isList });
   rules.surroundings?.retain();
   entrust(rules);
   loosenRules();
@@ -70,11 +86,11 @@ function sumTo(gradient: Tensor, { shape }: Tensor): Tensor {
 
 function runBackward(
   { name, backward }: Rules,
-  cotangent: Tensor,
+  cotangent: Outputs,
   inputs: Tensor[],
-  output: Tensor,
+  output: Outputs,
 ): (Tensor | null)[] {
-  const given: unknown = callNow(name, backward as Backward, cotangent, [...inputs], output);
+  const given: unknown = callNow(name, backward as Backward<Outputs>, cotangent, [...inputs], output);
   if (!Array.isArray(given) || given.length !== inputs.length) {
     return fail(
       'Argument',
@@ -93,64 +109,59 @@ function runBackward(
   });
 }
 
-function runJvp({ name, jvp }: Rules, tangents: Tensor[], inputs: Tensor[], output: Tensor): Tensor {
-  const given = callNow(name, jvp as Jvp, tangents, inputs, output);
-  return fitDirection(name, 'the tangent from jvp', given ?? undefined, output) as Tensor;
+function runJvp({ name, jvp }: Rules, tangents: Tensor[], inputs: Tensor[], output: Outputs): Tensor | Tensor[] {
+  const given: unknown = callNow(
+    name,
+    jvp as Jvp<Outputs>,
+    tangents,
+    [...inputs],
+    isTensor(output) ? output : [...output],
+  );
+  if (isTensor(output)) return fitDirection(name, 'the tangent from jvp', given ?? undefined, output) as Tensor;
+  if (!Array.isArray(given) || given.length !== output.length) {
+    const expected = `an array with an entry for each of the ${output.length} outputs`;
+    return fail('Argument', name, `jvp must return ${expected}, but gave ${describe(given)}`);
+  }
+  return output.map((y, j) => fitDirection(name, `the tangent of output ${j} from jvp`, given[j], y) ?? zerosLike(y));
 }
 
 /** The rules of the op that vmap makes of a custom one. */
 function forBatch(rules: Rules, axes: (0 | null)[]): Rules {
   return {
     ...rules,
-    backward: vmap((...args: Parameters<Backward>) => runBackward(rules, ...args), { inAxes: [0, axes, 0] }),
-    jvp: vmap((...args: Parameters<Jvp>) => runJvp(rules, ...args), { inAxes: [axes, axes, 0] }),
+    backward: vmap((...args: Parameters<Backward<Outputs>>) => runBackward(rules, ...args), { inAxes: [0, axes, 0] }),
+    jvp: vmap((...args: Parameters<Jvp<Outputs>>) => runJvp(rules, ...args), { inAxes: [axes, axes, 0] }),
   };
 }
 
 /** Runs `respond` on the rules and on the tensors that the engine posted. */
-const host = (number: number, respond: (rules: Rules, posted: (Tensor | null)[]) => number): number =>
+const host = (number: number, respond: (rules: Rules, isList: boolean, posted: (Tensor | null)[]) => number): number =>
   guard(() => {
-    const held = (enrolled.get(number) as Enrolment).rules;
+    const { rules: held, isList } = enrolled.get(number) as Enrolment;
     const rules = held instanceof WeakRef ? (held.deref() as Rules) : held;
-    return within(rules.name, () =>
-      respond(
-        rules,
-        receive().map((flow) => flow.value),
-      ),
-    );
+    return within(rules.name, () => respond(rules, isList, receiveTensors()));
   });
 
-function answer({ name }: Rules, list: Address, tensors: (Tensor | null)[]): number {
-  send(name, tensors);
-  return check(name, wasm.answer(list, tensors.length));
-}
-
 export const hostImports = {
-  backward: (number: number, list: Address): number =>
-    host(number, (rules, posted) => {
-      const inputs = posted as Tensor[];
-      const [output, cotangent] = inputs.splice(-2);
-      const run = () => runBackward(rules, cotangent, inputs, output);
-      return answer(rules, list, watchingReads(rules.name, { inputs, outputs: [output] }, run));
-    }),
-  jvp: (number: number, list: Address): number =>
-    host(number, (rules, posted) => {
-      const count = (posted.length - 1) / 2;
-      const inputs = posted.slice(0, count) as Tensor[];
-      const tangents = inputs.map((input, i) => posted[count + 1 + i] ?? zerosLike(input));
-      const output = posted[count] as Tensor;
-      const run = () => [runJvp(rules, tangents, inputs, output)];
-      return answer(rules, list, watchingReads(rules.name, { inputs, outputs: [output] }, run));
+  rule: (number: number, isForward: number, inputCount: number, answers: Address): number =>
+    host(number, (rules, isList, posted) => {
+      const inputs = posted.splice(0, inputCount) as Tensor[];
+      const outputs = posted.splice(0, isForward ? posted.length - inputCount : posted.length / 2) as Tensor[];
+      const directions = (isForward ? inputs : outputs).map((like, k) => posted[k] ?? zerosLike(like));
+      const inForm = (tensors: Tensor[]) => (isList ? [...tensors] : tensors[0]);
+      const given = watchingReads(rules.name, { inputs, outputs }, () =>
+        isForward
+          ? [runJvp(rules, directions, inputs, inForm(outputs))].flat()
+          : runBackward(rules, inForm(directions), inputs, inForm(outputs)),
+      );
+      send(rules.name, given);
+      return check(rules.name, wasm.answer(answers, given.length));
     }),
   batched: (number: number): number =>
-    host(number, (rules, posted) =>
-      enrol(
-        forBatch(
-          rules,
-          posted.map((input) => (input ? 0 : null)),
-        ),
-      ),
-    ),
+    host(number, (rules, isList, posted) => {
+      const axes = posted.map((input) => (input ? 0 : null));
+      return enrol(forBatch(rules, axes), isList);
+    }),
   forget: (number: number): void => {
     enrolled.get(number)?.surroundings?.release();
     enrolled.delete(number);

@@ -4,34 +4,25 @@ import { isFloat } from '../dtype.js';
 import { check, wasm } from '../engine.js';
 import { fail } from '../errors.js';
 import { fromData } from '../from-data.js';
-import { send } from '../mail.js';
+import { receiveTensors, send } from '../mail.js';
 import { within } from '../owners.js';
 import { fixInScope } from '../spill/sweep.js';
 import { Structure } from '../structure.js';
-import { addressOf, adopt, isTensor, share, type Tensor } from '../tensor.js';
-import { type Trace, withTrace } from '../trace.js';
+import { addressOf, isTensor, share, type Tensor } from '../tensor.js';
+import { withTrace } from '../trace.js';
 import { audited } from './anomaly.js';
-import { type Backward, enrol, type Jvp, type Rules } from './rules.js';
+import { type Backward, enrol, type Jvp, type Outputs, type Rules } from './rules.js';
 import { Surroundings } from './surroundings.js';
 
-/** Records `result`, which was computed under `capture` from the aliases of `inputs`, as one node. */
-function asOneNode(
-  capture: Trace,
-  result: Tensor,
-  rules?: Rules,
-  inputs: Tensor[] = [],
-  aliases: Tensor[] = [],
-): Tensor {
-  const { op, address } = capture;
-  send(op, [result, ...inputs, ...aliases], op);
-  return adopt(
-    check(op, wasm.subroutine(address, rules ? enrol(rules) : 0, !!rules?.backward, !!rules?.jvp, inputs.length)),
-  );
+/** Such a result stays off the node, whose outputs all require a gradient if one does, and have no values if one has none. */
+function isConstant(tensor: Tensor): boolean {
+  const address = addressOf('checkpoint', tensor);
+  return !wasm.is_tracked(address) && wasm.has_values(address) !== 0;
 }
 
 /**
- * Trades time for memory: `f` becomes one node for each tensor that it returns, which saves only what went in, closures
- * included. The backward pass computes the rest again, from the same values and random draws, and writes no state.
+ * Trades time for memory: `f` becomes one node, which saves only what went in, closures included.
+ * The backward pass computes the rest again, from the same values and random draws, and writes no state.
  */
 export function checkpoint<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: Args) => R,
@@ -47,21 +38,26 @@ export function checkpoint<Args extends unknown[] = Tensor[], R = Tensor>(
           'data',
           capture.run(() => f(...args)),
         );
-        return outputs.rebuild(outputs.tensors.map((output) => asOneNode(capture, output))) as R;
+        const values = outputs.tensors.map((tensor) => share(addressOf('checkpoint', tensor)));
+        const varying = values.filter((value) => !isConstant(value));
+        send('checkpoint', varying);
+        check('checkpoint', wasm.checkpoint(capture.address, varying.length));
+        const recorded = new Map(receiveTensors().map((output, j) => [varying[j], output]));
+        return outputs.rebuild(values.map((value) => recorded.get(value) ?? value)) as R;
       }),
     );
 }
 
 /** What `customOp` makes an op from. */
-export interface CustomOpDefinition {
+export interface CustomOpDefinition<Out extends Outputs = Tensor> {
   /** Shown on tapes and in errors. */
   name: string;
-  /** Computes the output. What it does is not differentiated, and it may read its inputs' values except under `vmap`. */
-  forward: (...inputs: Tensor[]) => Tensor;
+  /** Computes the output, or an array of them. What it does is not differentiated, and it may read its inputs' values except under `vmap`. */
+  forward: (...inputs: Tensor[]) => Out;
   /** The rule for reverse mode. Written with ops, it can be differentiated in its turn. */
-  backward?: Backward;
+  backward?: Backward<Out>;
   /** The rule for forward mode. */
-  jvp?: Jvp;
+  jvp?: Jvp<Out>;
 }
 
 /** Handles of the op's own on its operands. A number takes the dtype of the float tensors beside it. */
@@ -76,10 +72,10 @@ function inputsOf(name: string, args: readonly unknown[]): Tensor[] {
 }
 
 /** Makes an op with derivative rules of the caller's own. */
-export function customOp(
-  definition: CustomOpDefinition,
+export function customOp<Out extends Outputs = Tensor>(
+  definition: CustomOpDefinition<Out>,
   ...surplus: never[]
-): (...inputs: (Tensor | number)[]) => Tensor {
+): (...inputs: (Tensor | number)[]) => Out {
   checkNoMore('customOp', surplus);
   const {
     name: given = 'customOp',
@@ -88,10 +84,10 @@ export function customOp(
     ...rest
   } = checkOptions('customOp', definition, ['name', 'forward', 'backward', 'jvp']);
   const name = checkText('customOp', 'name', given) || 'customOp';
-  const forward = checkFunction('customOp', 'forward', rest.forward) as CustomOpDefinition['forward'];
+  const forward = checkFunction('customOp', 'forward', rest.forward) as CustomOpDefinition<Out>['forward'];
   if (backward !== undefined) checkFunction('customOp', 'backward', backward);
   if (jvp !== undefined) checkFunction('customOp', 'jvp', jvp);
-  const rules = { name, backward, jvp, surroundings: Surroundings.here() };
+  const rules = { name, backward, jvp, surroundings: Surroundings.here() } as Rules;
 
   return (...args) =>
     within(name, () => {
@@ -101,8 +97,15 @@ export function customOp(
       return withTrace(name, 'capture', (capture) => {
         // detectAnomaly judges the op by its output.
         const result = audited(false, () => capture.run(() => forward(...inputsOf(name, aliases))));
-        if (!isTensor(result)) fail('Argument', name, `forward must return a tensor, but gave ${describe(result)}`);
-        return asOneNode(capture, result, rules, inputs, aliases);
+        const isList = Array.isArray(result);
+        const results: unknown[] = isList ? Array.from(result) : [result];
+        if (!results.length || !results.every(isTensor))
+          fail('Argument', name, `forward must return a tensor or an array of them, but gave ${describe(result)}`);
+        send(name, [...results, ...inputs, ...aliases], name);
+        const number = enrol(rules, isList);
+        check(name, wasm.custom_op(capture.address, number, !!backward, !!jvp, inputs.length, results.length));
+        const outputs = receiveTensors();
+        return (isList ? outputs : outputs[0]) as Out;
       });
     });
 }

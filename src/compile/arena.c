@@ -10,11 +10,15 @@ static wg_buffer *root_of(const wg_plan *plan, const wg_tensor *t) {
   return buffer ? &plan->buffers.at[buffer->same_as] : NULL;
 }
 
-static int write_count(const wg_step *step) { return step->chain ? step->chain->count : 1; }
+static int write_count(const wg_step *step) {
+  return step->chain ? step->chain->count : wg_output_count(step->node);
+}
 
 // NULL for a member of a chain that is not stored.
 static wg_tensor *written_by(const wg_step *step, int m) {
-  return !step->chain ? step->node->out : step->chain->is_stored[m] ? step->chain->nodes[m]->out : NULL;
+  return !step->chain                ? wg_output(step->node, m)
+         : step->chain->is_stored[m] ? step->chain->nodes[m]->out
+                                     : NULL;
 }
 
 static bool can_fail(const wg_step *step) {

@@ -32,7 +32,7 @@ static void add_buffer(wg_plan *plan, wg_tensor *t, wg_buffer_kind kind, int ind
 }
 
 static void add_step(wg_plan *plan, wg_node *n) {
-  add_buffer(plan, n->out, WG_IN_ARENA, 0);
+  for (int j = 0; j < wg_output_count(n); j++) add_buffer(plan, wg_output(n, j), WG_IN_ARENA, 0);
   WG_PUSH(plan->steps, (wg_step){n});
 }
 
@@ -95,7 +95,9 @@ static void drop_dead_steps(wg_plan *plan) {
   int first = plan->steps.count;
   for (int at = plan->steps.count - 1; at >= 0; at--) {
     const wg_node *n = steps[at].node;
-    if (n->op->class != WG_EFFECT && !wg_buffer_of(plan, n->out)->readers) continue;
+    bool is_live = n->op->class == WG_EFFECT;
+    for (int j = 0; j < wg_output_count(n); j++) is_live |= wg_buffer_of(plan, wg_output(n, j))->readers > 0;
+    if (!is_live) continue;
     steps[--first] = steps[at];
     for (int i = 0; i < n->count; i++)
       if (wg_buffer_of(plan, n->in[i])) wg_buffer_of(plan, n->in[i])->readers++;

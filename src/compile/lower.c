@@ -27,7 +27,8 @@ static void merge_repeats(wg_plan *plan) {
     replace(&twins, &repeats, n->in, n->count);
     if (n->op == &wg_op_identity || n->op == &wg_op_write || n->op->class == WG_EFFECT) continue;
     wg_tensor *first = wg_first_result(&repeats, n);
-    if (first != n->out) wg_entry_set(wg_table_add(&twins, (uintptr_t)n->out), first);
+    for (int j = 0; j < wg_output_count(n) && first != n->out; j++)
+      wg_entry_set(wg_table_add(&twins, (uintptr_t)wg_output(n, j)), wg_output(first->node, j));
   }
   replace(&twins, &repeats, plan->results.at, plan->results.count);
   wg_table_free(&twins);

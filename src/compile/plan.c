@@ -112,7 +112,7 @@ static void run_chain(wg_chain *chain) {
 static void run_steps(const wg_plan *plan) {
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_step *step = &plan->steps.at[at];
-    wg_blamed = (step->node->origin ? step->node->origin : step->node)->op->name;
+    wg_blamed = wg_name_of(step->node->origin ? step->node->origin : step->node);
     if (step->chain)
       run_chain(step->chain);
     else

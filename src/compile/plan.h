@@ -44,23 +44,6 @@ typedef struct {
   bool is_skipped;
 } wg_step;
 
-#define WG_ARRAY(Item)   \
-  struct {               \
-    Item *at;            \
-    int count, capacity; \
-  }
-
-// Appends an item, or fails.
-#define WG_PUSH(array, ...)                                                                      \
-  do {                                                                                           \
-    void *room = wg_make_room((array).at, (array).count, &(array).capacity, sizeof *(array).at); \
-    if (!room) break;                                                                            \
-    (array).at = room;                                                                           \
-    (array).at[(array).count++] = __VA_ARGS__;                                                   \
-  } while (0)
-
-#define WG_FREE_ARRAY(array) wg_free((array).at, (array).capacity * sizeof *(array).at)
-
 typedef struct {
   // Its nodes are the kernels, and its placeholders point into the buffers. For each input, `values` has
   // the handle if it is state, and NULL if it is an argument or a random key.

@@ -38,11 +38,12 @@ static void say_tensor(const printer *p, const wg_tensor *t) {
 }
 
 static void say_node(const printer *p, const char *indent, const wg_node *n, const wg_node *finish) {
-  bool is_effect = n->op->class == WG_EFFECT;
+  int outputs = n->op->class == WG_EFFECT ? 0 : wg_output_count(n);
   p->write(indent);
-  if (!is_effect) {
-    say_tensor(p, n->out);
-    say(p, ": %s%s = ", wg_dtype_name(n->out->dtype), wg_show(n->out->shape));
+  for (int j = 0; j < outputs; j++) {
+    const wg_tensor *out = wg_output(n, j);
+    say_tensor(p, out);
+    say(p, ": %s%s%s", wg_dtype_name(out->dtype), wg_show(out->shape), j + 1 < outputs ? ", " : " = ");
   }
   say(p, "%s(", n->op->name);
   for (int i = 0, said = 0; i < n->count; i++) {

@@ -63,7 +63,7 @@ void wg_recompute(wg_plan *plan) {
   memcpy(steps, plan->steps.at, count * sizeof(wg_step));
   for (int at = 0; at < count; at++) {
     wg_node *n = steps[at].node;
-    *history_of(&p, n->out) = (history){n, at, at};
+    for (int j = 0; j < wg_output_count(n); j++) *history_of(&p, wg_output(n, j)) = (history){n, at, at};
     for (int i = 0; i < n->count; i++)
       if (history_of(&p, n->in[i])) history_of(&p, n->in[i])->last_read = at;
   }

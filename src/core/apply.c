@@ -4,28 +4,31 @@
 
 #include <string.h>
 
-enum { MOST_DENSE_INPUTS = 4 };
-
 static void run_kernel(const wg_node *n) {
   wg_node dense = *n;
-  wg_tensor *in[MOST_DENSE_INPUTS];
+  wg_tensor *few[4];
   if (n->op->dense) {
-    for (int i = 0; i < n->count; i++) in[i] = n->in[i] ? wg_dense(n->in[i]) : NULL;
-    dense.in = in;
+    dense.in = n->count <= 4 ? few : wg_scratch(n->count, sizeof(wg_tensor *));
+    for (int i = 0; dense.in && i < n->count; i++) dense.in[i] = n->in[i] ? wg_dense(n->in[i]) : NULL;
   }
   if (!wg_failed()) wg_run_timed(&dense);
 }
 
-static void evaluate_primitive(wg_node *n, wg_dtype dtype, uint32_t stage) {
-  const wg_op *op = n->op;
-  wg_tensor *out = n->out = wg_blank();
-  if (wg_failed()) return;
-  out->dtype = op->types & WG_COMPARE                       ? WG_BOOL
-               : op->types & WG_WIDEN && wg_is_whole(dtype) ? WG_INT32
-                                                            : dtype;
+// An output as `infer` expects to find it.
+static wg_tensor *blank_output(const wg_node *n, wg_dtype dtype, uint32_t stage) {
+  wg_tensor *out = wg_blank();
+  if (wg_failed()) return out;
+  unsigned types = n->op->types;
+  out->dtype = types & WG_COMPARE ? WG_BOOL : types & WG_WIDEN && wg_is_whole(dtype) ? WG_INT32 : dtype;
   out->stage = stage;
   if (n->count) out->shape = n->in[0]->shape;
-  if (!op->infer(n) || wg_failed() || !wg_lay_out(out) || stage) return;
+  return out;
+}
+
+static void evaluate_primitive(wg_node *n, wg_dtype dtype, uint32_t stage) {
+  const wg_op *op = n->op;
+  wg_tensor *out = n->out = blank_output(n, dtype, stage);
+  if (wg_failed() || !op->infer(n) || wg_failed() || !wg_lay_out(out) || stage) return;
   if (op->view) {
     out->data = n->in[0]->data;
     if (op->view(n)) {
@@ -42,22 +45,28 @@ static wg_tensor *output_from(const wg_tensor *value, uint32_t stage) {
 }
 
 // A composite is one node: its steps are neither recorded nor audited.
-static void evaluate_composite(wg_node *n, uint32_t stage) {
+static wg_context enter_composite(void) {
   wg_context outer = wg_now;
   wg_now.floor = wg_depth();
   wg_now.audit = NULL;
+  return outer;
+}
+
+static void evaluate_composite(wg_node *n, uint32_t stage) {
+  wg_context outer = enter_composite();
   n->out = output_from(n->op->decompose(n), stage);
   wg_now = outer;
 }
 
 // A rule is judged by its result too, in the sweep.
 static void audit(const wg_node *n) {
-  if (wg_now.audit && !wg_now.by_rule && !wg_failed()) wg_now.audit(n, n->out, NULL);
+  if (!wg_now.audit || wg_now.by_rule) return;
+  for (int j = 0; j < wg_output_count(n) && !wg_failed(); j++) wg_now.audit(n, wg_output(n, j), NULL);
 }
 
 // A path that no tape saw leaves this trace, so that an optimizer can say why a parameter had no gradient.
 static bool comes_from_parameters(const wg_node *n) {
-  if (wg_now.by_rule || !wg_is_float(n->out->dtype) || wg_cuts_paths(n->op)) return false;
+  if (wg_now.by_rule || wg_cuts_paths(n->op)) return false;
   for (int i = 0; i < n->count; i++)
     if (n->in[i] && (n->in[i]->from_parameters || (n->in[i]->version && n->in[i]->requires_grad)))
       return true;
@@ -65,7 +74,9 @@ static bool comes_from_parameters(const wg_node *n) {
 }
 
 static void record(const wg_node *n) {
-  n->out->from_parameters = comes_from_parameters(n);
+  if (comes_from_parameters(n))
+    for (int j = 0; j < wg_output_count(n); j++)
+      wg_output(n, j)->from_parameters = wg_is_float(wg_output(n, j)->dtype);
   wg_record(n);
 }
 
@@ -98,9 +109,78 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
   return wg_drain(mark, wg_failed() ? &wg_poison : n.out);
 }
 
-wg_tensor *wg_apply_known(const wg_op *op, wg_tensor **in, int count, const wg_tensor *value) {
-  wg_node n = {.op = op, .count = count, .in = in, .out = output_from(value, wg_stage_of(in, count))};
+// ---- The same for several outputs ----
+
+static void set_outputs(wg_node *n, const wg_list *results) {
+  if (wg_failed()) return;
+  n->out = results->at[0];
+  n->outs = results->at;
+  n->out_count = results->count;
+}
+
+static void evaluate_primitives(wg_node *n, wg_dtype dtype, uint32_t stage, wg_list *results) {
+  for (int j = 0; j < n->op->outputs; j++) wg_list_push(results, blank_output(n, dtype, stage));
+  set_outputs(n, results);
+  if (wg_failed() || !n->op->infer(n)) return;
+  for (int j = 0; j < results->count && !wg_failed(); j++)
+    if (wg_lay_out(results->at[j]) && !stage) wg_back(results->at[j]);
+  if (!stage) run_kernel(n);
+}
+
+static void adopt_values(wg_node *n, uint32_t stage, wg_list *results) {
+  for (int j = 0; j < results->count && !wg_failed(); j++) {
+    wg_tensor *value = results->at[j];
+    results->at[j] = wg_retain(output_from(value, stage));
+    wg_release(value);
+  }
+  set_outputs(n, results);
+}
+
+static void evaluate_composites(wg_node *n, uint32_t stage, wg_list *results) {
+  wg_context outer = enter_composite();
+  n->op->decompose_all(n, results);
+  adopt_values(n, stage, results);
+  wg_now = outer;
+}
+
+void wg_apply_all(const wg_op *op, wg_tensor **in, int count, const void *attrs, wg_list *results) {
+  if (wg_failed()) return;
+  if (op->form == WG_ONE && op->class != WG_MACRO) {
+    wg_list_push(results, wg_apply(op, in, count, attrs));
+    return;
+  }
+  _Alignas(double) char own_attrs[WG_MAX_ATTRS_BYTES];
+  if (op->attrs_bytes) memcpy(own_attrs, attrs, op->attrs_bytes);
+  wg_node n = {.op = op, .count = count, .in = in, .attrs = own_attrs};
+  wg_mark mark = wg_mark_temporaries();
+  const char *outer = wg_blamed;
+  if (!outer) wg_blamed = wg_name_of(&n);
+
+  bool is_macro = op->class == WG_MACRO;
+  wg_dtype dtype = is_macro ? WG_BOOL : wg_conform(&n);
+  uint32_t stage = is_macro ? 0 : wg_stage_of(in, count);
+  bool is_inlined = is_macro || (op->infer ? wg_now.spells_out && op->decompose_all : wg_now.inlines);
+  bool is_timed = wg_profiler && !stage && !is_inlined;
+  if (is_timed) wg_begin_span();
+  if (!wg_failed()) {
+    if (is_inlined)
+      op->decompose_all(&n, results);
+    else if (op->infer)
+      evaluate_primitives(&n, dtype, stage, results);
+    else
+      evaluate_composites(&n, stage, results);
+  }
+  if (is_timed) wg_end_span(wg_name_of(&n));
+  if (!wg_failed() && !is_inlined) record(&n);
+
+  wg_blamed = outer;
+  if (!is_inlined) audit(&n);
+  wg_drain(mark, NULL);
+}
+
+void wg_apply_known(const wg_op *op, wg_tensor **in, int count, void *attrs, wg_list *results) {
+  wg_node n = {.op = op, .count = count, .in = in, .attrs = attrs};
+  adopt_values(&n, wg_stage_of(in, count), results);
   if (!wg_failed()) record(&n);
   audit(&n);
-  return wg_failed() ? &wg_poison : n.out;
 }

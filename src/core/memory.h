@@ -34,5 +34,22 @@ void wg_free(void *block, size_t bytes);
 // replaces it. On failure it gives NULL, and `items` stays as it was.
 void *wg_make_room(void *items, int count, int *capacity, size_t item_bytes);
 
+#define WG_ARRAY(Item)   \
+  struct {               \
+    Item *at;            \
+    int count, capacity; \
+  }
+
+// Appends an item, or fails.
+#define WG_PUSH(array, ...)                                                                      \
+  do {                                                                                           \
+    void *room = wg_make_room((array).at, (array).count, &(array).capacity, sizeof *(array).at); \
+    if (!room) break;                                                                            \
+    (array).at = room;                                                                           \
+    (array).at[(array).count++] = __VA_ARGS__;                                                   \
+  } while (0)
+
+#define WG_FREE_ARRAY(array) wg_free((array).at, (array).capacity * sizeof *(array).at)
+
 char *wg_copy_text(const char *text);
 void wg_free_text(char *text);

@@ -1,5 +1,7 @@
 #include "core/op.h"
 
+#include "core/subroutine.h"
+
 #include <assert.h>
 
 static const wg_op *first_op;
@@ -22,12 +24,9 @@ void wg_register(wg_op *op) {
   first_op = op;
 }
 
-void wg_retain_op(const wg_op *op) {
-  if (op->destroy) ((wg_op *)op)->refs++;
-}
-
-void wg_release_op(const wg_op *op) {
-  if (op->destroy && --((wg_op *)op)->refs == 0) op->destroy((wg_op *)op);
+const char *wg_name_of(const wg_node *n) {
+  const char *own = n->op->subroutines ? wg_subroutine_of(n, 0)->name : NULL;
+  return own ? own : n->op->name;
 }
 
 wg_tensor *wg_first_input(const wg_node *n) { return n->in[0]; }
@@ -44,7 +43,7 @@ wg_tensor *wg_first_input_jvp(const wg_node *n, wg_tensor **tangents) {
 
 wg_tensor *wg_first_input_batch(const wg_node *n, wg_tensor **in, int32_t size) {
   (void)size;
-  return wg_apply(n->op, in, n->count, NULL);
+  return wg_apply(n->op, in, n->count, n->attrs);
 }
 
 // A count of bools always fits int32.

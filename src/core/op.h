@@ -11,9 +11,11 @@ typedef struct wg_op wg_op;
 struct wg_node {
   const wg_op *op;
   int count;
-  wg_tensor **in; // NULL where an optional operand was not given
-  void *attrs;    // the op's own struct
-  wg_tensor *out;
+  wg_tensor **in;   // NULL where an optional operand was not given
+  void *attrs;      // the op's own struct
+  wg_tensor *out;   // the output, or the first of them
+  wg_tensor **outs; // all of them, if the op gives several; else NULL
+  int out_count;
   wg_node *origin;  // in a derivative, the forward node whose rule made this one
   wg_source source; // what it was written as; in a derivative, what its origin was
   int refs;
@@ -22,6 +24,9 @@ struct wg_node {
   bool by_rule;          // a step inside a derivative rule, which never causes a refusal
   uint8_t default_dtype; // as it was then, which holds for its replays and its rules too
 };
+
+static inline int wg_output_count(const wg_node *n) { return n->outs ? n->out_count : 1; }
+static inline wg_tensor *wg_output(const wg_node *n, int j) { return n->outs ? n->outs[j] : n->out; }
 
 // How a derivative stands at one tensor. When paths meet, the later status in this list wins.
 typedef enum {
@@ -38,6 +43,14 @@ typedef struct {
   const char *op, *why; // the obstacle
   wg_source source;     // and where it stands
 } wg_flow;
+
+// What an op itself has against a path through one of its inputs. WG_UNREACHED stands for nothing.
+typedef struct {
+  wg_status status;
+  const char *why;
+} wg_obstacle;
+
+typedef enum { WG_REVERSE, WG_FORWARD } wg_mode;
 
 // ---- Signatures. JS reads them to marshal a call, so each argument is described once. ----
 
@@ -130,6 +143,14 @@ typedef enum {
   WG_CUSTOM,    // its rules are the caller's
 } wg_class;
 
+// What an op gives: a tensor, or several as a named pair or as a list.
+typedef enum { WG_ONE, WG_VALUES_AND_INDICES, WG_PIECES } wg_form;
+
+// The elements start, start + step, ... along one dim.
+typedef struct {
+  int32_t dim, start, step, count;
+} wg_part;
+
 // `g` times the partial derivative by input i, or the transpose's work on `g`.
 typedef wg_tensor *wg_rule(const wg_node *n, int i, wg_tensor *g);
 
@@ -138,22 +159,21 @@ struct wg_op {
   const char *rule; // the derivative in words: g is the cotangent, y the output
   wg_class class;
   const wg_param *params;
+  wg_form form;
+  int outputs;     // how many its kernel fills, if that is not one
+  int subroutines; // how many pointers to a wg_subroutine its attributes start with
   unsigned types;
-  unsigned left_out; // bit i: the rule leaves float input i out
-  int ruled_inputs;  // where there is an `obstacle`, it stops each path through the inputs from here on
-  struct {
-    wg_status status;
-    const char *why;
-  } obstacle;
+  wg_obstacle (*obstacle)(const wg_node *n, int i, wg_mode mode);
 
-  // The value. `infer` checks the operands and sets the shape and dtype of n->out, which start as the
+  // The value. `infer` checks the operands and sets the shape and dtype of each output, which start as the
   // first input's shape and the common dtype. It may put n->attrs in a normal form. Then `view`
-  // points n->out into input 0 if it can, or else `kernel` fills it.
+  // points n->out into input 0 if it can, or else `kernel` fills the outputs.
   bool (*infer)(wg_node *n);
   bool (*view)(const wg_node *n);
   void (*kernel)(const wg_node *n);
-  bool dense;        // the kernel is handed row-major inputs
-  const void *loops; // for a kernel that several ops share
+  bool dense;            // the kernel is handed row-major inputs
+  wg_loop *const *loops; // of an element-wise op, by dtype
+  int variant;           // which of the ops that share these functions it is
 
   // What the compiler and the profiler need to know of the kernel.
   wg_loop *(*loop)(const wg_node *n); // it is this loop, over the broadcast inputs
@@ -164,27 +184,30 @@ struct wg_op {
 
   // The op in terms of others. It gives the value where there is no `infer`, and every rule that is NULL.
   wg_tensor *(*decompose)(const wg_node *n);
-  void (*expand)(const wg_node *n, wg_list *results); // for a macro
-  bool (*draws)(const void *attrs);                   // whether a WG_KEY is needed; always, if this is NULL
+  void (*decompose_all)(const wg_node *n, wg_list *results); // for several outputs, and for a macro
+  bool (*draws)(const void *attrs); // whether a WG_KEY is needed; always, if this is NULL
 
   // The rules, written as ops. A cotangent may come back broadcast; the sweep sums it to shape.
   wg_rule *partial; // what an element-wise op's or a reduction's vjp and jvp are made from
   wg_rule *vjp;
-  void (*vjp_all)(const wg_node *n, wg_tensor *g, wg_flow *shares);
   wg_tensor *(*jvp)(const wg_node *n, wg_tensor **tangents); // a NULL tangent is zero
+
+  // The same from all the outputs to all the inputs at once, and back. A NULL cotangent is zero.
+  void (*vjp_all)(const wg_node *n, wg_tensor **g, wg_flow *shares);
+  void (*jvp_all)(const wg_node *n, wg_tensor **tangents, wg_list *results);
+
+  // For an op that only takes a part of its input. The sweep puts many such cotangents in place at once.
+  wg_part (*part)(const wg_node *n);
 
   // The op on `in`, where some inputs have one more dimension than in `n`: a leading batch of `size`.
   wg_tensor *(*batch)(const wg_node *n, wg_tensor **in, int32_t size);
+  void (*batch_all)(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results);
 
   // Worked out from `params` by wg_register.
   size_t attrs_bytes;
   unsigned positions, masks, as_is; // bit i: input i is of that kind
   bool takes_key;
   const wg_op *next;
-
-  // For an op that is made at run time, and lives as long as its nodes.
-  void (*destroy)(wg_op *op);
-  int refs;
 };
 
 static inline bool wg_cuts_paths(const wg_op *op) {
@@ -195,8 +218,9 @@ enum { WG_MAX_ATTRS_BYTES = 192 };
 
 void wg_register(wg_op *op);
 const wg_op *wg_first_op(void);
-void wg_retain_op(const wg_op *op);
-void wg_release_op(const wg_op *op);
+
+// What a node goes by in errors and on tapes: its op's name, or that of the caller's function.
+const char *wg_name_of(const wg_node *n);
 
 // Defines wg_op_<id>, and makes it known by name.
 #define WG_OP(id, ...)                           \
@@ -209,9 +233,9 @@ wg_tensor *wg_first_input_vjp(const wg_node *n, int i, wg_tensor *g);
 wg_tensor *wg_first_input_jvp(const wg_node *n, wg_tensor **tangents);
 wg_tensor *wg_first_input_batch(const wg_node *n, wg_tensor **in, int32_t size);
 
-#define WG_PASSES_FIRST_INPUT                                                                    \
-  .class = WG_LINEAR, .ruled_inputs = 1, .decompose = wg_first_input, .vjp = wg_first_input_vjp, \
-  .jvp = wg_first_input_jvp, .batch = wg_first_input_batch
+#define WG_PASSES_FIRST_INPUT                                                                            \
+  .class = WG_LINEAR, .decompose = wg_first_input, .vjp = wg_first_input_vjp, .jvp = wg_first_input_jvp, \
+  .batch = wg_first_input_batch
 
 // Checks and converts the operands, computes the result unless one is a placeholder, and records the
 // node on the open traces. It may overwrite `in`.
@@ -221,8 +245,11 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
   wg_apply(&wg_op_##id, (wg_tensor *[]){__VA_ARGS__}, \
            sizeof((wg_tensor *[]){__VA_ARGS__}) / sizeof(wg_tensor *), attrs)
 
-// Records a node whose value is already known.
-wg_tensor *wg_apply_known(const wg_op *op, wg_tensor **in, int count, const wg_tensor *value);
+// The same for any op, a macro too. Its outputs go into `results`, which must be empty.
+void wg_apply_all(const wg_op *op, wg_tensor **in, int count, const void *attrs, wg_list *results);
+
+// Records a node whose values are known already. `results` holds them, and then the node's own outputs.
+void wg_apply_known(const wg_op *op, wg_tensor **in, int count, void *attrs, wg_list *results);
 
 // Brings the inputs to the dtypes that the op works in, and gives the common one.
 wg_dtype wg_conform(wg_node *n);

@@ -102,7 +102,7 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
 }
 
 wg_dtype wg_conform(wg_node *n) {
-  if (!n->op->params) return WG_FLOAT32; // an op made at run time takes its inputs as they are
+  if (!n->op->params) return WG_FLOAT32; // an op that callers cannot name takes its inputs as they are
   wg_dtype common = promoted(n);
   unsigned types = n->op->types;
   if ((types & WG_FLOAT_ONLY && !wg_is_float(common)) || (types & WG_NO_BOOL && common == WG_BOOL))

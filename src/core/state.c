@@ -122,13 +122,17 @@ static wg_tensor *next_value(wg_tensor *state, wg_tensor *value) {
 
 // ---- Writes ----
 
-const wg_op wg_op_assign = {
-    .name = "assign",
-    WG_PASSES_FIRST_INPUT,
-    .obstacle = {WG_BLOCKED,
-                 "the parameter is overwritten by a value that was not computed from it, so do that "
-                 "before the differentiated function runs"},
-    .rule = "the new value gets g, and the old one nothing"};
+static wg_obstacle assign_obstacle(const wg_node *n, int i, wg_mode mode) {
+  (void)n, (void)mode;
+  return (wg_obstacle){i ? WG_BLOCKED : WG_UNREACHED,
+                       "the parameter is overwritten by a value that was not computed from it, so do that "
+                       "before the differentiated function runs"};
+}
+
+const wg_op wg_op_assign = {.name = "assign",
+                            WG_PASSES_FIRST_INPUT,
+                            .obstacle = assign_obstacle,
+                            .rule = "the new value gets g, and the old one nothing"};
 
 // The state's next value. A gradient passes through it if the state is a parameter that a tape follows.
 static wg_tensor *assigned(wg_tensor *state, wg_tensor *value) {

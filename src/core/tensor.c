@@ -221,3 +221,10 @@ void wg_list_free(wg_list *list) {
   wg_free(list->at, list->capacity * sizeof(wg_tensor *));
   *list = (wg_list){0};
 }
+
+wg_tensor **wg_list_take(wg_list *list) {
+  wg_tensor **taken = wg_scratch(list->count, sizeof(wg_tensor *));
+  for (int i = 0; taken && i < list->count; i++) taken[i] = wg_borrow(list->at[i]);
+  wg_list_free(list);
+  return taken;
+}

@@ -102,3 +102,6 @@ typedef struct {
 
 void wg_list_push(wg_list *list, wg_tensor *t);
 void wg_list_free(wg_list *list);
+
+// Frees the list, and gives its tensors as a temporary array of temporaries; NULL on failure.
+wg_tensor **wg_list_take(wg_list *list);

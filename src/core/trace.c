@@ -1,5 +1,7 @@
 #include "core/trace.h"
 
+#include "core/subroutine.h"
+
 #include <string.h>
 
 wg_context wg_now = {.default_dtype = WG_FLOAT32};
@@ -8,12 +10,12 @@ wg_trace *wg_compiling;
 static wg_trace *stack[WG_MAX_DEPTH];
 static int depth;
 
-// ---- Nodes: one block each, laid out as the struct, the attributes, the inputs. ----
+// ---- Nodes: one block each, laid out as the struct, the attributes, the inputs, the outputs. ----
 
 static size_t aligned(size_t bytes) { return (bytes + 7) / 8 * 8; }
 
 static size_t node_bytes(const wg_node *n) {
-  return aligned(sizeof *n) + aligned(n->op->attrs_bytes) + n->count * sizeof(wg_tensor *);
+  return aligned(sizeof *n) + aligned(n->op->attrs_bytes) + (n->count + n->out_count) * sizeof(wg_tensor *);
 }
 
 wg_node *wg_node_copy(const wg_node *n) {
@@ -25,8 +27,9 @@ wg_node *wg_node_copy(const wg_node *n) {
   node->in = (wg_tensor **)((char *)node->attrs + aligned(n->op->attrs_bytes));
   if (n->op->attrs_bytes) memcpy(node->attrs, n->attrs, n->op->attrs_bytes);
   for (int i = 0; i < n->count; i++) node->in[i] = wg_retain(n->in[i]);
-  wg_retain(n->out)->node = node;
-  wg_retain_op(n->op);
+  if (n->outs) node->outs = memcpy(node->in + n->count, n->outs, n->out_count * sizeof(wg_tensor *));
+  for (int j = 0; j < wg_output_count(n); j++) wg_retain(wg_output(n, j))->node = node;
+  for (int k = 0; k < n->op->subroutines; k++) wg_subroutine_of(n, k)->refs++;
   if (n->origin) n->origin->refs++;
   return node;
 }
@@ -34,12 +37,14 @@ wg_node *wg_node_copy(const wg_node *n) {
 void wg_node_release(wg_node *node) {
   while (node && --node->refs == 0) {
     wg_node *origin = node->origin;
-    const wg_op *op = node->op;
-    if (node->out->node == node) node->out->node = NULL;
-    wg_release(node->out);
+    for (int j = 0; j < wg_output_count(node); j++) {
+      wg_tensor *out = wg_output(node, j);
+      if (out->node == node) out->node = NULL;
+      wg_release(out);
+    }
     for (int i = 0; i < node->count; i++) wg_release(node->in[i]);
+    for (int k = 0; k < node->op->subroutines; k++) wg_subroutine_release(wg_subroutine_of(node, k));
     wg_free(node, node_bytes(node));
-    wg_release_op(op);
     node = origin;
   }
 }

@@ -32,8 +32,8 @@ typedef struct {
   // float64.
   bool widens;
   bool by_rule;
-  bool inlines; // a composite without a kernel is recorded as its steps
-  bool unpacks; // a rule that packs its gradients into one tensor gives way to the op's decomposition
+  bool inlines;    // a composite without a kernel is recorded as its steps
+  bool spells_out; // so is a fused kernel with several outputs, for a program that people will read
   // Set by detectAnomaly: judges `result`, which came from the node's inputs and, in a rule, from `g`.
   void (*audit)(const wg_node *n, wg_tensor *result, wg_tensor *g);
 } wg_context;

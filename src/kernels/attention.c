@@ -7,7 +7,7 @@
 
 typedef struct {
   wg_attention of;
-  void *out;
+  void *out, *dk, *dv; // `out` is y, or in the backward pass dq
   wg_strided g;
 } job;
 
@@ -47,7 +47,7 @@ static int32_t keys_seen(const head *h, int32_t end) {
 enum {
   FORWARD_KEYS = 256,    // whose scores stay in the L1 cache
   FORWARD_QUERIES = 128, // of one chunk
-  BACKWARD_KEYS = 1024,  // whose scores and their slopes fill the scratch
+  BACKWARD_KEYS = 1024,  // whose scores and their gradients fill the scratch
   DEPTH = 64,
 };
 
@@ -63,7 +63,7 @@ void wg_attend(const wg_attention *attention, void *y) {
   wg_parallel(FOR_DTYPE(attention->q.dtype, attend), &(job){*attention, y}, chunks, flops_in(attention));
 }
 
-void wg_attend_slopes(const wg_attention *attention, void *slopes, wg_strided g) {
-  wg_parallel(FOR_DTYPE(g.dtype, slopes), &(job){*attention, slopes, g}, attention->batch * attention->heads,
-              2.5 * flops_in(attention));
+void wg_attend_backward(const wg_attention *attention, void *dq, void *dk, void *dv, wg_strided g) {
+  wg_parallel(FOR_DTYPE(g.dtype, backward), &(job){*attention, dq, dk, dv, g},
+              attention->batch * attention->heads, 2.5 * flops_in(attention));
 }

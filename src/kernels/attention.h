@@ -23,5 +23,5 @@ typedef struct {
 
 void wg_attend(const wg_attention *attention, void *y);
 
-// The gradients of q, k and v, one after the other, where g is that of y.
-void wg_attend_slopes(const wg_attention *attention, void *slopes, wg_strided g);
+// The gradients of q, k and v, where g is that of y.
+void wg_attend_backward(const wg_attention *attention, void *dq, void *dk, void *dv, wg_strided g);

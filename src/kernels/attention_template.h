@@ -235,17 +235,14 @@ WG_OUTLINE void TYPED(spread)(const head *h, wg_matrix out, int32_t features, in
   }
 }
 
-static void TYPED(slopes)(void *context, int32_t index) {
+static void TYPED(backward)(void *context, int32_t index) {
   const job *work = context;
   const wg_attention *of = &work->of;
   head h = head_of(of, index);
-  ptrdiff_t all_features = (ptrdiff_t)of->batch * of->heads * of->features;
-  real *all_dq = work->out, *all_dk = all_dq + all_features * of->queries,
-       *all_dv = all_dk + all_features * of->keys;
   wg_matrix g = head_in(of, work->g, index),
-            dq = head_in_result(of, all_dq, of->queries, of->features, index),
-            dk = head_in_result(of, all_dk, of->keys, of->features, index),
-            dv = head_in_result(of, all_dv, of->keys, of->values, index), zeros = {&(real){0}, 0, 0};
+            dq = head_in_result(of, work->out, of->queries, of->features, index),
+            dk = head_in_result(of, work->dk, of->keys, of->features, index),
+            dv = head_in_result(of, work->dv, of->keys, of->values, index), zeros = {&(real){0}, 0, 0};
   h.skips = h.skips && wg_all_finite(DTYPE, of->queries, of->features, h.q) &&
             wg_all_finite(DTYPE, of->keys, of->features, h.k) &&
             wg_all_finite(DTYPE, of->queries, of->values, g);

@@ -7,8 +7,8 @@ typedef struct {
   wg_norm_shape shape;
   void *out;
   const void *x, *w, *b, *g;
-  void *affine_slopes; // those of w, then those of b
-  const wg_partials *partials;
+  void *dw, *db;
+  const wg_partials *partials; // of dw, and of db
 } job;
 
 // So many elements are summed in their own type. The totals of these blocks are summed in double.
@@ -28,29 +28,33 @@ void wg_standardise(const wg_norm_shape *shape, void *y, const void *x, const vo
 }
 
 // Rows share their weights, so each part of them has sums of its own.
-static void slopes_of_part(void *context, int32_t part) {
+static void backward_of_part(void *context, int32_t part) {
   job work = *(const job *)context;
   int32_t parts = work.partials->parts, first = wg_part_start(part, parts, work.shape.sets);
-  work.affine_slopes = wg_partial(work.partials, part);
-  memset(work.affine_slopes, 0, wg_itemsize(work.shape.dtype) * work.partials->length);
-  FOR_DTYPE(work.shape.dtype, slopes)(&work, first, wg_part_start(part + 1, parts, work.shape.sets) - first);
+  size_t bytes = wg_itemsize(work.shape.dtype) * work.shape.length;
+  work.dw = memset(wg_partial(&work.partials[0], part), 0, bytes);
+  work.db = memset(wg_partial(&work.partials[1], part), 0, bytes);
+  FOR_DTYPE(work.shape.dtype, backward)
+  (&work, first, wg_part_start(part + 1, parts, work.shape.sets) - first);
 }
 
-void wg_standardise_slopes(const wg_norm_shape *shape, void *slopes, const void *x, const void *w,
-                           const void *g) {
+void wg_standardise_backward(const wg_norm_shape *shape, void *dx, void *dw, void *db, const void *x,
+                             const void *w, const void *g) {
   wg_dtype dtype = shape->dtype;
-  int32_t affine = 2 * (shape->by_set ? shape->sets : shape->length);
   double elements = elements_in(shape), cost = elements * 6 * WG_ELEMENT_WORK;
-  job work = {*shape, slopes, x, w, NULL, g, element_at(slopes, dtype, (ptrdiff_t)elements)};
+  job work = {*shape, dx, x, w, NULL, g, dw, db};
   if (elements == 0) {
-    memset(slopes, 0, wg_itemsize(dtype) * affine);
+    size_t bytes = wg_itemsize(dtype) * (shape->by_set ? shape->sets : shape->length);
+    memset(dw, 0, bytes);
+    memset(db, 0, bytes);
   } else if (shape->by_set) {
-    wg_parallel_ranges(FOR_DTYPE(dtype, slopes), &work, shape->sets, cost);
+    wg_parallel_ranges(FOR_DTYPE(dtype, backward), &work, shape->sets, cost);
   } else {
-    wg_partials partials;
-    wg_start_partials(&partials, dtype, work.affine_slopes, affine, shape->sets);
-    work.partials = &partials;
-    wg_parallel(slopes_of_part, &work, partials.parts, cost);
-    wg_finish_partials(&partials);
+    wg_partials partials[2];
+    for (int k = 0; k < 2; k++)
+      wg_start_partials(&partials[k], dtype, k ? db : dw, shape->length, shape->sets);
+    work.partials = partials;
+    wg_parallel(backward_of_part, &work, partials->parts, cost);
+    for (int k = 0; k < 2; k++) wg_finish_partials(&partials[k]);
   }
 }

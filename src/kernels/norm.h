@@ -16,6 +16,6 @@ typedef struct {
 // y = z * w + b
 void wg_standardise(const wg_norm_shape *shape, void *y, const void *x, const void *w, const void *b);
 
-// The gradients of x, w and b, one after the other, where g is that of y.
-void wg_standardise_slopes(const wg_norm_shape *shape, void *slopes, const void *x, const void *w,
-                           const void *g);
+// The gradients of x, w and b, where g is that of y.
+void wg_standardise_backward(const wg_norm_shape *shape, void *dx, void *dw, void *db, const void *x,
+                             const void *w, const void *g);

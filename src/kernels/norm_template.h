@@ -74,11 +74,11 @@ static void TYPED(standardise)(void *context, int32_t first_set, int32_t sets) {
 }
 
 // dx = (h - mean(h) - z * mean(h * z)) * scale, where h = g * w. The weight of a whole set joins the scale.
-static void TYPED(slopes)(void *context, int32_t first_set, int32_t sets) {
+static void TYPED(backward)(void *context, int32_t first_set, int32_t sets) {
   const job *work = context;
   wg_norm_shape shape = work->shape;
   const real *x = work->x, *w = work->w, *g = work->g;
-  real *dx = work->out, *dw = work->affine_slopes, *db = dw + (shape.by_set ? shape.sets : shape.length);
+  real *dx = work->out, *dw = work->dw, *db = work->db;
   double share = 1 / ((double)shape.runs * shape.length);
   for (int32_t set = first_set; set < first_set + sets; set++) {
     TYPED(moments) m = TYPED(moments_of)(work, set);

@@ -23,7 +23,7 @@ WG_ELEMENTWISE_OP(relu, WG_X, .types = WG_NO_BOOL, WG_LOOPS(WG_NUMBERS(relu)),
 WG_VECTOR_LOOPS(leakyRelu, 2, v_select(a > 0, a, (a * b)))
 WG_PARTIAL(leakyRelu, wg_where(wg_gt(x, 0), g, wg_mul(g, b)))
 WG_ELEMENTWISE_OP(leakyRelu, WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(negativeSlope, WG_OPERAND, 0.01)),
-                  .types = WG_TO_FLOAT, .left_out = 1 << 1, WG_LOOPS(WG_FLOATS(leakyRelu)),
+                  .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(leakyRelu)),
                   .rule = "dx = where(x > 0, g, g * negativeSlope)")
 
 // The exponent is masked too: where x is large its infinity would reach the second derivative.
@@ -34,7 +34,7 @@ static wg_tensor *elu_partial(const wg_node *n, int i, wg_tensor *g) {
 
 WG_VECTOR_LOOPS(elu, 2, v_select(a > 0, a, (b * v_expm1(a))))
 WG_ELEMENTWISE_OP(elu, WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(alpha, WG_OPERAND, 1)), .types = WG_TO_FLOAT,
-                  .left_out = 1 << 1, WG_LOOPS(WG_FLOATS(elu)),
+                  .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(elu)),
                   .rule = "dx = where(x > 0, g, g * alpha * exp(x))")
 
 static wg_tensor *softplus_partial(const wg_node *n, int i, wg_tensor *g) {
@@ -46,7 +46,7 @@ WG_VECTOR_LOOPS(softplus, 3, v_select((a * b) > c, a, v_log1p(v_exp((a * b))) / 
 WG_ELEMENTWISE_OP(softplus,
                   WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(beta, WG_OPERAND, 1),
                             WG_TENSOR_OPTION(threshold, WG_OPERAND, 20)),
-                  .types = WG_TO_FLOAT, .left_out = 1 << 1 | 1 << 2, WG_LOOPS(WG_FLOATS(softplus)),
+                  .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(softplus)),
                   .rule = "dx = g * sigmoid(beta * x)")
 
 // ---- Gates: x times a smooth step ----

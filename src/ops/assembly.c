@@ -33,10 +33,11 @@ static void cat_kernel(const wg_node *n) {
   }
 }
 
-static void cat_vjp(const wg_node *n, wg_tensor *g, wg_flow *shares) {
+static void cat_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
   int dim = wg_dim_of(n);
   for (int32_t i = 0, start = 0; i < n->count; start += n->in[i++]->shape.at[dim])
-    if (shares[i].status == WG_FLOWING) shares[i].value = wg_narrow(g, dim, start, n->in[i]->shape.at[dim]);
+    if (shares[i].status == WG_FLOWING)
+      shares[i].value = wg_narrow(g[0], dim, start, n->in[i]->shape.at[dim]);
 }
 
 #define LIST_AND_DIM WG_PARAMS(WG_INPUT(tensors, WG_LIST), WG_ARG_OR(wg_along, dim, 0))
@@ -46,6 +47,10 @@ WG_LINEAR_OP(cat, LIST_AND_DIM, .infer = cat_infer, .kernel = cat_kernel, .vjp_a
 
 wg_tensor *wg_cat(wg_tensor *a, wg_tensor *b, int dim) { return WG_APPLY(cat, &(wg_along){dim}, a, b); }
 
+wg_tensor *wg_cat_all(wg_tensor **tensors, int count, int dim) {
+  return wg_apply(&wg_op_cat, tensors, count, &(wg_along){dim});
+}
+
 static wg_tensor *stack_steps(const wg_node *n) {
   wg_tensor **layers = wg_scratch(n->count, sizeof(wg_tensor *));
   for (int i = 0; i < n->count && !wg_failed(); i++)
@@ -53,7 +58,7 @@ static wg_tensor *stack_steps(const wg_node *n) {
                   "the shapes must be equal, but tensor 0 has %s and tensor %d has %s",
                   wg_show(n->in[0]->shape), i, wg_show(n->in[i]->shape)))
       layers[i] = wg_unsqueeze(n->in[i], wg_dim_of(n));
-  return wg_apply(&wg_op_cat, layers, n->count, n->attrs);
+  return wg_cat_all(layers, n->count, wg_dim_of(n));
 }
 
 WG_LINEAR_OP(stack, LIST_AND_DIM, .decompose = stack_steps, .rule = "each tensor gets its own layer of g")
@@ -67,7 +72,7 @@ typedef struct {
   } size; // of every piece, or of each
 } split_attrs;
 
-static void split_expand(const wg_node *n, wg_list *results) {
+static void split_steps(const wg_node *n, wg_list *results) {
   const split_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0];
   int32_t extent = wg_extent(x, wg_wrap(attrs->dim, x->shape.count)), listed = attrs->size.count;
@@ -86,11 +91,24 @@ static void split_expand(const wg_node *n, wg_list *results) {
                  wg_slice(x, attrs->dim, (double)start, (double)(start + attrs->size.at[i % listed]), 1));
 }
 
-WG_OP(split, .class = WG_MACRO,
-      WG_PARAMS(WG_TENSOR(x),
-                WG_ARG_IS(split_attrs, size, "the length of each piece, or an array of their lengths"),
-                WG_ARG_OR(split_attrs, dim, 0)),
-      .expand = split_expand, .rule = "dx = the cotangents of the pieces, side by side")
+static void split_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
+  wg_tensor **pieces = wg_scratch(n->out_count, sizeof(wg_tensor *));
+  for (int j = 0; pieces && j < n->out_count; j++)
+    pieces[j] = g[j] ? g[j] : wg_constant(n->outs[j]->shape, 0, n->out->dtype);
+  shares[0].value = wg_cat_all(pieces, n->out_count, wg_dim_of(n));
+}
+
+static void split_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results) {
+  (void)size;
+  split_attrs attrs = *(const split_attrs *)n->attrs;
+  attrs.dim = wg_wrap(attrs.dim, n->in[0]->shape.count) + 1;
+  wg_apply_all(n->op, in, 1, &attrs, results);
+}
+
+WG_MANY_OUTPUT_OP(split, WG_PIECES, .class = WG_LINEAR,
+                  WG_PARAMS(WG_TENSOR(x), WG_ARG(split_attrs, size), WG_ARG_OR(split_attrs, dim, 0)),
+                  .vjp_all = split_vjp, .batch_all = split_batch,
+                  .rule = "dx = the cotangents of the pieces, side by side")
 
 // ---- pad ----
 

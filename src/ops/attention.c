@@ -1,7 +1,7 @@
 // Attention, and rotary position embedding.
 #include "kernels/attention.h"
 
-#include "ops/packing.h"
+#include "ops/classes.h"
 
 // ---- q[..., heads, L, E], k[..., heads, S, E], v[..., heads, S, F] give [..., heads, L, F] ----
 
@@ -93,12 +93,12 @@ static double attend_flops(const wg_node *n) {
   return flops_by_feature(n) * (wg_extent(n->in[0], 3) + wg_extent(n->in[2], 3));
 }
 
-static double attendSlopes_flops(const wg_node *n) {
+static double attendBackward_flops(const wg_node *n) {
   return flops_by_feature(n) * (3 * wg_extent(n->in[0], 3) + 2 * wg_extent(n->in[2], 3));
 }
 
-// The op on a batch of examples, which join its own batch. The mask is the last input.
-static wg_tensor *on_longer_batch(const wg_node *n, wg_tensor **in, int32_t size) {
+// Makes a batch of examples join the op's own batch. The mask is the last input.
+static void join_batches(const wg_node *n, wg_tensor **in, int32_t size) {
   int32_t batch = wg_extent(n->in[0], 0);
   for (int i = 0; i < n->count; i++) {
     if (!in[i] || (i == n->count - 1 && !wg_is_batched(n, in, i) && wg_extent(in[i], 0) == 1)) continue;
@@ -106,7 +106,6 @@ static wg_tensor *on_longer_batch(const wg_node *n, wg_tensor **in, int32_t size
     in[i] = wg_reshape(wg_expand(in[i], wg_batch_of(size, example)),
                        wg_dims_with(example, 0, wg_narrow_extent((int64_t)size * batch)));
   }
-  return wg_apply(n->op, in, n->count, n->attrs);
 }
 
 #define Q_K_V WG_TENSOR(q), WG_TENSOR(k), WG_TENSOR(v)
@@ -116,19 +115,19 @@ static wg_tensor *on_longer_batch(const wg_node *n, wg_tensor **in, int32_t size
 #define ATTENTION_RULE \
   "dv = transpose(p) @ g, for the weights p; g @ transpose(v) goes back through softmax to q and k"
 
-static bool attendSlopes_infer(wg_node *n) {
+static bool attendBackward_infer(wg_node *n) {
   wg_dims y = attended_shape(n, n->in[4]);
-  n->out->shape = wg_packed_shape(n->in[0]->size, n->in[1]->size, n->in[2]->size);
+  for (int j = 0; j < 3; j++) n->outs[j]->shape = n->in[j]->shape;
   return wg_expect_shape(n->in[3], "g", y);
 }
 
-static void attendSlopes_kernel(const wg_node *n) {
+static void attendBackward_kernel(const wg_node *n) {
   int32_t mask_strides[4];
   wg_attention of = attention_of(n, n->in[4], mask_strides);
-  wg_attend_slopes(&of, n->out->data, wg_view_of(n->in[3]));
+  wg_attend_backward(&of, n->outs[0]->data, n->outs[1]->data, n->outs[2]->data, wg_view_of(n->in[3]));
 }
 
-static wg_tensor *attendSlopes_steps(const wg_node *n) {
+static void attendBackward_steps(const wg_node *n, wg_list *results) {
   const attention *how = n->attrs;
   wg_tensor *q = swapped(n->in[0]), *k = swapped(n->in[1]), *v = swapped(n->in[2]), *g = swapped(n->in[3]),
             *mask = swapped_if_given(n->in[4]);
@@ -136,23 +135,32 @@ static wg_tensor *attendSlopes_steps(const wg_node *n) {
   wg_tensor *ds = wg_mul(wg_mul(p, how->scale), wg_sub(dp, wg_sum(wg_mul(p, dp), wg_one_dim(p, -1))));
   if (how->is_causal) ds = wg_where(causal_mask(ds), ds, 0);
   if (mask) ds = wg_where(mask, ds, 0);
-  return wg_pack(swapped(wg_matmul(ds, k)), swapped(wg_matmul(transposed(ds), q)),
-                 swapped(wg_matmul(transposed(p), g)));
+  wg_list_push(results, swapped(wg_matmul(ds, k)));
+  wg_list_push(results, swapped(wg_matmul(transposed(ds), q)));
+  wg_list_push(results, swapped(wg_matmul(transposed(p), g)));
 }
 
-static wg_tensor *attendSlopes_batch(const wg_node *n, wg_tensor **in, int32_t size) {
-  wg_tensor *packed = on_longer_batch(n, in, size), *examples = NULL;
-  for (int32_t i = 0, first = 0; i < WG_PACKED && !wg_failed(); first += in[i++]->size) {
-    wg_tensor *part = wg_reshape(wg_narrow(packed, 0, first, in[i]->size), WG_DIMS(size, n->in[i]->size));
-    examples = examples ? wg_cat(examples, part, 1) : part;
-  }
-  return wg_failed() ? &wg_poison : examples;
+static void attendBackward_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results) {
+  wg_list joined = {0};
+  join_batches(n, in, size);
+  wg_apply_all(n->op, in, n->count, n->attrs, &joined);
+  for (int j = 0; j < joined.count; j++)
+    wg_list_push(results, wg_reshape(joined.at[j], wg_batch_of(size, n->outs[j]->shape)));
+  wg_list_free(&joined);
 }
 
-WG_COMPOSITE_OP(attendSlopes, WG_PARAMS(Q_K_V, WG_TENSOR(g), MASK_AND_SETTINGS),
-                .types = WG_STRICT | WG_FLOAT_ONLY, .infer = attendSlopes_infer,
-                .kernel = attendSlopes_kernel, .flops = attendSlopes_flops, .batch = attendSlopes_batch,
-                .rule = "the second derivatives of attention, through its plain steps")
+#define ATTEND_BACKWARD                              \
+  WG_PARAMS(Q_K_V, WG_TENSOR(g), MASK_AND_SETTINGS), \
+      .types = WG_STRICT | WG_FLOAT_ONLY,            \
+      .rule = "the second derivatives of attention, through its plain steps"
+
+WG_MANY_OUTPUT_OP(attendBackward, WG_PIECES, .class = WG_COMPOSITE, ATTEND_BACKWARD, .outputs = 3,
+                  .infer = attendBackward_infer, .kernel = attendBackward_kernel,
+                  .flops = attendBackward_flops, .batch_all = attendBackward_batch)
+
+// Stored programs and tapes may name this form of it.
+static wg_tensor *attendSlopes_steps(const wg_node *n) { return wg_joined_outputs(&wg_op_attendBackward, n); }
+WG_COMPOSITE_OP(attendSlopes, ATTEND_BACKWARD)
 
 static bool attend_infer(wg_node *n) {
   n->out->shape = attended_shape(n, n->in[3]);
@@ -170,12 +178,14 @@ static wg_tensor *attend_steps(const wg_node *n) {
   return swapped(wg_matmul(p, swapped(n->in[2])));
 }
 
-static void attend_vjp(const wg_node *n, wg_tensor *g, wg_flow *shares) {
-  wg_unpack(n, WG_APPLY(attendSlopes, n->attrs, n->in[0], n->in[1], n->in[2], g, n->in[3]), shares);
+static void attend_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
+  wg_vjp_by(&wg_op_attendBackward, (wg_tensor *[]){n->in[0], n->in[1], n->in[2], g[0], n->in[3]}, 5, n,
+            shares);
 }
 
 static wg_tensor *attend_batch(const wg_node *n, wg_tensor **in, int32_t size) {
-  return wg_reshape(on_longer_batch(n, in, size), wg_batch_of(size, n->out->shape));
+  join_batches(n, in, size);
+  return wg_reshape(wg_apply(n->op, in, n->count, n->attrs), wg_batch_of(size, n->out->shape));
 }
 
 WG_COMPOSITE_OP(attend, WG_PARAMS(Q_K_V, MASK_AND_SETTINGS), .types = WG_STRICT | WG_FLOAT_ONLY,
@@ -275,5 +285,5 @@ static wg_tensor *rope_batch(const wg_node *n, wg_tensor **in, int32_t size) {
 }
 
 WG_COMPOSITE_OP(rope, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(cos), WG_TENSOR(sin)), .types = WG_FLOAT_ONLY,
-                .left_out = 1 << 1 | 1 << 2, .batch = rope_batch,
+                .obstacle = wg_leaves_out_the_rest, .batch = rope_batch,
                 .rule = "dx = g turned back by the same angles")

@@ -15,6 +15,11 @@ static wg_tensor *apply_again(const wg_node *n, wg_tensor **in) {
 }
 static wg_tensor *plus(wg_tensor *sum, wg_tensor *term) { return sum ? wg_add(sum, term) : term; }
 
+wg_obstacle wg_leaves_out_the_rest(const wg_node *n, int i, wg_mode mode) {
+  (void)n, (void)mode;
+  return (wg_obstacle){i ? WG_LEFT_OUT : WG_UNREACHED, "its rule treats the operand as a constant"};
+}
+
 // ---- Element-wise ----
 
 bool wg_broadcast_inputs(wg_node *n) {
@@ -23,9 +28,7 @@ bool wg_broadcast_inputs(wg_node *n) {
   return true;
 }
 
-wg_loop *wg_loop_by_dtype(const wg_node *n) {
-  return ((wg_loop *const *)n->op->loops)[n->in[n->count - 1]->dtype];
-}
+wg_loop *wg_loop_by_dtype(const wg_node *n) { return n->op->loops[n->in[n->count - 1]->dtype]; }
 
 void wg_broadcast_strides(const wg_tensor *t, const wg_dims *shape, int32_t *strides) {
   for (int d = 0, from = t->shape.count - shape->count; d < shape->count; d++, from++)
@@ -81,6 +84,25 @@ wg_tensor *wg_linear_jvp(const wg_node *n, wg_tensor **tangents) {
 wg_tensor *wg_bilinear_jvp(const wg_node *n, wg_tensor **tangents) {
   wg_tensor *sum = tangents[0] ? apply_again(n, (wg_tensor *[]){tangents[0], n->in[1]}) : NULL;
   return tangents[1] ? plus(sum, apply_again(n, (wg_tensor *[]){n->in[0], tangents[1]})) : sum;
+}
+
+// ---- Fused backward kernels ----
+
+void wg_vjp_by(const wg_op *backward, wg_tensor **in, int count, const wg_node *n, wg_flow *shares) {
+  wg_list gradients = {0};
+  wg_apply_all(backward, in, count, n->attrs, &gradients);
+  for (int i = 0; i < gradients.count; i++)
+    if (shares[i].status == WG_FLOWING) shares[i].value = wg_borrow(gradients.at[i]);
+  wg_list_free(&gradients);
+}
+
+wg_tensor *wg_joined_outputs(const wg_op *backward, const wg_node *n) {
+  wg_list outputs = {0};
+  wg_apply_all(backward, n->in, n->count, n->attrs, &outputs);
+  wg_tensor **parts = wg_list_take(&outputs);
+  for (int j = 0; parts && j < backward->outputs; j++)
+    parts[j] = wg_reshape(parts[j], WG_DIMS(parts[j]->size));
+  return wg_cat_all(parts, backward->outputs, 0);
 }
 
 // ---- Batches ----

@@ -4,6 +4,9 @@
 #include "kernels/loop.h"
 #include "ops/ops.h"
 
+// For an op whose rule covers only its first input. The others are settings or tables.
+wg_obstacle wg_leaves_out_the_rest(const wg_node *n, int i, wg_mode mode);
+
 // ---- Element-wise: the author writes the loops, and "g times the partial" for each input. ----
 
 bool wg_broadcast_inputs(wg_node *n);
@@ -59,6 +62,23 @@ wg_tensor *wg_bilinear_jvp(const wg_node *n, wg_tensor **tangents);
 // ---- Composite: the author writes `id`, the op in terms of others, and every transform follows. ----
 
 #define WG_COMPOSITE_OP(id, ...) WG_OP(id, .class = WG_COMPOSITE, .decompose = id##_steps, __VA_ARGS__)
+
+// The same for an op with several outputs, which its steps push onto a list.
+#define WG_MANY_OUTPUT_OP(id, results, ...) \
+  WG_OP(id, .form = (results), .decompose_all = id##_steps, __VA_ARGS__)
+
+static inline bool wg_expect_shape(const wg_tensor *t, const char *name, wg_dims expected) {
+  return WG_EXPECT(wg_same_dims(&t->shape, &expected), WG_SHAPE, "%s must have the shape %s, not %s", name,
+                   wg_show(expected), wg_show(t->shape));
+}
+
+// ---- Fused backward kernels: an op with an output for the gradient of each of a node's first inputs. ----
+
+// A node's rule, as that op on these operands.
+void wg_vjp_by(const wg_op *backward, wg_tensor **in, int count, const wg_node *n, wg_flow *shares);
+
+// That op on the node's own operands, with its outputs flattened and joined.
+wg_tensor *wg_joined_outputs(const wg_op *backward, const wg_node *n);
 
 // ---- Parts for batch rules ----
 

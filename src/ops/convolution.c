@@ -1,6 +1,6 @@
 // A convolution ties together x[batch, in, ...], w[out, in / groups, ...] and y[batch, out, ...]. Three
 // bilinear ops each give one of these from the other two, and they are one another's transposes.
-#include "ops/packing.h"
+#include "ops/classes.h"
 #include "ops/windows.h"
 
 enum { LARGEST_SETTING = 1 << 30 };
@@ -33,7 +33,7 @@ extern wg_op wg_op_convInput, wg_op_convWeight, wg_op_convOutput;
 static const wg_op *const maker_of[] = {&wg_op_convInput, &wg_op_convWeight, &wg_op_convOutput};
 static const role inputs_for[][2] = {[X] = {Y, W}, [W] = {X, Y}, [Y] = {X, W}};
 
-static role role_of(const wg_node *n) { return *(const role *)n->op->loops; }
+static role role_of(const wg_node *n) { return (role)n->op->variant; }
 
 // The node's tensors by role, with `made` in the place of its output.
 typedef struct {
@@ -135,7 +135,7 @@ static wg_tensor *conv_batch(const wg_node *n, wg_tensor **in, int32_t size) {
                            WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), \
                            STRIDE, PADDING, DILATION_AND_GROUPS),                                     \
                  .types = WG_STRICT | WG_FLOAT_ONLY, .infer = conv_infer, .kernel = conv_kernel,      \
-                 .flops = conv_flops, .dense = true, .loops = &(const role){made}, .vjp = conv_vjp,   \
+                 .flops = conv_flops, .dense = true, .variant = (made), .vjp = conv_vjp,              \
                  .batch = conv_batch, .rule = (words))
 
 CONV_OP(convOutput, Y, x, w, "dx = convInput(g, w); dw = convWeight(x, g)")
@@ -162,14 +162,14 @@ static wg_tensor *biased_vjp(const wg_node *n, int i, wg_tensor *g) {
   return i < 2 ? conv_vjp(n, i, g) : wg_reshape(wg_sum(g, wg_all_dims(g) & ~(1u << 1)), n->in[i]->shape);
 }
 
-#define BIASED_OP(id, made, a, words)                                                                \
-  WG_OP(id, .class = WG_COMPOSITE,                                                                   \
-        WG_PARAMS(WG_TENSOR(a), WG_TENSOR(w), WG_TENSOR(b),                                          \
-                  WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), STRIDE, \
-                  PADDING, DILATION_AND_GROUPS),                                                     \
-        .types = WG_STRICT | WG_FLOAT_ONLY, .infer = biased_infer, .kernel = conv_kernel,            \
-        .flops = conv_flops, .dense = true, .loops = &(const role){made}, .decompose = biased_steps, \
-        .vjp = biased_vjp, .rule = words "; db = the sum of g by channel")
+#define BIASED_OP(id, made, a, words)                                                                        \
+  WG_OP(id, .class = WG_COMPOSITE,                                                                           \
+        WG_PARAMS(WG_TENSOR(a), WG_TENSOR(w), WG_TENSOR(b),                                                  \
+                  WG_ARG_IS(wg_sliding, size, "the window's size, or its height and width"), STRIDE,         \
+                  PADDING, DILATION_AND_GROUPS),                                                             \
+        .types = WG_STRICT | WG_FLOAT_ONLY, .infer = biased_infer, .kernel = conv_kernel,                    \
+        .flops = conv_flops, .dense = true, .variant = (made), .decompose = biased_steps, .vjp = biased_vjp, \
+        .rule = words "; db = the sum of g by channel")
 
 BIASED_OP(biasedConvOutput, Y, x, "dx = convInput(g, w); dw = convWeight(x, g)")
 BIASED_OP(biasedConvInput, X, y, "dy = convOutput(g, w); dw = convWeight(g, y)")

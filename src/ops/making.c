@@ -22,25 +22,25 @@ static wg_dtype dtype_or(int32_t dtype, wg_dtype fallback) {
 }
 
 #define FILLING_OPS(id, value)                                                                             \
-  static void id##_expand(const wg_node *n, wg_list *results) {                                            \
+  static void id##_steps(const wg_node *n, wg_list *results) {                                             \
     const filling *attrs = n->attrs;                                                                       \
     wg_list_push(results, filled(attrs->shape, value, wg_chosen_dtype(attrs->dtype)));                     \
   }                                                                                                        \
   WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_DEFAULT_DTYPE)), \
-        .expand = id##_expand, .rule = NO_INPUT)                                                           \
-  static void id##Like_expand(const wg_node *n, wg_list *results) {                                        \
+        .decompose_all = id##_steps, .rule = NO_INPUT)                                                     \
+  static void id##Like_steps(const wg_node *n, wg_list *results) {                                         \
     const wg_tensor *x = n->in[0];                                                                         \
     wg_dtype dtype =                                                                                       \
         dtype_or(((const filling *)n->attrs)->dtype, x->is_number ? wg_default_float() : x->dtype);        \
     wg_list_push(results, filled(x->shape, value, dtype));                                                 \
   }                                                                                                        \
   WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),             \
-        .expand = id##Like_expand, .rule = "it takes only the shape of x")
+        .decompose_all = id##Like_steps, .rule = "it takes only the shape of x")
 
 FILLING_OPS(zeros, 0)
 FILLING_OPS(ones, 1)
 
-static void full_expand(const wg_node *n, wg_list *results) {
+static void full_steps(const wg_node *n, wg_list *results) {
   const filling *attrs = n->attrs;
   wg_tensor *value = n->in[0];
   if (value->shape.count)
@@ -53,7 +53,7 @@ static void full_expand(const wg_node *n, wg_list *results) {
 
 WG_OP(full, .class = WG_MACRO,
       WG_PARAMS(WG_ARG(filling, shape), WG_TENSOR(value), DTYPE_OPTION(filling, WG_UNSET)),
-      .expand = full_expand, .rule = "dvalue = sum(g)")
+      .decompose_all = full_steps, .rule = "dvalue = sum(g)")
 
 // ---- Even steps ----
 

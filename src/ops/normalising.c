@@ -1,6 +1,6 @@
 // Normalisations: each centres or scales over some dims, then applies a weight and a bias.
 #include "kernels/norm.h"
-#include "ops/packing.h"
+#include "ops/classes.h"
 
 #include <float.h>
 
@@ -60,17 +60,18 @@ static wg_tensor *centred(const wg_node *n) {
 
 #define SETS WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false)
 
-static bool standardiseSlopes_infer(wg_node *n) {
-  n->out->shape = wg_packed_shape(n->in[0]->size, n->in[1]->size, n->in[1]->size);
+static bool standardiseBackward_infer(wg_node *n) {
+  n->outs[1]->shape = n->outs[2]->shape = n->in[1]->shape;
   return weight_fits(n) && wg_expect_shape(n->in[2], "g", n->in[0]->shape);
 }
 
-static void standardiseSlopes_kernel(const wg_node *n) {
+static void standardiseBackward_kernel(const wg_node *n) {
   wg_norm_shape shape = norm_shape(n);
-  wg_standardise_slopes(&shape, n->out->data, n->in[0]->data, n->in[1]->data, n->in[2]->data);
+  wg_standardise_backward(&shape, n->outs[0]->data, n->outs[1]->data, n->outs[2]->data, n->in[0]->data,
+                          n->in[1]->data, n->in[2]->data);
 }
 
-static wg_tensor *standardiseSlopes_steps(const wg_node *n) {
+static void standardiseBackward_steps(const wg_node *n, wg_list *results) {
   wg_norm_shape s = norm_shape(n);
   wg_tensor *x = centred(n), *w = n->in[1], *g = n->in[2];
   wg_tensor *scale = wg_rsqrt(wg_add(wg_mean(wg_square(x), WITHIN_A_SET), eps_of(n))), *z = wg_mul(x, scale);
@@ -78,12 +79,23 @@ static wg_tensor *standardiseSlopes_steps(const wg_node *n) {
   wg_tensor *dx = wg_sub(h, wg_mul(z, wg_mean(wg_mul(h, z), WITHIN_A_SET)));
   if (s.centred) dx = wg_sub(dx, wg_mean(h, WITHIN_A_SET));
   unsigned sharing = s.by_set ? WITHIN_A_SET : 1 << 1;
-  return wg_pack(wg_mul(dx, scale), wg_sum(wg_mul(g, z), sharing), wg_sum(g, sharing));
+  wg_list_push(results, wg_mul(dx, scale));
+  wg_list_push(results, wg_reshape(wg_sum(wg_mul(g, z), sharing), w->shape));
+  wg_list_push(results, wg_reshape(wg_sum(g, sharing), w->shape));
 }
 
-WG_COMPOSITE_OP(standardiseSlopes, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR(g), SETS), NORMALISES,
-                .infer = standardiseSlopes_infer, .kernel = standardiseSlopes_kernel, .dense = true,
-                .rule = "the second derivatives of a normalisation, through its plain steps")
+#define STANDARDISE_BACKWARD                                             \
+  WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR(g), SETS), NORMALISES, \
+      .rule = "the second derivatives of a normalisation, through its plain steps"
+
+WG_MANY_OUTPUT_OP(standardiseBackward, WG_PIECES, .class = WG_COMPOSITE, STANDARDISE_BACKWARD, .outputs = 3,
+                  .infer = standardiseBackward_infer, .kernel = standardiseBackward_kernel, .dense = true)
+
+// Stored programs and tapes may name this form of it.
+static wg_tensor *standardiseSlopes_steps(const wg_node *n) {
+  return wg_joined_outputs(&wg_op_standardiseBackward, n);
+}
+WG_COMPOSITE_OP(standardiseSlopes, STANDARDISE_BACKWARD)
 
 static bool standardise_infer(wg_node *n) {
   return weight_fits(n) && wg_expect_shape(n->in[2], "the bias", n->in[1]->shape);
@@ -99,8 +111,8 @@ static wg_tensor *standardise_steps(const wg_node *n) {
                 norm_shape(n).by_set);
 }
 
-static void standardise_vjp(const wg_node *n, wg_tensor *g, wg_flow *shares) {
-  wg_unpack(n, WG_APPLY(standardiseSlopes, n->attrs, n->in[0], n->in[1], g), shares);
+static void standardise_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
+  wg_vjp_by(&wg_op_standardiseBackward, (wg_tensor *[]){n->in[0], n->in[1], g[0]}, 3, n, shares);
 }
 
 WG_COMPOSITE_OP(standardise, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR(b), SETS), NORMALISES,
@@ -231,7 +243,7 @@ WG_COMPOSITE_OP(batchNorm,
                           WG_OPTION(batch_attrs, momentum, 0.1), WG_OPTION(batch_attrs, eps, 1e-5)),
                 NORMALISES, .rule = STANDARD_RULE)
 
-static void runningStatistics_expand(const wg_node *n, wg_list *results) {
+static void runningStatistics_steps(const wg_node *n, wg_list *results) {
   double momentum = ((const batch_attrs *)n->attrs)->momentum;
   wg_tensor *x = wg_detach(n->in[0]), *mean = wg_mean(x, all_but_channels(x));
   wg_tensor *variance = wg_div(wg_sum(wg_square(wg_sub(x, mean)), all_but_channels(x)), samples(x) - 1);
@@ -242,10 +254,10 @@ static void runningStatistics_expand(const wg_node *n, wg_list *results) {
   }
 }
 
-WG_OP(runningStatistics, .class = WG_MACRO,
+WG_OP(runningStatistics, .class = WG_MACRO, .form = WG_PIECES,
       WG_PARAMS(WG_TENSOR(x), WG_TENSOR(runningMean), WG_TENSOR(runningVar),
                 WG_OPTION(batch_attrs, momentum, 0.1)),
-      .expand = runningStatistics_expand, .rule = "it cuts the path on purpose")
+      .decompose_all = runningStatistics_steps, .rule = "it cuts the path on purpose")
 
 // ---- To unit length ----
 

@@ -8,14 +8,14 @@
 // ---- cumsum and cumprod ----
 
 static void scan_kernel(const wg_node *n) {
-  wg_expect_int32(wg_scan(*(const wg_fold *)n->op->loops, n->in[0]->dtype, wg_lanes_along(n), n->out->data,
-                          n->in[0]->data));
+  wg_expect_int32(
+      wg_scan((wg_fold)n->op->variant, n->in[0]->dtype, wg_lanes_along(n), n->out->data, n->in[0]->data));
 }
 
-#define SCANS(fold)                                                                           \
-  WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)), .types = WG_WIDEN, .infer = wg_infer_along, \
-                                                  .kernel = scan_kernel, .dense = true,       \
-                                                  .loops = (&(const wg_fold){fold}), .batch = wg_batch_along
+#define SCANS(fold)                                                                                        \
+  WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)), .types = WG_WIDEN, .infer = wg_infer_along,              \
+                                                  .kernel = scan_kernel, .dense = true, .variant = (fold), \
+                                                  .batch = wg_batch_along
 
 static wg_tensor *cumsum_vjp(const wg_node *n, int i, wg_tensor *g) {
   (void)i;
@@ -67,7 +67,7 @@ static bool pick_infer(wg_node *n) {
 }
 
 static void pick_kernel(const wg_node *n) {
-  wg_arg_reduce(*(const wg_fold *)n->op->loops, n->in[0]->dtype, pick_lanes(n), (int32_t *)n->out->data,
+  wg_arg_reduce((wg_fold)n->op->variant, n->in[0]->dtype, pick_lanes(n), (int32_t *)n->out->data,
                 n->in[0]->data);
 }
 
@@ -77,11 +77,11 @@ static wg_tensor *pick_batch(const wg_node *n, wg_tensor **in, int32_t size) {
   return wg_reshape(wg_apply(n->op, in, 1, &(pick){2}), wg_batch_of(size, n->out->shape));
 }
 
-#define PICK_OP(id, fold)                                                                           \
-  WG_OP(id, .class = WG_STEPWISE,                                                                   \
-        WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(pick, dim, WG_UNSET), WG_OPTION(pick, keepdim, false)),   \
-        .infer = pick_infer, .kernel = pick_kernel, .dense = true, .loops = &(const wg_fold){fold}, \
-        .batch = pick_batch, .rule = A_POSITION)
+#define PICK_OP(id, fold)                                                                                  \
+  WG_OP(id, .class = WG_STEPWISE,                                                                          \
+        WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(pick, dim, WG_UNSET), WG_OPTION(pick, keepdim, false)),          \
+        .infer = pick_infer, .kernel = pick_kernel, .dense = true, .variant = (fold), .batch = pick_batch, \
+        .rule = A_POSITION)
 
 PICK_OP(argmax, WG_MAX)
 PICK_OP(argmin, WG_MIN)
@@ -122,19 +122,19 @@ static void values_and_indices(wg_tensor *x, int dim, wg_tensor *indices, wg_lis
   wg_list_push(results, indices);
 }
 
-static void sort_expand(const wg_node *n, wg_list *results) {
+static void sort_steps(const wg_node *n, wg_list *results) {
   values_and_indices(n->in[0], wg_dim_of(n), WG_APPLY(argsort, n->attrs, n->in[0]), results);
 }
 
-WG_OP(sort, .class = WG_MACRO, ORDERING, .expand = sort_expand,
-      .rule = "each element of g goes back to where its value came from")
+WG_MANY_OUTPUT_OP(sort, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE, ORDERING,
+                  .rule = "each element of g goes back to where its value came from")
 
 typedef struct {
   int32_t dim, k;
   bool largest, sorted;
 } topk_attrs;
 
-static void topk_expand(const wg_node *n, wg_list *results) {
+static void topk_steps(const wg_node *n, wg_list *results) {
   const topk_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0], *order = wg_argsort(x, attrs->dim, attrs->largest);
   int32_t length = wg_extent(x, attrs->dim);
@@ -144,9 +144,8 @@ static void topk_expand(const wg_node *n, wg_list *results) {
   values_and_indices(x, attrs->dim, wg_narrow(order, attrs->dim, 0, attrs->k), results);
 }
 
-WG_OP(topk, .class = WG_MACRO,
-      WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(topk_attrs, k, "how many values to take"),
-                WG_ARG_OR(topk_attrs, dim, -1), WG_OPTION(topk_attrs, largest, true),
-                WG_OPTION(topk_attrs, sorted, true)),
-      .expand = topk_expand,
-      .rule = "each element of g goes back to where its value came from; the rest get 0")
+WG_MANY_OUTPUT_OP(topk, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,
+                  WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(topk_attrs, k, "how many values to take"),
+                            WG_ARG_OR(topk_attrs, dim, -1), WG_OPTION(topk_attrs, largest, true),
+                            WG_OPTION(topk_attrs, sorted, true)),
+                  .rule = "each element of g goes back to where its value came from; the rest get 0")

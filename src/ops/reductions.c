@@ -68,11 +68,11 @@ static wg_tensor *reduction_batch(const wg_node *n, wg_tensor **in, int32_t size
   WG_OP(id, .class = WG_REDUCTION, .partial = id##_partial, .vjp = reduction_vjp, .jvp = reduction_jvp, \
         .batch = reduction_batch, __VA_ARGS__)
 
-#define FOLDS(fold) .kernel = fold_kernel, .loops = (&(const wg_fold){fold})
+#define FOLDS(fold) .kernel = fold_kernel, .variant = (fold)
 
 static void fold_kernel(const wg_node *n) {
-  wg_expect_int32(wg_reduce(*(const wg_fold *)n->op->loops, &n->in[0]->shape, reduced(n), n->out->data,
-                            wg_view_of(n->in[0])));
+  wg_expect_int32(
+      wg_reduce((wg_fold)n->op->variant, &n->in[0]->shape, reduced(n), n->out->data, wg_view_of(n->in[0])));
 }
 
 // With no dims in the set there is nothing to fold, which the attributes cannot say.

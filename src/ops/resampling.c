@@ -1,6 +1,6 @@
 // Pools, and resizing.
 #include "kernels/pool.h"
-#include "ops/packing.h"
+#include "ops/classes.h"
 #include "ops/windows.h"
 
 #define WINDOW                                                               \

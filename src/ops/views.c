@@ -189,11 +189,16 @@ static wg_tensor *slice_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_unslice(g, attrs->dim, (int32_t)attrs->start, attrs->step, wg_extent(n->in[i], attrs->dim));
 }
 
+static wg_part slice_part(const wg_node *n) {
+  const slice_attrs *attrs = n->attrs;
+  return (wg_part){attrs->dim, (int32_t)attrs->start, attrs->step, wg_extent(n->out, attrs->dim)};
+}
+
 WG_LINEAR_OP(slice,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(slice_attrs, dim), WG_ARG_OR(slice_attrs, start, 0),
                        WG_ARG_OR(slice_attrs, end, INFINITY), WG_ARG_OR(slice_attrs, step, 1)),
-             .infer = slice_infer, .view = slice_view, .vjp = slice_vjp, .batch = wg_batch_along,
-             .rule = "dx = g where the slice was taken, and 0 elsewhere")
+             .infer = slice_infer, .view = slice_view, .vjp = slice_vjp, .part = slice_part,
+             .batch = wg_batch_along, .rule = "dx = g where the slice was taken, and 0 elsewhere")
 
 wg_tensor *wg_slice(wg_tensor *x, int dim, double start, double end, int32_t step) {
   return WG_APPLY(slice, (&(slice_attrs){dim, step, start, end}), x);
@@ -250,7 +255,7 @@ typedef struct {
   int32_t dim, index;
 } select_attrs;
 
-static wg_tensor *select_steps(const wg_node *n) {
+static wg_part select_part(const wg_node *n) {
   const select_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0];
   int dim = has_a_dim(x) ? wg_wrap(attrs->dim, x->shape.count) : 0;
@@ -258,8 +263,13 @@ static wg_tensor *select_steps(const wg_node *n) {
   if (index < 0 || index >= extent)
     wg_fail(WG_INDEX, "index %d is out of range for dim %d of the shape %s", attrs->index, dim,
             wg_show(x->shape));
-  return wg_reshape(wg_narrow(x, dim, index, 1), wg_dims_erase(x->shape, dim));
+  return (wg_part){dim, index, 1, 1};
+}
+
+static wg_tensor *select_steps(const wg_node *n) {
+  wg_part part = select_part(n);
+  return wg_reshape(wg_narrow(n->in[0], part.dim, part.start, 1), wg_dims_erase(n->in[0]->shape, part.dim));
 }
 
 WG_LINEAR_OP(select, WG_PARAMS(WG_TENSOR(x), WG_ARG(select_attrs, dim), WG_ARG(select_attrs, index)),
-             .decompose = select_steps, .rule = "dx = g at that index, and 0 elsewhere")
+             .decompose = select_steps, .part = select_part, .rule = "dx = g at that index, and 0 elsewhere")

@@ -92,7 +92,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there is a sweep only if the statements ran
     const wg_tensor *y = m.stack.at[output->results.at];
     seed = wg_placeholder(y->shape, wg_is_float(y->dtype) ? y->dtype : WG_FLOAT64, stage);
-    wg_reverse_seed(sweep, y, seed);
+    wg_reverse_seed(sweep, y, (wg_flow){WG_FLOWING, seed});
     run_backward(sweep);
   }
   int asked = 0;
@@ -116,7 +116,7 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
 // It is staged in float64, so that no number is rounded on its way back into text.
 const wg_statement *wg_backward(wg_program *program, wg_statement *output, void (*report)(wg_flow flow)) {
   wg_context outer = wg_now;
-  wg_now = (wg_context){.floor = wg_depth(), .default_dtype = WG_FLOAT64, .widens = true, .unpacks = true};
+  wg_now = (wg_context){.floor = wg_depth(), .default_dtype = WG_FLOAT64, .widens = true, .spells_out = true};
   wg_trace *staging = wg_trace_new(WG_STAGING), *raw = wg_trace_new(WG_CAPTURE),
            *tidy = wg_trace_new(WG_CAPTURE);
   const wg_statement *first = NULL;

@@ -135,12 +135,25 @@ static bool sets_dtype(const wg_node *n, wg_dtype dtype) {
   return false;
 }
 
+// Takes `t` from among the outputs of its node.
+static wg_expr *one_of(const emitter *e, wg_expr *outputs, const wg_tensor *t) {
+  int j = 0;
+  while (t->node->outs[j] != t) j++;
+  if (t->node->op->form == WG_VALUES_AND_INDICES)
+    return wg_adopt(wg_expr_new(e->program, WG_A_FIELD, j ? "indices" : "values"), outputs);
+  wg_expr *position = wg_expr_new(e->program, WG_A_NUMBER, NULL);
+  position->number = j;
+  return wg_adopt(wg_adopt(wg_expr_new(e->program, WG_A_PICK, NULL), outputs), position);
+}
+
 static wg_expr *operand(const emitter *e, const wg_node *n, int i) {
   const wg_tensor *t = n->in[i];
   if (wg_is_literal(t))
     return !t->shape.count && sets_dtype(n, t->dtype) ? elements(e, *t, 0) : literal(e, t);
   const char *name = fate_of(e, t)->name;
-  return name ? wg_expr_new(e->program, WG_A_NAME, name) : expression(e, t->node);
+  if (!name) return expression(e, t->node);
+  wg_expr *named = wg_expr_new(e->program, WG_A_NAME, name);
+  return t->node->outs ? one_of(e, named, t) : named;
 }
 
 // The argument for a param, or NULL if it has the default. `i` counts the inputs.
@@ -237,6 +250,7 @@ static bool stands_alone(const emitter *e, const wg_node *n, fate *f) {
     f->weight += input && !input->name ? input->weight : 1;
     is_trifle &= !n->in[i] || wg_is_literal(n->in[i]);
   }
+  if (n->outs) return true;
   if (f->is_named && f->uses == 1) return false;
   // Draws keep their number and their order, so that one seed gives both programs the same values.
   if (n->op->takes_key) return true;
@@ -267,7 +281,8 @@ const wg_statement *wg_emit(wg_program *program, const wg_trace *trace, wg_state
   }
   if (cotangent) declare(&e, gradient_name(program, output), *cotangent, WG_OF_FLOATS);
   for (int at = 0; at < trace->count; at++)
-    wg_table_add(&e.positions, (uintptr_t)trace->nodes[at]->out)->mark = at;
+    for (int j = 0; j < wg_output_count(trace->nodes[at]); j++)
+      wg_table_add(&e.positions, (uintptr_t)wg_output(trace->nodes[at], j))->mark = at;
   if (!wg_failed()) count_uses(&e, trace);
   for (int at = 0; at < trace->count && !wg_failed(); at++)
     if (e.fates[at].uses) emit_node(&e, trace->nodes[at], &e.fates[at]);

@@ -33,8 +33,7 @@ const wg_operator *wg_operator_of(const wg_op *op);
 
 // ---- Trees ----
 
-// js/program/statements.ts lists the same forms, and the same types, in the same order.
-typedef enum { WG_ONE, WG_VALUES_AND_INDICES, WG_PIECES } wg_form;
+// js/program/statements.ts lists the same types in the same order.
 typedef enum { WG_OF_FLOATS, WG_OF_INTS, WG_OF_BOOLS } wg_input_type;
 
 extern const char *const wg_input_types[3];

@@ -27,11 +27,6 @@ static const wg_op *op_called(const char *name) {
   return op;
 }
 
-static wg_form form_of(const wg_op *op) {
-  if (!strcmp(op->name, "sort") || !strcmp(op->name, "topk")) return WG_VALUES_AND_INDICES;
-  return !strcmp(op->name, "split") || !strcmp(op->name, "runningStatistics") ? WG_PIECES : WG_ONE;
-}
-
 static bool is_before(wg_source a, wg_source b) {
   return a.line < b.line || (a.line == b.line && a.column < b.column);
 }
@@ -40,7 +35,7 @@ static bool is_before(wg_source a, wg_source b) {
 static bool find_meaning(const wg_program *program, const wg_statement *s, wg_expr *e) {
   if (e->kind == WG_A_CALL) {
     if (!e->op) e->op = op_called(e->text);
-    if (e->op) e->form = form_of(e->op);
+    if (e->op) e->form = e->op->form;
     return e->op;
   }
   if (e->kind == WG_A_NAME) {

@@ -109,13 +109,10 @@ static void call(const wg_machine *m, const wg_expr *e, wg_list *results) {
   wg_list in = {0};
   wg_blamed = op->name;
   push_arguments(m, e, &in, attrs);
-  wg_node n = {op, in.count, copy_of(&in), attrs};
+  wg_tensor **operands = copy_of(&in);
   // Text has no word for a key, so dropout's mask must be a tensor that both passes can name.
   if (m->stage) wg_now.inlines = op->takes_key && op->class == WG_COMPOSITE;
-  if (op->class != WG_MACRO)
-    wg_list_push(results, wg_apply(op, n.in, n.count, attrs));
-  else if (!wg_failed())
-    op->expand(&n, results);
+  wg_apply_all(op, operands, in.count, attrs, results);
   wg_list_free(&in);
 }
 

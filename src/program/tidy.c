@@ -228,6 +228,19 @@ static wg_tensor *tidy_node(tidier *t, const wg_node *n) {
   return is_mask ? tidy(t, wg_detach(y)) : y;
 }
 
+// A node with several outputs has no simpler form.
+static void tidy_outputs(tidier *t, const wg_node *n) {
+  wg_tensor **in = wg_scratch(n->count, sizeof(wg_tensor *));
+  wg_list results = {0};
+  for (int i = 0; i < n->count && !wg_failed(); i++) in[i] = n->in[i] ? twin_of(t, n->in[i]) : NULL;
+  wg_apply_all(n->op, in, n->count, n->attrs, &results);
+  for (int j = 0; j < results.count && !wg_failed(); j++) {
+    results.at[j]->stage = t->stage;
+    wg_entry_set(wg_table_add(&t->twins, (uintptr_t)n->outs[j]), results.at[j]);
+  }
+  wg_list_free(&results);
+}
+
 void wg_tidy(const wg_trace *trace, uint32_t stage, wg_tensor *one) {
   tidier t = {stage};
   if (one) {
@@ -239,8 +252,12 @@ void wg_tidy(const wg_trace *trace, uint32_t stage, wg_tensor *one) {
     wg_mark mark = wg_mark_temporaries();
     wg_now.source = n->source;
     wg_now.by_rule = n->by_rule;
-    wg_tensor *twin = tidy_node(&t, n);
-    wg_entry_set(wg_table_add(&t.twins, (uintptr_t)n->out), twin);
+    if (n->outs) {
+      tidy_outputs(&t, n);
+    } else {
+      wg_tensor *twin = tidy_node(&t, n);
+      wg_entry_set(wg_table_add(&t.twins, (uintptr_t)n->out), twin);
+    }
     wg_drain(mark, NULL);
   }
   wg_table_free(&t.twins);

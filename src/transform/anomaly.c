@@ -10,8 +10,9 @@ static wg_tensor *unexplained(const wg_node *n, wg_tensor *result, wg_tensor *g,
                               wg_tensor *(*test)(wg_tensor *)) {
   bool by_element = n->op->class == WG_ELEMENTWISE && wg_same_dims(&result->shape, &n->out->shape);
   wg_tensor *faults = test(wg_detach(result));
-  for (int i = 0; i < n->count + (g ? 2 : 0); i++) {
-    wg_tensor *operand = i < n->count ? n->in[i] : i == n->count ? g : n->out;
+  int outputs = g ? wg_output_count(n) : 0;
+  for (int i = 0; i <= n->count + outputs; i++) {
+    wg_tensor *operand = i < n->count ? n->in[i] : i == n->count ? g : wg_output(n, i - n->count - 1);
     if (!operand || !wg_is_float(operand->dtype)) continue;
     wg_tensor *excuses = test(wg_detach(operand));
     faults = wg_and(faults, wg_not(by_element ? excuses : wg_total(excuses)));
@@ -24,7 +25,7 @@ void wg_audit(const wg_node *n, wg_tensor *result, wg_tensor *g) {
   wg_context outer = wg_now;
   wg_now.audit = NULL;
   wg_mark mark = wg_mark_temporaries();
-  const char *op = (n->by_rule && n->origin ? n->origin : n)->op->name;
+  const char *op = wg_name_of(n->by_rule && n->origin ? n->origin : n);
   wg_forbid(unexplained(n, result, g, wg_isnan), WG_NON_FINITE, op,
             g ? "its derivative made a NaN from values that held none. If a where() discards this element, "
                 "mask the "

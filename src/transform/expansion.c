@@ -10,10 +10,10 @@ wg_tensor *wg_bring_in(const wg_expansion *e, wg_tensor *t) {
 }
 
 wg_expansion wg_begin_expansion(const wg_node *n, const wg_flow *flows) {
-  wg_expansion e = {.node = n, .out = &wg_poison, .outer = wg_now};
+  wg_expansion e = {.node = n, .outer = wg_now};
   e.in = wg_scratch(n->count, sizeof(wg_tensor *));
   e.tape = wg_trace_new(WG_TAPE);
-  if (!n->op->destroy) {
+  if (!n->op->subroutines) {
     wg_now.audit = NULL; // it is judged by its result
     e.staging = wg_trace_new(WG_STAGING);
     if (!wg_open(e.staging)) {
@@ -23,16 +23,16 @@ wg_expansion wg_begin_expansion(const wg_node *n, const wg_flow *flows) {
   }
   for (int i = 0; i < n->count && !wg_failed(); i++) {
     e.in[i] = wg_bring_in(&e, n->in[i]);
-    if (flows[i].status != WG_FLOWING || wg_failed()) continue;
+    if (!wg_enters_rule(n, flows[i]) || wg_failed()) continue;
     if (e.staging)
       e.in[i]->requires_grad = true; // a placeholder is fresh already
     else
       e.in[i] = wg_watch(e.in[i]);
   }
   if (wg_open(e.tape)) {
-    wg_node twin = *n;
-    twin.in = e.in;
-    e.out = n->op->decompose(&twin);
+    wg_list outputs = {0};
+    wg_decompose(n, e.in, &outputs);
+    e.out = wg_list_take(&outputs);
     wg_close();
   }
   return e;
@@ -42,7 +42,8 @@ void wg_finish_expansion(wg_expansion *e, wg_flow *results, int count) {
   wg_trace_free(e->tape);
   if (e->staging) {
     wg_close();
-    wg_bind(e->staging, e->out, e->node->out); // known already
+    for (int j = 0; j < wg_output_count(e->node) && !wg_failed(); j++)
+      wg_bind(e->staging, e->out[j], wg_output(e->node, j)); // known already
     wg_tensor **values = wg_scratch(count, sizeof(wg_tensor *));
     for (int i = 0; values && i < count; i++) values[i] = results[i].value;
     wg_replay(e->staging, e->staging->values.at, values, count);

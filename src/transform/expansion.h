@@ -10,12 +10,12 @@
 typedef struct {
   const wg_node *node;
   wg_trace *tape;
-  wg_tensor **in, *out; // the node's operands and result, as the tape knows them
+  wg_tensor **in, **out; // the node's operands and outputs, as the tape knows them
   wg_trace *staging;
   wg_context outer;
 } wg_expansion;
 
-// The inputs whose flow is WG_FLOWING are watched. Always call wg_finish_expansion, even after a failure.
+// The inputs whose flow enters the rule are watched. Always call wg_finish_expansion, even after a failure.
 wg_expansion wg_begin_expansion(const wg_node *n, const wg_flow *flows);
 
 // A cotangent or tangent, as the expansion knows it.

@@ -2,28 +2,24 @@
 
 #include "ops/ops.h"
 
-static wg_flow obstacle(const wg_node *n, wg_status status, const char *why) {
-  return (wg_flow){status, NULL, n->op->name, why, n->source};
+static wg_flow stopped(const wg_node *n, wg_status status, const char *why) {
+  return (wg_flow){status, NULL, wg_name_of(n), why, n->source};
 }
 
-wg_flow wg_cross(const wg_node *n, int i, wg_flow flow, bool has_rule) {
+wg_flow wg_cross(const wg_node *n, int i, bool to_floats, wg_flow flow, wg_mode mode) {
   const wg_op *op = n->op;
   bool is_float = wg_is_float(n->in[i]->dtype);
-  bool is_stepwise = is_float && (op->class == WG_STEPWISE || !wg_is_float(n->out->dtype));
+  bool is_stepwise = is_float && (op->class == WG_STEPWISE || !to_floats);
   flow.value = NULL;
-  if (flow.status == WG_UNREACHED) return flow;
+  if (flow.status == WG_UNREACHED || wg_is_transparent(n)) return flow;
   // The masks and positions in a rule say which piece of a function applies. They are no path.
   if (n->by_rule && (is_stepwise || !is_float)) return (wg_flow){WG_UNREACHED};
   if (is_stepwise)
-    return obstacle(n, WG_BLOCKED, op->class == WG_STEPWISE ? op->rule : "its result has only whole values");
+    return stopped(n, WG_BLOCKED, op->class == WG_STEPWISE ? op->rule : "its result has only whole values");
   if (flow.status != WG_FLOWING) return flow;
-  if (!is_float) return obstacle(n, WG_LEFT_OUT, "the operand holds whole numbers");
-  if (i < 32 && op->left_out >> i & 1)
-    return obstacle(n, WG_LEFT_OUT, "its rule treats the operand as a constant");
-  if (op->obstacle.status && i >= op->ruled_inputs) return obstacle(n, op->obstacle.status, op->obstacle.why);
-  if (op->class == WG_CUSTOM && !has_rule)
-    return obstacle(n, WG_NO_RULE, op->vjp_all ? "it has no jvp for forward mode" : "it has no backward");
-  return flow;
+  if (!is_float) return stopped(n, WG_LEFT_OUT, "the operand holds whole numbers");
+  wg_obstacle own = op->obstacle ? op->obstacle(n, i, mode) : (wg_obstacle){WG_UNREACHED};
+  return own.status ? stopped(n, own.status, own.why) : flow;
 }
 
 uint64_t wg_flow_id(const wg_table *flows, const wg_tensor *t) {
@@ -51,6 +47,17 @@ wg_tensor *wg_watch(wg_tensor *x) {
   wg_tensor *watched = wg_identity(x);
   watched->requires_grad = !wg_failed();
   return watched;
+}
+
+void wg_audit_rule(const wg_node *n, wg_tensor *result, wg_tensor *const *given, int count) {
+  if (!wg_now.audit || !result || wg_failed()) return;
+  wg_tensor *g = NULL;
+  for (int k = 0; k < count; k++) { // a sum keeps any fault of its terms
+    if (!given[k]) continue;
+    wg_tensor *term = n->op->class == WG_ELEMENTWISE ? wg_detach(given[k]) : wg_total(wg_detach(given[k]));
+    g = g ? wg_add(g, term) : term;
+  }
+  wg_now.audit(n, result, g);
 }
 
 wg_context wg_enter_rule(wg_node *n) {

@@ -4,7 +4,8 @@
 #include "transform/flow.h"
 
 typedef struct {
-  wg_tensor *const *sources, *const *tangents; // a source with a NULL tangent is left out
+  wg_tensor *const *sources;
+  const wg_flow *flows; // one for each source
   int source_count;
   wg_tensor *const *outputs;
   int output_count;

@@ -15,36 +15,62 @@ static wg_tensor *value_of(const wg_table *table, wg_tensor *t) {
   return entry && entry->flow.value ? entry->flow.value : t;
 }
 
-static bool is_needed(const wg_table *table, const wg_node *n) {
-  const wg_entry *entry = find(table, n->out);
-  return n->op->class == WG_EFFECT || (entry && !entry->flow.value);
+// The entry of an output that something reads, unless its value is known already; else NULL.
+static wg_entry *wanted(const wg_table *table, const wg_node *n, int j) {
+  wg_entry *entry = find(table, wg_output(n, j));
+  return entry && !entry->flow.value ? entry : NULL;
 }
 
-static wg_tensor *batch_by_decomposition(const wg_node *n, wg_tensor **in) {
+static bool is_needed(const wg_table *table, const wg_node *n) {
+  for (int j = 0; j < wg_output_count(n); j++)
+    if (wanted(table, n, j)) return true;
+  return n->op->class == WG_EFFECT;
+}
+
+void wg_decompose(const wg_node *n, wg_tensor **in, wg_list *results) {
+  wg_node twin = *n;
+  twin.in = in;
+  if (wg_failed()) return;
+  if (n->op->decompose_all)
+    n->op->decompose_all(&twin, results);
+  else
+    wg_list_push(results, n->op->decompose(&twin));
+}
+
+static void batch_by_decomposition(const wg_node *n, wg_tensor **in, wg_list *results) {
   wg_trace *staging = wg_trace_new(WG_STAGING);
-  wg_tensor *out = &wg_poison;
   if (wg_open(staging)) {
     for (int i = 0; i < n->count; i++)
       if (wg_is_batched(n, in, i)) in[i] = wg_stand_in(staging, in[i], n->in[i]->shape);
-    wg_node twin = *n;
-    twin.in = in;
-    if (!wg_failed()) out = n->op->decompose(&twin);
+    wg_decompose(n, in, results);
     wg_close();
-    wg_replay(staging, staging->values.at, &out, 1);
+    wg_tensor **outputs = wg_list_take(results);
+    wg_replay(staging, staging->values.at, outputs, wg_output_count(n));
+    for (int j = 0; j < wg_output_count(n) && !wg_failed(); j++) wg_list_push(results, outputs[j]);
   }
-  wg_borrow(out);
   wg_trace_free(staging);
-  return out;
 }
 
-static wg_tensor *apply_to(const wg_node *n, wg_tensor **in) {
-  for (int i = 0; i < n->count; i++) {
-    if (!wg_is_batched(n, in, i)) continue;
-    int32_t size = in[i]->shape.at[0];
-    if (!size) return wg_empty(wg_batch_of(0, n->out->shape), n->out->dtype);
-    return n->op->batch ? n->op->batch(n, in, size) : batch_by_decomposition(n, in);
+static void apply_to_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results) {
+  if (!size) {
+    for (int j = 0; j < wg_output_count(n); j++)
+      wg_list_push(results, wg_empty(wg_batch_of(0, wg_output(n, j)->shape), wg_output(n, j)->dtype));
+  } else if (n->op->batch) {
+    wg_list_push(results, n->op->batch(n, in, size));
+  } else if (n->op->batch_all) {
+    n->op->batch_all(n, in, size, results);
+  } else {
+    batch_by_decomposition(n, in, results);
   }
-  return wg_apply(n->op, in, n->count, n->attrs);
+}
+
+static void apply_to(const wg_node *n, wg_tensor **in, wg_list *results) {
+  int batched = 0;
+  while (batched < n->count && !wg_is_batched(n, in, batched)) batched++;
+  if (batched < n->count)
+    apply_to_batch(n, in, in[batched]->shape.at[0], results);
+  else
+    wg_apply_all(n->op, in, n->count, n->attrs, results);
 }
 
 static void run_node(wg_table *table, const wg_node *n, int position) {
@@ -54,19 +80,22 @@ static void run_node(wg_table *table, const wg_node *n, int position) {
     for (int i = 0; i < n->count; i++) in[i] = value_of(table, n->in[i]);
     wg_context outer = wg_now;
     const char *blamed = wg_blamed;
-    if (!blamed && !n->op->destroy) wg_blamed = n->op->name;
+    if (!blamed && !n->op->subroutines) wg_blamed = n->op->name;
     if (n->origin)
       wg_now.origin = n->origin;
-    else if (wg_now.inlines && !n->op->destroy)
+    else if (wg_now.inlines && !n->op->subroutines)
       wg_now.origin = (wg_node *)n; // to blame at run time
     if (n->source.line) wg_now.source = n->source;
     wg_now.by_rule = n->by_rule;
     wg_now.default_dtype = n->default_dtype;
     wg_now.audit = NULL; // the trace holds the checks that were asked for
-    wg_tensor *out = apply_to(n, in);
+    wg_list results = {0};
+    apply_to(n, in, &results);
     wg_now = outer;
     wg_blamed = blamed;
-    wg_entry_set(add(table, n->out), out);
+    for (int j = 0; j < results.count && !wg_failed(); j++)
+      if (wanted(table, n, j)) wg_entry_set(wanted(table, n, j), results.at[j]);
+    wg_list_free(&results);
   }
   for (int i = 0; i < n->count; i++) {
     wg_entry *entry = n->in[i] ? find(table, n->in[i]) : NULL;

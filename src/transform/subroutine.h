@@ -1,39 +1,30 @@
-// Ops that are made at run time: checkpoints, custom ops, and nodes that a caller records.
+// From the caller's function to a subroutine, and the checkpoint, which is a plain call of one.
 //
-// The caller's function runs once, under a capture. What it applied is kept without its values, as the
-// new op's decomposition. So a recomputation calls no user code, writes no state, and sees the same
-// parameters and random keys as the first run did.
+// The function runs once, under a capture. What it applied is kept without its values, as the body. So a
+// recomputation calls no user code, writes no state, and sees the same parameters and random keys as the
+// first run did.
 #pragma once
 
-#include "core/trace.h"
+#include "core/subroutine.h"
 
-// The rules of custom ops live in JS, and go by a number.
+#define WG_CALLS_A_SUBROUTINE .form = WG_PIECES, .subroutines = 1, .attrs_bytes = sizeof(wg_subroutine *)
+
+// The arguments of a call, and the untracked aliases of them that the function was given.
 typedef struct {
-  // Each gives a tensor, or NULL for none, in `answers`. The arguments are the inputs, the output, and then
-  // the cotangent or the tangents.
-  void (*backward)(int rules, const wg_list *arguments, wg_list *answers);
-  void (*jvp)(int rules, const wg_list *arguments, wg_list *answers);
-  // The same rules for a batch, where the inputs that are not NULL have a batch dimension.
-  int (*batched)(int rules, const wg_list *inputs);
-  void (*forget)(int rules);
-} wg_host_calls;
-
-extern const wg_host_calls *wg_host;
-
-typedef struct {
-  const char *name;
-  int rules; // 0 for a checkpoint. The new op owns the number, even if making it fails
-  bool has_backward, has_jvp;
-  // The inputs that the rules speak of, and the untracked aliases of them that the function was given.
-  wg_tensor *const *inputs, *const *aliases;
+  wg_tensor *const *values, *const *aliases;
   int count;
-} wg_definition;
+} wg_arguments;
 
-// Records `result` as one node. Whatever else it came from, such as a closure, becomes a further input.
-wg_tensor *wg_subroutine(const wg_definition *definition, const wg_trace *captured, wg_tensor *result);
+// Gives `s` its body, and records the function's `results` as the outputs of one node of `op`, which has `s`
+// as its attribute. Whatever else they came from, such as a closure, becomes a further input. It takes over
+// the reference to `s`.
+void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, const wg_trace *captured,
+                    wg_list *results);
 
-// Records on `tape` that `output` comes from the definition's inputs.
-void wg_declare(const wg_definition *definition, wg_trace *tape, wg_tensor *output);
+// The decomposition of such an op.
+void wg_run_body(const wg_node *n, wg_list *results);
 
-// Gives in[0], an answer of the rule of that name, as coming from the other inputs by a path with no rule.
-wg_tensor *wg_after_reading(const char *name, wg_tensor **in, int count);
+// The same on other inputs, such as a batch. Gives the capture of that run, which the caller must free.
+wg_trace *wg_capture_body(const wg_node *n, wg_tensor **in, wg_list *results);
+
+void wg_checkpoint(const wg_trace *captured, wg_list *results);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #ifdef __wasm32__
-_Static_assert(offsetof(wg_op, params) == 12, "js/layout.ts");
+_Static_assert(offsetof(wg_op, params) == 12 && offsetof(wg_op, form) == 16, "js/layout.ts");
 _Static_assert(sizeof(wg_param) == 40 && offsetof(wg_param, kind) == 16, "js/layout.ts");
 #endif
 
@@ -24,14 +24,11 @@ wg_tensor *WG_EXPORT(apply)(const wg_op *op, int count) {
   return wg_hand_over(mark, wg_apply(op, in, count, wg_inbox->attrs));
 }
 
-// The same for a macro, whose results go to the outbox.
-bool WG_EXPORT(expand)(const wg_op *op, int count) {
+// The same for a macro, or an op with several outputs. Posts them.
+bool WG_EXPORT(apply_all)(const wg_op *op, int count) {
   wg_mark mark = wg_mark_temporaries();
-  wg_node n = {op, count, wg_take_operands(count), wg_inbox->attrs};
   wg_list results = {0};
-  wg_blamed = op->name;
-  if (n.in) op->expand(&n, &results);
-  wg_blamed = NULL;
+  wg_apply_all(op, wg_take_operands(count), count, wg_inbox->attrs, &results);
   wg_post_tensors(results.at, results.count);
   wg_list_free(&results);
   return wg_finish(mark);

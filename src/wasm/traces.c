@@ -10,7 +10,7 @@
 #include <stddef.h>
 
 #ifdef __wasm32__
-_Static_assert(offsetof(wg_node, attrs) == 12 && offsetof(wg_node, source) == 24, "js/layout.ts");
+_Static_assert(offsetof(wg_node, attrs) == 12 && offsetof(wg_node, source) == 32, "js/layout.ts");
 #endif
 
 // ---- Traces ----
@@ -27,12 +27,15 @@ const wg_node *WG_EXPORT(trace_node)(const wg_trace *trace, int at) { return tra
 bool WG_EXPORT(trace_holds)(const wg_trace *trace, const wg_tensor *t) {
   for (int at = trace->count - 1; at >= 0; at--) {
     const wg_node *n = trace->nodes[at];
-    if (n->out->key == t->key) return true;
+    for (int j = 0; j < wg_output_count(n); j++)
+      if (wg_output(n, j)->key == t->key) return true;
     for (int i = 0; i < n->count; i++)
       if (n->in[i] && n->in[i]->key == t->key && wg_is_tracked(t)) return true;
   }
   return false;
 }
+
+const char *WG_EXPORT(node_name)(const wg_node *n) { return wg_name_of(n); }
 
 bool WG_EXPORT(node_saved)(const wg_node *n) {
   wg_mark mark = wg_mark_temporaries();
@@ -81,7 +84,8 @@ wg_reverse *WG_EXPORT(reverse_new)(const wg_trace *tape, int outputs, int source
   wg_mark mark = wg_mark_temporaries();
   wg_tensor **slots = wg_take_operands(2 * outputs + (sources > 0 ? sources : 0));
   wg_reverse *sweep = slots ? wg_reverse_new(tape, slots + 2 * (size_t)outputs, sources) : NULL;
-  for (int i = 0; sweep && i < outputs; i++) wg_reverse_seed(sweep, slots[i], slots[outputs + i]);
+  for (int i = 0; sweep && i < outputs; i++)
+    wg_reverse_seed(sweep, slots[i], (wg_flow){WG_FLOWING, slots[outputs + i]});
   if (wg_finish(mark)) return sweep;
   wg_reverse_free(sweep);
   return NULL;
@@ -92,16 +96,20 @@ const wg_node *WG_EXPORT(reverse_next)(wg_reverse *sweep) { return wg_reverse_ne
 
 bool WG_EXPORT(reverse_met_precomputed)(const wg_reverse *sweep) { return sweep->met_precomputed; }
 
-// Posts the flow at the next node's output, and then what it gives each input.
+// Posts the flow at each of the next node's outputs, and then what it gives each input.
 bool WG_EXPORT(reverse_step)(wg_reverse *sweep) {
   wg_mark mark = wg_mark_temporaries();
   const wg_node *n = wg_reverse_next(sweep);
   if (n) {
     int count = n->count;
-    wg_flow arriving = wg_reverse_flow(sweep, n->out);
-    wg_borrow(arriving.value);
+    int outputs = wg_output_count(n);
+    wg_flow *arriving = wg_scratch(outputs, sizeof(wg_flow));
+    for (int j = 0; arriving && j < outputs; j++) {
+      arriving[j] = wg_reverse_flow(sweep, wg_output(n, j));
+      wg_borrow(arriving[j].value);
+    }
     wg_reverse_step(sweep);
-    wg_post(0, arriving);
+    for (int j = 0; arriving && j < outputs; j++) wg_post(0, arriving[j]);
     for (int i = 0; i < count; i++) wg_post(0, sweep->shares[i]);
   }
   return wg_finish(mark);
@@ -122,10 +130,11 @@ bool WG_EXPORT(reverse_run)(wg_reverse *sweep) {
 bool WG_EXPORT(forward)(const wg_trace *tape, int sources, int outputs) {
   wg_mark mark = wg_mark_temporaries();
   wg_tensor **slots = wg_take_operands(2 * sources + outputs);
-  wg_flow *results = wg_scratch(outputs, sizeof(wg_flow));
+  wg_flow *results = wg_scratch(outputs, sizeof(wg_flow)), *flows = wg_scratch(sources, sizeof(wg_flow));
+  for (int i = 0; i < sources && !wg_failed(); i++)
+    if (slots[sources + i]) flows[i] = (wg_flow){WG_FLOWING, slots[sources + i]};
   if (!wg_failed())
-    wg_forward(tape, &(wg_tangents){slots, slots + sources, sources, slots + 2 * (size_t)sources, outputs},
-               results);
+    wg_forward(tape, &(wg_tangents){slots, flows, sources, slots + 2 * (size_t)sources, outputs}, results);
   for (int i = 0; i < outputs && !wg_failed(); i++) post_derivative(slots[2 * sources + i], results[i]);
   return wg_finish(mark);
 }

@@ -78,7 +78,8 @@ static void test_attention(wg_dtype dtype, wg_attention a, bool has_mask, bool h
     for (int query = 0; query < a.queries; query++)
       reference(&a, in, &mask, expected_y, parts, head, query, expected_y + counts[G]);
   wg_attend(&a, y.data);
-  wg_attend_slopes(&a, slopes.data, strided(&x[G]));
+  char *dk = (char *)slopes.data + counts[Q] * wg_itemsize(dtype);
+  wg_attend_backward(&a, slopes.data, dk, dk + counts[K] * wg_itemsize(dtype), strided(&x[G]));
   double tolerance = dtype == WG_FLOAT32 ? 1e-5 : 1e-12;
   CHECK(is_near(&y, expected_y, tolerance));
   CHECK(is_near(&slopes, expected, tolerance));

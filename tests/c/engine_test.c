@@ -36,9 +36,12 @@ static wg_tensor *checkpointed(wg_tensor *x) {
     y = model(x);
     wg_close();
   }
-  y = wg_subroutine(&(wg_definition){"checkpoint"}, capture, y);
+  wg_list results = {0};
+  wg_list_push(&results, y);
+  wg_checkpoint(capture, &results);
   wg_trace_free(capture);
-  return y;
+  wg_tensor **outputs = wg_list_take(&results);
+  return outputs ? outputs[0] : &wg_poison;
 }
 
 static wg_tensor *mapped(wg_tensor *x) {
@@ -72,7 +75,7 @@ static wg_tensor *gradient(function *f, wg_tensor *x, wg_tensor *source) {
   wg_reverse *sweep = wg_reverse_new(tape, &source, 1);
   wg_tensor *slope = &wg_poison;
   if (sweep) {
-    wg_reverse_seed(sweep, y, wg_scalar(1, WG_FLOAT64));
+    wg_reverse_seed(sweep, y, (wg_flow){WG_FLOWING, wg_scalar(1, WG_FLOAT64)});
     wg_reverse_run(sweep);
     if (!wg_failed()) slope = wg_borrow(wg_reverse_flow(sweep, source).value);
   }
@@ -97,7 +100,7 @@ static double forwards(function *f) {
   wg_tensor *x = wg_watch(ramp(1)), *direction = ramp(0.7), *y;
   wg_trace *tape = record(f, x, &y);
   wg_flow flow = {.value = &wg_poison};
-  wg_forward(tape, &(wg_tangents){&x, &direction, 1, &y, 1}, &flow);
+  wg_forward(tape, &(wg_tangents){&x, &(wg_flow){WG_FLOWING, direction}, 1, &y, 1}, &flow);
   wg_trace_free(tape);
   return value_of(flow.value);
 }

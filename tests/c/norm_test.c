@@ -43,7 +43,8 @@ static void test_norm(wg_norm_shape s) {
   memset(expected_slopes, 0, sizeof(double) * (size + 2 * weights));
   reference(&s, expected_y, expected_slopes, &x, &w, &b, &g);
   wg_standardise(&s, y.data, x.data, w.data, b.data);
-  wg_standardise_slopes(&s, slopes.data, x.data, w.data, g.data);
+  char *dw = (char *)slopes.data + size * wg_itemsize(s.dtype);
+  wg_standardise_backward(&s, slopes.data, dw, dw + weights * wg_itemsize(s.dtype), x.data, w.data, g.data);
   // In float64 the reference, which adds in order, is the less exact.
   double tolerance = s.dtype == WG_FLOAT32 ? 2e-6 : 1e-12;
   CHECK(is_near(&y, expected_y, tolerance));

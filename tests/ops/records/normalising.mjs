@@ -19,6 +19,11 @@ const SETS = [
   [[2, 2, N], [2], { bySet: true }],
 ];
 const byKernel = { isInternal: true, refuses: (...dtypes) => wholeNumbers(...dtypes) || mixtures(...dtypes) };
+const backwardKernel = {
+  ...byKernel,
+  cases: SETS.map(([x, w, ...options]) => [real(...x), real(...w), real(...x), ...options]),
+  invalid: { Shape: [[real(1, 2, 3), real(3), real(1, 3, 3)]] },
+};
 
 export default {
   standardise: {
@@ -33,11 +38,13 @@ export default {
       ],
     },
   },
+  standardiseBackward: {
+    ...backwardKernel,
+    torch: 'lambda x, w, g, **options: gradients(functools.partial(standardise, **options), [x, w, w], g)',
+  },
   standardiseSlopes: {
-    ...byKernel,
+    ...backwardKernel,
     torch: 'lambda x, w, g, **options: slopes(functools.partial(standardise, **options), [x, w, w], g)',
-    cases: SETS.map(([x, w, ...options]) => [real(...x), real(...w), real(...x), ...options]),
-    invalid: { Shape: [[real(1, 2, 3), real(3), real(1, 3, 3)]] },
   },
   layerNorm: {
     torch: 'F.layer_norm',

@@ -18,6 +18,11 @@ const HEADS = [
 ];
 const heads = (q, v) => qkv(q, v.with(3, q[3]), v);
 const byKernel = { isInternal: true, refuses: (...dtypes) => wholeNumbers(...dtypes) || mixtures(...dtypes) };
+const backwardKernel = {
+  ...byKernel,
+  cases: HEADS.map(([q, v, ...options]) => [...heads(q, v), real(...q.with(3, v[3])), ...options]),
+  invalid: { Shape: [[...heads(...HEADS[0]), real(1, 2, 1, 2)]] },
+};
 
 export default {
   matmul: {
@@ -167,11 +172,13 @@ export default {
     cases: HEADS.map(([q, v, ...options]) => [...heads(q, v), ...options]),
     invalid: { Shape: [plainAttention, heads([1, 2, 1, 2], [1, 0, 1, 2]), heads([1, 1, 1, 257], [1, 1, 1, 1])] },
   },
+  attendBackward: {
+    ...backwardKernel,
+    torch: 'lambda q, k, v, g, **options: gradients(functools.partial(attend, **options), [q, k, v], g)',
+  },
   attendSlopes: {
-    ...byKernel,
+    ...backwardKernel,
     torch: 'lambda q, k, v, g, **options: slopes(functools.partial(attend, **options), [q, k, v], g)',
-    cases: HEADS.map(([q, v, ...options]) => [...heads(q, v), real(...q.with(3, v[3])), ...options]),
-    invalid: { Shape: [[...heads(...HEADS[0]), real(1, 2, 1, 2)]] },
   },
   rope: {
     torch: 'lambda x, cos, sin: x * cos + torch.cat([x.chunk(2, -1)[1] * -1.0, x.chunk(2, -1)[0]], -1) * sin',
