@@ -198,6 +198,6 @@ void wg_plan_arena(wg_plan *plan) {
     if (root->kind == WG_IN_ARENA)
       place->tensor->data = plan->arena->data + root->offset + place->offset;
     else
-      WG_PUSH(plan->moving, (wg_place){place->tensor, root->same_as, place->offset});
+      WG_PUSH(plan->moving, (wg_moving_place){place->tensor, wg_address_of(plan, root), place->offset});
   }
 }

@@ -15,18 +15,32 @@ wg_trace *wg_begin_compiling(void) {
   return NULL;
 }
 
-// Where an input or a result is during a call. A random key is kept here too.
-typedef struct {
-  char *data;
-  wg_key key;
-} berth;
+static size_t address_bytes(const wg_plan *plan) {
+  return plan->address_count * (sizeof(char *) + sizeof(wg_key));
+}
 
 static void compile(wg_plan *plan, const wg_trace *source) {
   void (*const passes[])(wg_plan *) = {wg_lay_out_steps, wg_recompute, wg_fuse, wg_plan_arena};
+  plan->address_count = source->inputs.count + plan->results.count;
+  plan->addresses = wg_allocate(address_bytes(plan));
+  if (!plan->addresses) return;
+  plan->keys = (wg_key *)(plan->addresses + plan->address_count);
   wg_lower(plan, source);
   for (size_t i = 0; i < sizeof passes / sizeof *passes && !wg_failed(); i++) passes[i](plan);
-  int64_t berths = (int64_t)source->inputs.count + plan->results.count;
-  plan->berths = wg_retain(wg_empty(WG_DIMS(wg_narrow_extent(berths * (int64_t)sizeof(berth))), WG_UINT8));
+}
+
+wg_plan *wg_plan_new(wg_plan draft, const wg_trace *source) {
+  wg_plan *plan = source && !wg_failed() ? wg_allocate(sizeof *plan) : NULL;
+  if (plan) {
+    *plan = draft;
+    compile(plan, source);
+  } else {
+    wg_list_free(&draft.results);
+    wg_list_free(&draft.finals);
+  }
+  if (!wg_failed()) return plan;
+  wg_plan_free(plan);
+  return NULL;
 }
 
 wg_plan *wg_end_compiling(int argument_count, wg_tensor *const *results, int count) {
@@ -36,19 +50,9 @@ wg_plan *wg_end_compiling(int argument_count, wg_tensor *const *results, int cou
   wg_discharge(source, results ? &draft.finals : NULL);
   wg_close();
   wg_compiling = NULL;
-
-  wg_plan *plan = results && !wg_failed() ? wg_allocate(sizeof *plan) : NULL;
-  if (plan) {
-    *plan = draft;
-    compile(plan, source);
-  } else {
-    wg_list_free(&draft.results);
-    wg_list_free(&draft.finals);
-  }
+  wg_plan *plan = wg_plan_new(draft, results ? source : NULL);
   wg_trace_free(source);
-  if (!wg_failed()) return plan;
-  wg_plan_free(plan);
-  return NULL;
+  return plan;
 }
 
 void wg_plan_free(wg_plan *plan) {
@@ -64,7 +68,7 @@ void wg_plan_free(wg_plan *plan) {
   wg_list_free(&plan->finals);
   wg_trace_free(plan->trace);
   wg_release(plan->arena);
-  wg_release(plan->berths);
+  wg_free(plan->addresses, address_bytes(plan));
   wg_free(plan, sizeof *plan);
 }
 
@@ -80,18 +84,18 @@ bool wg_plan_fits(const wg_plan *plan) {
 
 // ---- A call ----
 
-static void find_inputs(const wg_plan *plan, wg_tensor *(*argument)(int i), berth *berths) {
+static void find_inputs(const wg_plan *plan, wg_tensor *(*argument)(int i)) {
   const wg_trace *trace = plan->trace;
   for (int i = 1; i < trace->inputs.count && !wg_failed(); i++) {
     wg_tensor *state = trace->values.at[i];
     if (i <= plan->argument_count) {
-      berths[i].data = wg_expect_values(argument(i - 1)) ? wg_dense(argument(i - 1))->data : NULL;
+      plan->addresses[i] = wg_expect_values(argument(i - 1)) ? wg_dense(argument(i - 1))->data : NULL;
     } else if (state) {
       if (plan->finals.at[i]) wg_make_private(state);
-      berths[i].data = state->current->data;
+      plan->addresses[i] = state->current->data;
     } else {
-      berths[i].key = wg_next_draw();
-      berths[i].data = (char *)&berths[i].key;
+      plan->keys[i] = wg_next_draw();
+      plan->addresses[i] = (char *)&plan->keys[i];
     }
   }
 }
@@ -109,7 +113,17 @@ static void run_chain(wg_chain *chain) {
   wg_end_span(chain->count > 1 ? "fused" : chain->nodes[0]->op->name);
 }
 
-static void run_steps(const wg_plan *plan) {
+// Only interpreted kernels need this, since they find their operands through tensors.
+static void follow_addresses(const wg_plan *plan) {
+  for (int i = 0; i < plan->moving.count; i++) {
+    const wg_moving_place *place = &plan->moving.at[i];
+    place->tensor->data = plan->addresses[place->address] + place->offset;
+  }
+}
+
+void wg_plan_execute(const wg_plan *plan) {
+  const char *outer = wg_blamed;
+  follow_addresses(plan);
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_step *step = &plan->steps.at[at];
     wg_blamed = wg_name_of(step->node->origin ? step->node->origin : step->node);
@@ -118,33 +132,26 @@ static void run_steps(const wg_plan *plan) {
     else
       wg_run_timed(step->node);
   }
-  wg_blamed = NULL;
+  wg_blamed = outer;
 }
 
 void wg_plan_run(const wg_plan *plan, wg_tensor *(*argument)(int i),
                  void (*deliver)(wg_tensor *const *results, int count)) {
   int inputs = plan->trace->inputs.count;
-  berth *berths = (berth *)plan->berths->data;
   wg_generator generator = wg_random;
-  find_inputs(plan, argument, berths);
+  find_inputs(plan, argument);
   for (int i = 0; i < plan->results.count; i++) {
     wg_tensor *result = wg_empty(plan->results.at[i]->shape, plan->results.at[i]->dtype);
-    berths[inputs + i].data = result->data;
+    plan->addresses[inputs + i] = result->data;
     result->from_parameters = !wg_failed() && plan->results.at[i]->from_parameters;
     deliver(&result, 1);
   }
-  for (int i = 0; i < plan->moving.count && !wg_failed(); i++) {
-    const wg_place *place = &plan->moving.at[i];
-    const wg_buffer *buffer = &plan->buffers.at[place->buffer];
-    place->tensor->data =
-        berths[buffer->index + (buffer->kind == WG_A_RESULT ? inputs : 0)].data + place->offset;
-  }
-  run_steps(plan);
+  if (!wg_failed()) wg_plan_execute(plan);
 
   if (wg_failed()) wg_random = generator;
   for (int i = 0; i < inputs && !wg_failed(); i++) {
     const wg_tensor *final = plan->finals.at[i];
-    if (final && final->data != berths[i].data)
-      memcpy(berths[i].data, final->data, final->size * wg_itemsize(final->dtype));
+    if (final && final->data != plan->addresses[i])
+      memcpy(plan->addresses[i], final->data, final->size * wg_itemsize(final->dtype));
   }
 }

@@ -8,6 +8,7 @@
 #include "core/table.h"
 #include "core/trace.h"
 #include "kernels/map.h"
+#include "kernels/random.h"
 
 typedef enum { WG_IN_ARENA, WG_AN_INPUT, WG_A_RESULT } wg_buffer_kind;
 
@@ -26,6 +27,13 @@ typedef struct {
   int buffer;
   ptrdiff_t offset;
 } wg_place;
+
+// A placeholder in an input or a result, which is elsewhere at each run.
+typedef struct {
+  wg_tensor *tensor;
+  int address; // a position in the plan's `addresses`
+  ptrdiff_t offset;
+} wg_moving_place;
 
 // Element-wise nodes of one shape that run together.
 typedef struct {
@@ -55,11 +63,28 @@ typedef struct {
   WG_ARRAY(wg_step) steps;
   WG_ARRAY(wg_buffer) buffers;
   WG_ARRAY(wg_place) places;
-  WG_ARRAY(wg_place) moving; // those in an input or a result, which are elsewhere at each call
-  wg_table place_of;         // by address; the mark is a position in `places`
+  WG_ARRAY(wg_moving_place) moving;
+  wg_table place_of; // by address; the mark is a position in `places`
   wg_tensor *arena;
-  wg_tensor *berths; // working space of a call: where each input and result is, and the random keys
+
+  // Where each input, and then each result, lies during a run. All are row-major, and no result overlaps
+  // anything else. The array is there before the first pass, and stays where it is.
+  char **addresses;
+  wg_key *keys; // by input: the storage of those that are random keys
+  int address_count;
 } wg_plan;
+
+// The position in `addresses` of a buffer that is an input or a result.
+static inline int wg_address_of(const wg_plan *plan, const wg_buffer *buffer) {
+  return buffer->index + (buffer->kind == WG_A_RESULT ? plan->trace->inputs.count : 0);
+}
+
+// Compiles `source`, for a draft that has only `argument_count`, `results` and `finals`, and takes those
+// over. Gives NULL on failure.
+wg_plan *wg_plan_new(wg_plan draft, const wg_trace *source);
+
+// Runs the steps on what `addresses` points to. It allocates nothing itself.
+void wg_plan_execute(const wg_plan *plan);
 
 // Opens a trace for a function. The caller then binds a placeholder to NULL for each argument.
 wg_trace *wg_begin_compiling(void);
