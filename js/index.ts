@@ -25,6 +25,7 @@ export { type MemoryUse, memory, resetPeakMemory } from './memory.js';
 export * as nn from './nn/index.js';
 export type { Operation } from './operation.js';
 export * from './ops/all.js';
+export type { RuleClause, RuleTerm } from './ops/rule.js';
 export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Unary } from './ops/types.js';
 /** Optimizers. */
 export * as optim from './optim/index.js';

@@ -4,6 +4,7 @@ import type { Source } from './errors.js';
 import { NODE } from './layout.js';
 import { receiveTensors } from './mail.js';
 import { readAttribute } from './ops/attributes.js';
+import { clausesOf, type RuleClause, withoutMarks } from './ops/rule.js';
 import { signatureAt } from './ops/signature.js';
 import { makeRoom } from './spill/sweep.js';
 import { share, type Tensor } from './tensor.js';
@@ -12,8 +13,12 @@ import { share, type Tensor } from './tensor.js';
 export interface Operation {
   /** The op's name. */
   op: string;
+  /** Where its derivatives come from, as the manual's table of ops says. A later release may add classes. */
+  class: string;
   /** The tensors that it took, in the order of its arguments. */
   inputs: Tensor[];
+  /** What the op calls each input, such as `x` or `w`; `null` where it has no name, as in a checkpoint. */
+  operands: (string | null)[];
   /** The tensor that it made, or the first of them. */
   output: Tensor;
   /** All the tensors that it made. Most ops make one, and `split`, `sort` or a checkpoint may make more. */
@@ -24,6 +29,8 @@ export interface Operation {
   attributes: Record<string, number | number[] | string | boolean>;
   /** The derivative in words, where `g` is the cotangent and `y` the output; or why there is none. */
   rule: string;
+  /** The same rule in parts, for a program that fills in its symbols. */
+  clauses: RuleClause[];
   /** For a node of a derivative, the forward operation whose rule made it; else `null`. */
   origin: Operation | null;
   /** For a node of a tensor program, or of its derivative, the text that it came from; else `null`. */
@@ -47,7 +54,7 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
   const found = known.get(node);
   if (found) return found;
   const name = readText(wasm.node_name(node) >>> 0);
-  const { rule, params } = signatureAt(readAddress(node + NODE.op));
+  const { class: kind, rule, params } = signatureAt(readAddress(node + NODE.op));
   const attributes: Operation['attributes'] = {};
   for (const param of params) {
     const value = param.isTensor ? undefined : readAttribute(readAddress(node + NODE.attrs), param);
@@ -58,14 +65,20 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
   const saved = receiveTensors();
   const origin = readAddress(node + NODE.origin);
   const outputs = outputsAt(node).map(share);
+  const inputs = inputsAt(node);
+  const operands = params.filter((param) => param.isTensor);
+  const list = operands.find((param) => param.kind === 'list');
   const operation = {
     op: name,
-    inputs: inputsAt(node).filter(Boolean).map(share),
+    class: kind,
+    inputs: inputs.filter(Boolean).map(share),
+    operands: inputs.flatMap((input, i) => (input ? [(operands[i] ?? list)?.name ?? null] : [])),
     output: outputs[0],
     outputs,
     saved,
     attributes,
-    rule,
+    rule: withoutMarks(rule),
+    clauses: clausesOf(rule),
     origin: origin ? operationAt(origin, known) : null,
     source: readSource(node + NODE.source),
   };

@@ -1,5 +1,6 @@
 // The generated parts of docs/ops.md, from the engine's descriptors and the ops' test records. Call wg.init() first.
 import { UNSET } from '../../dist/layout.js';
+import { withoutMarks } from '../../dist/ops/rule.js';
 import { describeOps } from '../../dist/ops/signature.js';
 import { families, records } from '../../tests/ops/harness/records.mjs';
 import { fromRoot } from './files.mjs';
@@ -24,7 +25,7 @@ const table = (head, rows) => [head, head.map(() => '---'), ...rows].map(row).jo
 
 function opTables() {
   const ops = new Map(describeOps().map((op) => [op.name, op]));
-  const rowOf = (op) => [`\`${callOf(op)}\``, op.class, op.rule];
+  const rowOf = (op) => [`\`${callOf(op)}\``, op.class, withoutMarks(op.rule)];
   const sectionOf = (record) => (record.isInternal ? 'internal' : record.family);
   return [...families, 'internal']
     .map((section) => {

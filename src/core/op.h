@@ -156,7 +156,13 @@ typedef wg_tensor *wg_rule(const wg_node *n, int i, wg_tensor *g);
 
 struct wg_op {
   const char *name;
-  const char *rule; // the derivative in words: g is the cotangent, y the output
+
+  // The derivative in words, where g is the cotangent and y the output. It is clauses, joined by "; ". One
+  // that starts with "dx = " is the gradient of the operand x. In a clause, a name is a symbol unless it is
+  // called, English goes in braces, and the first comma outside brackets starts a remark. A clause with no
+  // "=" and no braces is all English. For example: "dx = g / n, {for a mean of} n {elements}".
+  const char *rule;
+
   wg_class class;
   const wg_param *params;
   wg_form form;

@@ -57,7 +57,7 @@ static wg_tensor *gate_slope(wg_tensor *x_du, wg_tensor *u) {
   return wg_mul(gate, wg_add(1, wg_mul(x_du, wg_sub(1, gate))));
 }
 
-WG_FUNCTION(silu, (a * v_sigmoid(a)), "dx = g * s * (1 + x * (1 - s)), with s = sigmoid(x)",
+WG_FUNCTION(silu, (a * v_sigmoid(a)), "dx = g * s * (1 + x * (1 - s)), {with} s = sigmoid(x)",
             wg_mul(g, gate_slope(x, x)))
 
 typedef struct {
@@ -111,7 +111,7 @@ TANH_SLOPE(f32x4)
 TANH_SLOPE(f64x2)
 
 SLOPE_OP(geluTanhSlope, (a * V_PICK(b, gelu_tanh_slope)(b)),
-         "da = g * the slope of gelu's tanh form at b; db = g * a * its curvature")
+         "da = g * {the slope of gelu's tanh form at} b; db = g * a * {its curvature}")
 
 static wg_tensor *gelu_partial(const wg_node *n, int i, wg_tensor *g) {
   bool by_tanh = ((const gelu_attrs *)n->attrs)->approximate;
@@ -120,7 +120,7 @@ static wg_tensor *gelu_partial(const wg_node *n, int i, wg_tensor *g) {
 
 WG_ELEMENTWISE_OP(gelu, WG_PARAMS(WG_TENSOR(x), WG_CHOICE(gelu_attrs, approximate, 0, "none tanh")),
                   .types = WG_TO_FLOAT, WG_PICKS_LOOP(gelu_loop),
-                  .rule = "dx = g * (cdf(x) + x * pdf(x)), of the normal distribution")
+                  .rule = "dx = g * (cdf(x) + x * pdf(x)), {of the normal distribution}")
 
 // ---- softmax ----
 

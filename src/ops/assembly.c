@@ -43,7 +43,7 @@ static void cat_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
 #define LIST_AND_DIM WG_PARAMS(WG_INPUT(tensors, WG_LIST), WG_ARG_OR(wg_along, dim, 0))
 
 WG_LINEAR_OP(cat, LIST_AND_DIM, .infer = cat_infer, .kernel = cat_kernel, .vjp_all = cat_vjp,
-             .batch = wg_batch_along, .rule = "each tensor gets its own slice of g")
+             .batch = wg_batch_along, .rule = "{each tensor gets its own slice of} g")
 
 wg_tensor *wg_cat(wg_tensor *a, wg_tensor *b, int dim) { return WG_APPLY(cat, &(wg_along){dim}, a, b); }
 
@@ -61,7 +61,7 @@ static wg_tensor *stack_steps(const wg_node *n) {
   return wg_cat_all(layers, n->count, wg_dim_of(n));
 }
 
-WG_LINEAR_OP(stack, LIST_AND_DIM, .decompose = stack_steps, .rule = "each tensor gets its own layer of g")
+WG_LINEAR_OP(stack, LIST_AND_DIM, .decompose = stack_steps, .rule = "{each tensor gets its own layer of} g")
 
 // ---- split ----
 
@@ -108,7 +108,7 @@ static void split_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list 
 WG_MANY_OUTPUT_OP(split, WG_PIECES, .class = WG_LINEAR,
                   WG_PARAMS(WG_TENSOR(x), WG_ARG(split_attrs, size), WG_ARG_OR(split_attrs, dim, 0)),
                   .vjp_all = split_vjp, .batch_all = split_batch,
-                  .rule = "dx = the cotangents of the pieces, side by side")
+                  .rule = "dx = {the cotangents of the pieces}, {side by side}")
 
 // ---- pad ----
 
@@ -146,7 +146,7 @@ WG_COMPOSITE_OP(pad,
                           WG_ARG_IS(pad_attrs, pads,
                                     "an array of what to add before and after each dim, from the last"),
                           WG_TENSOR_OPTION(value, WG_AS_IS, 0)),
-                .types = WG_PICKS, .rule = "dx = g without the padding")
+                .types = WG_PICKS, .rule = "dx = g {without the padding}")
 
 // ---- roll and repeat ----
 
@@ -203,7 +203,7 @@ static wg_tensor *repeat_steps(const wg_node *n) {
 WG_LINEAR_OP(repeat,
              WG_PARAMS(WG_TENSOR(x),
                        WG_ARG_IS(repeat_attrs, counts, "an array of how often to repeat each dim")),
-             .decompose = repeat_steps, .rule = "dx = the sum of g over the copies")
+             .decompose = repeat_steps, .rule = "dx = {the sum of} g {over the copies}")
 
 // ---- Triangles and diagonals ----
 
@@ -263,7 +263,7 @@ static wg_tensor *diagonal_steps(const wg_node *n) {
 WG_LINEAR_OP(diagonal,
              WG_PARAMS(WG_TENSOR(x), WG_ARG_OR_OPTION(diagonal_attrs, offset, 0),
                        WG_ARG_OR_OPTION(diagonal_attrs, dim1, 0), WG_ARG_OR_OPTION(diagonal_attrs, dim2, 1)),
-             .decompose = diagonal_steps, .rule = "dx = g on that diagonal, and 0 elsewhere")
+             .decompose = diagonal_steps, .rule = "dx = g {on that diagonal}, {and 0 elsewhere}")
 
 wg_tensor *wg_diagonal(wg_tensor *x, int32_t offset, int dim1, int dim2) {
   return WG_APPLY(diagonal, (&(diagonal_attrs){offset, dim1, dim2}), x);

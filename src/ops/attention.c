@@ -113,7 +113,7 @@ static void join_batches(const wg_node *n, wg_tensor **in, int32_t size) {
   WG_TENSOR_OPTION(mask, WG_MASK, WG_UNSET), WG_OPTION(attention, is_causal, false), \
       WG_OPTION(attention, scale, 1)
 #define ATTENTION_RULE \
-  "dv = transpose(p) @ g, for the weights p; g @ transpose(v) goes back through softmax to q and k"
+  "dv = transpose(p) @ g, {for the weights} p; g @ transpose(v) {goes back through softmax to} q {and} k"
 
 static bool attendBackward_infer(wg_node *n) {
   wg_dims y = attended_shape(n, n->in[4]);
@@ -286,4 +286,4 @@ static wg_tensor *rope_batch(const wg_node *n, wg_tensor **in, int32_t size) {
 
 WG_COMPOSITE_OP(rope, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(cos), WG_TENSOR(sin)), .types = WG_FLOAT_ONLY,
                 .obstacle = wg_leaves_out_the_rest, .batch = rope_batch,
-                .rule = "dx = g turned back by the same angles")
+                .rule = "dx = g {turned back by the same angles}")

@@ -40,13 +40,13 @@ WG_VECTOR_LOOPS(maximum, 2, v_max(a, b))
 WG_INTEGER_LOOPS(maximum, 2, a > b ? a : b)
 WG_PARTIAL(maximum, unless_beaten(wg_lt(x, n->in[1 - i]), a, b, g))
 WG_ELEMENTWISE_OP(maximum, WG_A_B, .types = WG_PICKS, WG_LOOPS(WG_EVERY_DTYPE(maximum)),
-                  .rule = "g goes to the larger of a and b; at a tie, half to each")
+                  .rule = "g {goes to the larger of} a {and} b; at a tie, half to each")
 
 WG_VECTOR_LOOPS(minimum, 2, v_min(a, b))
 WG_INTEGER_LOOPS(minimum, 2, a < b ? a : b)
 WG_PARTIAL(minimum, unless_beaten(wg_gt(x, n->in[1 - i]), a, b, g))
 WG_ELEMENTWISE_OP(minimum, WG_A_B, .types = WG_PICKS, WG_LOOPS(WG_EVERY_DTYPE(minimum)),
-                  .rule = "g goes to the smaller of a and b; at a tie, half to each")
+                  .rule = "g {goes to the smaller of} a {and} b; at a tie, half to each")
 
 // ---- clamp: the same values, but a tie goes wholly to x ----
 
@@ -69,4 +69,4 @@ static wg_tensor *clamp_steps(const wg_node *n) {
 
 WG_COMPOSITE_OP(clamp, WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OR_NONE(min), WG_TENSOR_OR_NONE(max)),
                 .types = WG_PICKS,
-                .rule = "dx = where(min <= x <= max, g, 0); elsewhere g goes to the bound that was hit")
+                .rule = "dx = where(min <= x <= max, g, 0); {elsewhere} g {goes to the bound that was hit}")

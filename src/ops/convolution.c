@@ -169,7 +169,7 @@ static wg_tensor *biased_vjp(const wg_node *n, int i, wg_tensor *g) {
                   PADDING, DILATION_AND_GROUPS),                                                             \
         .types = WG_STRICT | WG_FLOAT_ONLY, .infer = biased_infer, .kernel = conv_kernel,                    \
         .flops = conv_flops, .dense = true, .variant = (made), .decompose = biased_steps, .vjp = biased_vjp, \
-        .rule = words "; db = the sum of g by channel")
+        .rule = words "; db = {the sum of} g {by channel}")
 
 BIASED_OP(biasedConvOutput, Y, x, "dx = convInput(g, w); dw = convWeight(x, g)")
 BIASED_OP(biasedConvInput, X, y, "dy = convOutput(g, w); dw = convWeight(g, y)")
@@ -264,9 +264,9 @@ static wg_tensor *convTranspose2d_steps(const wg_node *n) { return layer(n, 2, t
       id,                                                                                                    \
       WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b), STRIDE, __VA_ARGS__, DILATION_AND_GROUPS), \
       .types = WG_STRICT | WG_FLOAT_ONLY,                                                                    \
-      .rule = words "; dw = x correlated with g; db = the sum of g by channel")
+      .rule = words "; dw = x {correlated with} g; db = {the sum of} g {by channel}")
 
-LAYER_OP(conv1d, "dx = g spread back through w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
-LAYER_OP(conv2d, "dx = g spread back through w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
+LAYER_OP(conv1d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
+LAYER_OP(conv2d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
 LAYER_OP(convTranspose2d, "dx = conv2d(g, w)", PADDING,
          {"outputPadding", WG_NAMED, 0, WG_FIELD(wg_sliding, size)})

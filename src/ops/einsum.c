@@ -198,4 +198,5 @@ WG_COMPOSITE_OP(
     einsum,
     WG_PARAMS(WG_ARG_IS(einsum_attrs, spec, "a string such as 'ij,jk->ik'"), WG_INPUT(operands, WG_LIST)),
     .types = WG_NO_BOOL,
-    .rule = "an operand's gradient is the same einsum with g in its place, and its labels as the output")
+    .rule =
+        "{an operand's gradient is the same einsum with} g {in its place}, {and its labels as the output}")

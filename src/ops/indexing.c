@@ -113,7 +113,7 @@ static wg_tensor *indexSelect_batch(const wg_node *n, wg_tensor **in, int32_t si
 }
 
 WG_LINEAR_OP(indexSelect, WG_PARAMS(X_DIM_IDS), .decompose = indexSelect_steps, .batch = indexSelect_batch,
-             .rule = "each slice of g is added to the slice of x that it was read from")
+             .rule = "{each slice of} g {is added to the slice of} x {that it was read from}")
 
 wg_tensor *wg_index_select(wg_tensor *x, int dim, wg_tensor *ids) {
   return WG_APPLY(indexSelect, &(wg_along){dim}, x, ids);
@@ -129,4 +129,4 @@ static wg_tensor *embedding_steps(const wg_node *n) {
 
 WG_LINEAR_OP(embedding, WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_TENSOR(table)),
              .decompose = embedding_steps,
-             .rule = "each row of g is added to the row of the table that it was read from")
+             .rule = "{each row of} g {is added to the row of the table that it was read from}")

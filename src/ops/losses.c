@@ -38,7 +38,7 @@ static wg_tensor *error_of(const wg_node *n) { return wg_sub(n->in[0], target_of
 
 #define PAIRWISE_OP(id, words, ...)                                                                      \
   WG_COMPOSITE_OP(id, WG_PARAMS(WG_TENSOR(input), WG_TENSOR(target), __VA_ARGS__), .types = WG_TO_FLOAT, \
-                  .rule = words ", over n for a mean")
+                  .rule = words ", {over} n {for a mean}")
 
 static wg_tensor *mseLoss_steps(const wg_node *n) { return reduced(n, wg_square(error_of(n)), NULL); }
 PAIRWISE_OP(mseLoss, "dinput = g * 2 * (input - target)", REDUCTION)
@@ -138,7 +138,7 @@ WG_COMPOSITE_OP(
     labelLossSlope, WG_PARAMS(WG_TENSOR(x), WG_INPUT(labels, WG_POSITIONS), WG_TENSOR(scale)),
     .types = WG_STRICT | WG_FLOAT_ONLY, .infer = labelLossSlope_infer, .kernel = labelLossSlope_kernel,
     .can_fail = true, .dense = true,
-    .rule = "dx = g * scale, back through softmax; dscale = sum(g * (softmax(x) - oneHot(labels)))")
+    .rule = "dx = g * scale, {back through softmax}; dscale = sum(g * (softmax(x) - oneHot(labels)))")
 
 static bool labelLoss_infer(wg_node *n) {
   n->out->shape = n->in[1]->shape;
@@ -212,7 +212,7 @@ static wg_tensor *minus_at_labels(wg_tensor *scores, wg_tensor *labels) {
 static wg_tensor *nllLoss_steps(const wg_node *n) { return labelled(n, minus_at_labels, 0); }
 
 WG_COMPOSITE_OP(nllLoss, WG_PARAMS(INPUT_AND_LABELS), .types = WG_STRICT | WG_FLOAT_ONLY,
-                .rule = "dinput = -g * oneHot(target), over n for a mean")
+                .rule = "dinput = -g * oneHot(target), {over} n {for a mean}")
 
 static wg_tensor *label_loss(wg_tensor *scores, wg_tensor *labels) {
   return WG_APPLY(labelLoss, NULL, scores, labels);
@@ -238,4 +238,4 @@ static wg_tensor *crossEntropy_steps(const wg_node *n) {
 
 WG_COMPOSITE_OP(crossEntropy, WG_PARAMS(INPUT_AND_LABELS, WG_OPTION(loss, label_smoothing, 0)),
                 .types = WG_STRICT | WG_FLOAT_ONLY,
-                .rule = "dinput = g * (softmax(input) - oneHot(target)), over n for a mean")
+                .rule = "dinput = g * (softmax(input) - oneHot(target)), {over} n {for a mean}")

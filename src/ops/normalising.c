@@ -5,7 +5,8 @@
 #include <float.h>
 
 #define NORMALISES .types = (WG_STRICT | WG_FLOAT_ONLY)
-#define STANDARD_RULE "dx = (h - mean(h) - z * mean(h * z)) / std, where z is x standardised and h = g * w"
+#define STANDARD_RULE \
+  "dx = (h - mean(h) - z * mean(h * z)) / {std}, {where} z {is} x {standardised and} h = g * w"
 
 static wg_tensor *scaled_by_rms(wg_tensor *x, unsigned dims, wg_tensor *eps) {
   return wg_mul(x, wg_rsqrt(wg_add(wg_mean(wg_square(x), dims), eps)));
@@ -163,7 +164,7 @@ static wg_tensor *rmsNorm_steps(const wg_node *n) {
 WG_COMPOSITE_OP(rmsNorm,
                 WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape), WG_TENSOR_OR_NONE(w),
                           WG_OPTION(trailing_attrs, eps, WG_UNSET)),
-                NORMALISES, .rule = "dx = (h - z * mean(h * z)) / rms, where z = x / rms and h = g * w")
+                NORMALISES, .rule = "dx = (h - z * mean(h * z)) / {rms}, {where} z = x / {rms and} h = g * w")
 
 // ---- By channel, for x[batch, channels, ...] ----
 
@@ -276,4 +277,4 @@ static wg_tensor *normalize_steps(const wg_node *n) {
 WG_COMPOSITE_OP(normalize,
                 WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(unit_attrs, dim, 1), WG_OPTION(unit_attrs, p, 2),
                           WG_OPTION(unit_attrs, eps, 1e-12)),
-                NORMALISES, .rule = "dx = (g - y * sum(g * y, dim)) / norm(x), for p = 2")
+                NORMALISES, .rule = "dx = (g - y * sum(g * y, dim)) / norm(x), {for} p = 2")

@@ -23,7 +23,8 @@ static wg_tensor *cumsum_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_flip(wg_cumsum(wg_flip(g, WG_DIMS(dim)), dim), WG_DIMS(dim));
 }
 
-WG_LINEAR_OP(cumsum, SCANS(WG_SUM), .vjp = cumsum_vjp, .rule = "dx = the running sum of g, from the far end")
+WG_LINEAR_OP(cumsum, SCANS(WG_SUM), .vjp = cumsum_vjp,
+             .rule = "dx = {the running sum of} g, {from the far end}")
 
 wg_tensor *wg_cumsum(wg_tensor *x, int dim) { return WG_APPLY(cumsum, &(wg_along){dim}, x); }
 
@@ -40,7 +41,7 @@ static wg_tensor *cumprod_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(cumprod, SCANS(WG_PRODUCT),
-                .rule = "dx[i] = the sum over j >= i of g[j] * the product of x[0..j] without x[i]")
+                .rule = "dx[i] = {the sum over} j >= i {of} g[j] * {the product of} x[0..j] {without} x[i]")
 
 // ---- argmax and argmin ----
 
@@ -127,7 +128,7 @@ static void sort_steps(const wg_node *n, wg_list *results) {
 }
 
 WG_MANY_OUTPUT_OP(sort, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE, ORDERING,
-                  .rule = "each element of g goes back to where its value came from")
+                  .rule = "{each element of} g {goes back to where its value came from}")
 
 typedef struct {
   int32_t dim, k;
@@ -148,4 +149,4 @@ WG_MANY_OUTPUT_OP(topk, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,
                   WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(topk_attrs, k, "how many values to take"),
                             WG_ARG_OR(topk_attrs, dim, -1), WG_OPTION(topk_attrs, largest, true),
                             WG_OPTION(topk_attrs, sorted, true)),
-                  .rule = "each element of g goes back to where its value came from; the rest get 0")
+                  .rule = "{each element of} g {goes back to where its value came from}; the rest get 0")

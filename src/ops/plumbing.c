@@ -38,7 +38,7 @@ static wg_tensor *to_vjp(const wg_node *n, int i, wg_tensor *g) { return wg_to(g
 WG_LINEAR_OP(to,
              WG_PARAMS(WG_TENSOR(x), {"dtype", WG_REQUIRED, WG_UNSET, WG_FIELD(cast, dtype), WG_DTYPE_WORDS}),
              .infer = to_infer, .view = to_view, WG_PICKS_LOOP(to_loop), .vjp = to_vjp,
-             .batch = wg_batch_leading, .rule = "dx = g in the dtype of x")
+             .batch = wg_batch_leading, .rule = "dx = g {in the dtype of} x")
 
 wg_tensor *wg_to(wg_tensor *x, wg_dtype dtype) {
   return x->dtype == dtype ? x : WG_APPLY(to, &(cast){dtype}, x);

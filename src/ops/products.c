@@ -166,4 +166,4 @@ static wg_tensor *linear_vjp(const wg_node *n, int i, wg_tensor *g) {
 WG_COMPOSITE_OP(linear, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b)),
                 .types = WG_STRICT | WG_NO_BOOL, .infer = linear_infer, .kernel = linear_kernel,
                 .finishes = true, .flops = product_flops, .vjp = linear_vjp,
-                .rule = "dx = g @ w; dw = transpose(g) @ x; db = the sum of g over the batch")
+                .rule = "dx = g @ w; dw = transpose(g) @ x; db = {the sum of} g {over the batch}")

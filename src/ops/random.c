@@ -130,7 +130,7 @@ WG_COMPOSITE_OP(dropout,
                 WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(dropout_attrs, p, 0.5),
                           WG_OPTION(dropout_attrs, training, true), KEY),
                 .types = WG_FLOAT_ONLY, .draws = dropout_draws,
-                .rule = "dx = g / (1 - p) where x was kept, and 0 elsewhere")
+                .rule = "dx = g / (1 - p) {where} x {was kept}, {and 0 elsewhere}")
 
 // ---- multinomial ----
 

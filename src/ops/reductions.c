@@ -86,7 +86,7 @@ static wg_tensor *reduce(const wg_op *op, wg_tensor *x, unsigned dims, double p)
 
 WG_PARTIAL(sum, g)
 REDUCTION_OP(sum, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer, FOLDS(WG_SUM),
-             .rule = "dx = g, copied along the summed dims")
+             .rule = "dx = g, {copied along the summed dims}")
 
 wg_tensor *wg_sum(wg_tensor *x, unsigned dims) { return reduce(&wg_op_sum, x, dims, 0); }
 wg_tensor *wg_total(wg_tensor *x) { return WG_APPLY(sum, &(reduction){.dim.count = -1}, x); }
@@ -105,7 +105,7 @@ static wg_tensor *mean_steps(const wg_node *n) { return wg_div(WG_APPLY(sum, n->
 
 WG_PARTIAL(mean, wg_div(g, terms(n)))
 REDUCTION_OP(mean, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_FLOAT_ONLY, .decompose = mean_steps,
-             .rule = "dx = g / n, for a mean of n elements")
+             .rule = "dx = g / n, {for a mean of} n {elements}")
 
 wg_tensor *wg_mean(wg_tensor *x, unsigned dims) { return reduce(&wg_op_mean, x, dims, 0); }
 
@@ -134,11 +134,11 @@ static wg_tensor *shared_among(const wg_node *n, wg_tensor *winners, wg_tensor *
 
 WG_PARTIAL(max, shared_among(n, wg_eq(x, kept(n, y)), g))
 REDUCTION_OP(max, WG_PARAMS(DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MAX),
-             .rule = "g goes to the largest element; ties share it evenly")
+             .rule = "g {goes to the largest element}; ties share it evenly")
 
 WG_PARTIAL(min, max_partial(n, i, g))
 REDUCTION_OP(min, WG_PARAMS(DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MIN),
-             .rule = "g goes to the smallest element; ties share it evenly")
+             .rule = "g {goes to the smallest element}; ties share it evenly")
 
 wg_tensor *wg_max(wg_tensor *x, unsigned dims) { return reduce(&wg_op_max, x, dims, 0); }
 
@@ -161,7 +161,7 @@ static wg_tensor *prod_steps(const wg_node *n) {
 
 WG_COMPOSITE_OP(prod, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer,
                 FOLDS(WG_PRODUCT), .batch = reduction_batch,
-                .rule = "dx = g * the product of the other elements")
+                .rule = "dx = g * {the product of the other elements}")
 
 // ---- var and std ----
 
@@ -187,7 +187,7 @@ static wg_tensor *std_steps(const wg_node *n) { return wg_sqrt(var_steps(n)); }
 WG_PARTIAL(std, wg_mul(wg_div(g, wg_mul(divisor(kept(n, y)), freedom(n))), centred(n)))
 REDUCTION_OP(std, WG_PARAMS(DIM_AND_KEEPDIM, WG_OPTION(reduction, correction, 1)), .types = WG_FLOAT_ONLY,
              .decompose = std_steps,
-             .rule = "dx = g * (x - mean(x)) / ((n - correction) * y), and 0 where y is 0")
+             .rule = "dx = g * (x - mean(x)) / ((n - correction) * y), {and 0 where} y {is 0}")
 
 // ---- logsumexp ----
 
@@ -254,7 +254,7 @@ REDUCTION_OP(norm,
              WG_PARAMS(WG_TENSOR(x), WG_OPTION(reduction, p, 2), WG_OPTION(reduction, dim, WG_UNSET),
                        WG_OPTION(reduction, keepdim, false)),
              .types = WG_FLOAT_ONLY, .decompose = norm_steps,
-             .rule = "dx = g * sign(x) * (|x| / y)^(p - 1), and 0 where y is 0")
+             .rule = "dx = g * sign(x) * (|x| / y)^(p - 1), {and 0 where} y {is 0}")
 
 wg_tensor *wg_norm(wg_tensor *x, unsigned dims, double p) { return reduce(&wg_op_norm, x, dims, p); }
 

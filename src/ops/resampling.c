@@ -103,7 +103,7 @@ static wg_tensor *windowMax_vjp(const wg_node *n, int i, wg_tensor *g) {
   return WG_APPLY(windowMaxSlope, n->attrs, n->in[i], g);
 }
 
-#define TO_THE_WINNER "g goes to the first largest element of each window"
+#define TO_THE_WINNER "g {goes to the first largest element of each window}"
 
 WG_COMPOSITE_OP(windowMax, POOL, .types = WG_FLOAT_ONLY, .infer = windowMax_infer, .kernel = windowMax_kernel,
                 .dense = true, .vjp = windowMax_vjp, .batch = wg_batch_leading, .rule = TO_THE_WINNER)
@@ -131,7 +131,7 @@ static wg_tensor *avgPool2d_steps(const wg_node *n) {
 }
 
 WG_LINEAR_OP(avgPool2d, POOL, .types = WG_FLOAT_ONLY, .decompose = avgPool2d_steps,
-             .rule = "g is shared evenly among the elements of each window")
+             .rule = "g {is shared evenly among the elements of each window}")
 
 // ---- interpolate, to the nearest element ----
 
@@ -180,4 +180,4 @@ static wg_tensor *interpolate_steps(const wg_node *n) {
 WG_LINEAR_OP(interpolate,
              WG_PARAMS(WG_TENSOR(x), WG_OPTION(resizing, scale_factor, WG_UNSET),
                        WG_CHOICE(resizing, mode, 0, "nearest")),
-             .decompose = interpolate_steps, .rule = "dx = the sum of g over each element's copies")
+             .decompose = interpolate_steps, .rule = "dx = {the sum of} g {over each element's copies}")

@@ -44,7 +44,7 @@ static wg_tensor *reshape_batch(const wg_node *n, wg_tensor **in, int32_t size) 
 #define RESHAPING_OP(id, ...)                                                                       \
   WG_LINEAR_OP(id, WG_PARAMS(WG_TENSOR(x), __VA_ARGS__), .infer = id##_infer, .view = reshape_view, \
                .kernel = reshape_kernel, .vjp = reshape_vjp, .batch = reshape_batch,                \
-               .rule = "dx = g in the shape of x")
+               .rule = "dx = g {in the shape of} x")
 
 typedef struct {
   wg_dims shape;

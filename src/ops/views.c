@@ -44,7 +44,7 @@ static wg_tensor *permute_batch(const wg_node *n, wg_tensor **in, int32_t size) 
 
 WG_LINEAR_OP(permute, WG_PARAMS(WG_TENSOR(x), WG_ARG(dims_attrs, dims)), .infer = permute_infer,
              .view = permute_view, .vjp = permute_vjp, .batch = permute_batch,
-             .rule = "dx = g with the dims put back")
+             .rule = "dx = g {with the dims put back}")
 
 wg_tensor *wg_permute(wg_tensor *x, wg_dims order) {
   wg_dims unchanged = wg_dims_in(wg_all_dims(x));
@@ -111,7 +111,7 @@ static wg_tensor *expand_batch(const wg_node *n, wg_tensor **in, int32_t size) {
 
 WG_LINEAR_OP(expand, WG_PARAMS(WG_TENSOR(x), WG_ARG(expand_attrs, shape)), .infer = expand_infer,
              .view = expand_view, .vjp = expand_vjp, .batch = expand_batch,
-             .rule = "dx = the sum of g over the copies")
+             .rule = "dx = {the sum of} g {over the copies}")
 
 wg_tensor *wg_expand(wg_tensor *x, wg_dims shape) {
   return wg_same_dims(&x->shape, &shape) ? x : WG_APPLY(expand, &shape, x);
@@ -198,7 +198,7 @@ WG_LINEAR_OP(slice,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(slice_attrs, dim), WG_ARG_OR(slice_attrs, start, 0),
                        WG_ARG_OR(slice_attrs, end, INFINITY), WG_ARG_OR(slice_attrs, step, 1)),
              .infer = slice_infer, .view = slice_view, .vjp = slice_vjp, .part = slice_part,
-             .batch = wg_batch_along, .rule = "dx = g where the slice was taken, and 0 elsewhere")
+             .batch = wg_batch_along, .rule = "dx = g {where the slice was taken}, {and 0 elsewhere}")
 
 wg_tensor *wg_slice(wg_tensor *x, int dim, double start, double end, int32_t step) {
   return WG_APPLY(slice, (&(slice_attrs){dim, step, start, end}), x);
@@ -243,7 +243,7 @@ WG_LINEAR_OP(unslice,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(unslice_attrs, dim), WG_ARG(unslice_attrs, start),
                        WG_ARG(unslice_attrs, step), WG_ARG(unslice_attrs, length)),
              .infer = unslice_infer, .kernel = unslice_kernel, .vjp = unslice_vjp, .batch = wg_batch_along,
-             .rule = "dx = the slice of g where x was put")
+             .rule = "dx = {the slice of} g {where} x {was put}")
 
 wg_tensor *wg_unslice(wg_tensor *x, int dim, int32_t start, int32_t step, int32_t length) {
   return length == wg_extent(x, dim) ? x : WG_APPLY(unslice, (&(unslice_attrs){dim, start, step, length}), x);
@@ -272,4 +272,5 @@ static wg_tensor *select_steps(const wg_node *n) {
 }
 
 WG_LINEAR_OP(select, WG_PARAMS(WG_TENSOR(x), WG_ARG(select_attrs, dim), WG_ARG(select_attrs, index)),
-             .decompose = select_steps, .part = select_part, .rule = "dx = g at that index, and 0 elsewhere")
+             .decompose = select_steps, .part = select_part,
+             .rule = "dx = g {at that index}, {and 0 elsewhere}")
