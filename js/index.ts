@@ -1,9 +1,5 @@
 // The public API. What is exported here must keep working in every later release.
-export { type Compiled, type JitOptions, jit } from './compile/jit.js';
-/** Mini-batches. */
-export * as data from './data/index.js';
-export { getDefaultDtype, setDefaultDtype } from './default-dtype.js';
-export type { DType, TensorData } from './dtype.js';
+
 export {
   type CheckpointerErrorKind,
   type ErrorKind,
@@ -12,33 +8,35 @@ export {
   type Source,
   VjpRefusal,
   WengertError,
-} from './errors.js';
-export { type TensorLike, type TensorOptions, tensor } from './from-data.js';
-export { manualSeed } from './generator.js';
-export { GradientMap } from './gradient-map.js';
-export type { Gradient } from './gradient-types.js';
+} from './base/errors.js';
+export { type Compiled, type JitOptions, jit } from './compile/jit.js';
+/** Mini-batches. */
+export * as data from './data/index.js';
+export { getDefaultDtype, setDefaultDtype } from './engine/default-dtype.js';
+export type { DType, TensorData } from './engine/dtype.js';
+export { type Profile, type ProfileRow, profile } from './engine/profile.js';
 export { type Info, type InitOptions, info, init } from './init.js';
 /** Files: safetensors, .npy, IDX, and whole training states. */
 export * as io from './io/index.js';
-export { type MemoryUse, memory, resetPeakMemory } from './memory.js';
+export { keep, scope } from './memory/scopes.js';
+export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
 /** Modules: the parts that models are built from. */
 export * as nn from './nn/index.js';
-export type { Operation } from './operation.js';
 export * from './ops/all.js';
+export type { Operation } from './ops/operation.js';
 export type { RuleClause, RuleTerm } from './ops/rule.js';
+export { buffer, Parameter, parameter, State, type StateOptions } from './ops/state.js';
 export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Unary } from './ops/types.js';
 /** Optimizers. */
 export * as optim from './optim/index.js';
-export { keep, scope } from './owners.js';
-export { type Profile, type ProfileRow, profile } from './profile.js';
 export { Program, type ProgramBackwardOptions, parseProgram } from './program/program.js';
 export type { ProgramInput } from './program/statements.js';
-export { buffer, Parameter, parameter, State, type StateOptions } from './state.js';
-export type { Step } from './steps.js';
-export { Aux } from './structure.js';
-export { type BackwardOptions, type OwnOperation, Tape } from './tape.js';
-export type { TapeJSON } from './tape-export.js';
-export { type Nested, Tensor } from './tensor.js';
+export type { TapeJSON } from './tape/export.js';
+export type { Step } from './tape/steps.js';
+export { type BackwardOptions, type OwnOperation, Tape } from './tape/tape.js';
+export { type TensorLike, type TensorOptions, tensor } from './tensor/from-data.js';
+export { manualSeed } from './tensor/random.js';
+export { type Nested, Tensor } from './tensor/tensor.js';
 export {
   type CheckpointerOptions,
   type CheckpointerStats,
@@ -54,5 +52,8 @@ export { hessian, jacfwd, jacrev } from './transforms/jacobians.js';
 export { type Holding, jvp, linearize, type ProductOptions, vjp } from './transforms/products.js';
 export { type CustomOpDefinition, checkpoint, customOp } from './transforms/subroutines.js';
 export { type Axes, type VmapOptions, vmap } from './transforms/vmap.js';
+export { GradientMap } from './tree/gradient-map.js';
+export type { Gradient } from './tree/gradient-types.js';
 /** Value trees: tensors inside arrays, plain objects, Maps, modules and registered classes. */
-export * as tree from './tree.js';
+export * as tree from './tree/index.js';
+export { Aux } from './tree/structure.js';

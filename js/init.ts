@@ -1,11 +1,15 @@
 // Loading the module.
-import { checkFlag, checkNoMore, checkNumber, checkOptions, checkWhole } from './checks.js';
-import { connect, notReady } from './engine.js';
-import { fail } from './errors.js';
-import { manualSeed } from './generator.js';
+import { checkFlag, checkNoMore, checkNumber, checkOptions, checkWhole } from './base/checks.js';
+import { fail } from './base/errors.js';
+import { startWatchingStack } from './base/stack.js';
+import { planImports } from './compile/plan.js';
+import { connect, notReady } from './engine/engine.js';
+import { profileImports } from './engine/profile.js';
 import { installMethods } from './ops/methods.js';
-import { startSpilling } from './spill/sweep.js';
+import { spillImports, startSpilling } from './spill/sweep.js';
+import { manualSeed } from './tensor/random.js';
 import { startPool } from './threads/pool.js';
+import { hostImports } from './transforms/rules.js';
 import * as builds from './wasm/builds.js';
 import { instantiate, LEAST_MEMORY, MOST_MEMORY } from './wasm/instantiate.js';
 import { startLinking } from './wasm/link.js';
@@ -76,9 +80,11 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
     fail('NotInitialized', 'init', `the engine could not be fetched. Serve every file of the build (${error})`),
   );
   const bytes = unpack(parts.map((part) => part.default).join(''));
+  const imports = { ...hostImports, ...planImports, ...profileImports, ...spillImports };
+  const start = (shared: boolean) => instantiate(bytes, imports, maxMemory, shared);
   const explain = (error: Error) => void notes.push(`Computing on one thread, because ${error.message}.`);
-  const pool = threads === 1 ? undefined : await startPool(bytes, threads, maxMemory, notes).catch(explain);
-  const engine = pool?.engine ?? (await instantiate(bytes, maxMemory, false).catch(refuseToStart));
+  const pool = threads === 1 ? undefined : await startPool(() => start(true), threads, notes).catch(explain);
+  const engine = pool?.engine ?? (await start(false).catch(refuseToStart));
   if (engine.maxMemory < maxMemory)
     notes.push(
       `The heap is limited to ${Math.floor(engine.maxMemory / 2 ** 20)} MiB, because this platform refused more.`,
@@ -86,6 +92,7 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   connect(engine.exports, engine.memory);
   startLinking(engine.memory, pool !== undefined);
   installMethods();
+  startWatchingStack();
   startSpilling(engine.maxMemory);
   manualSeed(Math.floor(Math.random() * 2 ** 53));
   running = { relaxedSimd: relaxed, threads: pool?.threads ?? 1, notes };

@@ -1,10 +1,11 @@
-// npm run lint [-- PATH...]: Biome, clang-format and clang-tidy. Each runs even if an earlier one fails.
+// npm run lint [-- PATH...]: Biome, the layers of js/, clang-format and clang-tidy. Each runs even if an earlier one fails.
 import { execFile } from 'node:child_process';
 import os from 'node:os';
 import { promisify } from 'node:util';
 import { Failure, main, requirePrograms, run, say } from './lib/commands.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { root } from './lib/files.mjs';
+import { checkLayers } from './lib/layers.mjs';
 import { biome, cFiles } from './lib/sources.mjs';
 
 function clangFormat() {
@@ -30,7 +31,11 @@ async function clangTidy() {
 
 await main(async () => {
   installDependencies();
-  for (const check of [() => biome('--error-on-warnings'), ...(cFiles.length ? [clangFormat, clangTidy] : [])]) {
+  for (const check of [
+    () => biome('--error-on-warnings'),
+    checkLayers,
+    ...(cFiles.length ? [clangFormat, clangTidy] : []),
+  ]) {
     try {
       await check();
     } catch (error) {

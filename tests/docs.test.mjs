@@ -39,7 +39,7 @@ test('every link between the pages leads somewhere, and the README lists them al
 });
 
 test('the page on errors names every kind', () => {
-  const kinds = readText('dist/errors.d.ts')
+  const kinds = readText('dist/base/errors.d.ts')
     .match(/^export type \w+Kind =[^;]*/gm)
     .join()
     .match(/(?<=')\w+(?=')/g);

@@ -1,7 +1,7 @@
 // What a function does to the arrays, records and Maps among its arguments. It is traced on copies of them, so each
 // call must do the same to the caller's own.
-import { fail } from '../errors.js';
-import { isRegistered, type Node, Structure } from '../structure.js';
+import { fail } from '../base/errors.js';
+import { isRegistered, type Node, Structure } from '../tree/structure.js';
 import { signatureOf } from './signature.js';
 
 type Branch = Node & { kind: 'branch' };

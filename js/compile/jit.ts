@@ -1,13 +1,13 @@
 // jit: trace a function once for each signature, then replay it with one call into the engine.
-import { callNow, checkFunction } from '../checks.js';
-import { wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { readOptions, whole } from '../options.js';
-import { disposable, Resource, within } from '../owners.js';
-import { Structure } from '../structure.js';
-import type { Tensor } from '../tensor.js';
+import { callNow, checkFunction } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { readOptions, whole } from '../base/options.js';
+import { wasm } from '../engine/engine.js';
+import { disposable, Resource, within } from '../memory/scopes.js';
+import type { Tensor } from '../tensor/tensor.js';
 import type { Holding } from '../transforms/products.js';
 import { Surroundings } from '../transforms/surroundings.js';
+import { Structure } from '../tree/structure.js';
 import { Plan } from './plan.js';
 import { signatureOf } from './signature.js';
 

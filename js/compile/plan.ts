@@ -1,15 +1,15 @@
 // A function, compiled for one signature.
-import { callNow } from '../checks.js';
-import { type Address, check, readText, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { receiveTensors, send } from '../mail.js';
-import { pin, Resource, unpin, within } from '../owners.js';
-import { isState } from '../state.js';
-import { Structure } from '../structure.js';
-import { isDisposed, type Tensor } from '../tensor.js';
+import { callNow } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { type Address, check, readText, wasm } from '../engine/engine.js';
+import { pin, Resource, unpin, within } from '../memory/scopes.js';
+import { isState } from '../ops/state.js';
+import { ResidentPlan } from '../spill/resident-plan.js';
+import { isDisposed, type Tensor } from '../tensor/tensor.js';
+import { Tracing, whileTracing } from '../tensor/tracing.js';
+import { receiveTensors, send } from '../tensor/transfer.js';
+import { Structure } from '../tree/structure.js';
 import { applyEdits, checkEditable, type Edit, watchEdits } from './edits.js';
-import { ResidentPlan } from './resident.js';
-import { Tracing, whileTracing } from './tracing.js';
 
 let printed: string[] = [];
 

@@ -1,11 +1,12 @@
 // All that a trace may depend on in the arguments of a call, as text. A plan serves the calls that share it.
-import { getDefaultDtype } from '../default-dtype.js';
-import { DISPOSE } from '../dispose.js';
-import { isTypedArray } from '../from-data.js';
-import { GradientMap, obstaclesOf } from '../gradient-map.js';
-import { isState } from '../state.js';
-import { isRegistered, type Node, type Structure } from '../structure.js';
-import { isTensor, type Tensor } from '../tensor.js';
+
+import { DISPOSE } from '../base/dispose.js';
+import { getDefaultDtype } from '../engine/default-dtype.js';
+import { isState } from '../ops/state.js';
+import { isTypedArray } from '../tensor/from-data.js';
+import { isTensor, type Tensor } from '../tensor/tensor.js';
+import { GradientMap, obstaclesOf } from '../tree/gradient-map.js';
+import { isRegistered, type Node, type Structure } from '../tree/structure.js';
 
 const identities = new WeakMap<object, number>();
 const symbols = new Map<symbol, number>();

@@ -1,6 +1,6 @@
+import { flag, readOptions, whole } from '../base/options.js';
 import { arange, randperm } from '../ops/making.js';
-import { flag, readOptions, whole } from '../options.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { Examples } from './examples.js';
 
 /** Options of `batches`. */

@@ -1,10 +1,10 @@
 // Tensors that hold one example in each row, and passes over them.
-import { reject, showShape } from '../checks.js';
-import { fail } from '../errors.js';
+import { reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { unscoped, within } from '../memory/scopes.js';
 import { arange } from '../ops/making.js';
-import { unscoped, within } from '../owners.js';
 import { spillNow } from '../spill/sweep.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 
 /** Gives the number of examples, which all the tensors must agree on. */
 function countExamples(op: string, name: string, tensors: readonly Tensor[]): number {

@@ -1,6 +1,6 @@
 // The bytes of a file: taking them from the caller, and saying what they are when they are not what was asked for.
-import { reject } from '../checks.js';
-import { fail } from '../errors.js';
+import { reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
 
 /** The content of a file: an ArrayBuffer, or any view of one, such as a Uint8Array or Node's Buffer. */
 export type Bytes = ArrayBufferLike | ArrayBufferView;

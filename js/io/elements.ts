@@ -1,8 +1,9 @@
 // Elements as files store them, to and from tensors.
-import { ARRAY_OF, type DType, type TensorData } from '../dtype.js';
-import { fail } from '../errors.js';
-import { checkLimits, empty, sizeOf } from '../from-data.js';
-import { addressOf, elementsAt, read, type Tensor } from '../tensor.js';
+
+import { fail } from '../base/errors.js';
+import { ARRAY_OF, type DType, type TensorData } from '../engine/dtype.js';
+import { checkLimits, empty, sizeOf } from '../tensor/from-data.js';
+import { addressOf, elementsAt, read, type Tensor } from '../tensor/tensor.js';
 import { viewOf } from './bytes.js';
 
 interface Encoding {

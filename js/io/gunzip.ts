@@ -1,4 +1,4 @@
-import { fail } from '../errors.js';
+import { fail } from '../base/errors.js';
 
 /** A browser unpacks all of a slice at once, and it can grow a thousandfold. */
 const SLICE = 8192;

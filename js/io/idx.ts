@@ -1,8 +1,8 @@
 // IDX, the format of MNIST: two zeros, a type code, the number of dims, each extent, and then the elements. All big-endian.
-import { checkNoMore, describe } from '../checks.js';
-import { fail } from '../errors.js';
-import { within } from '../owners.js';
-import type { Tensor } from '../tensor.js';
+import { checkNoMore, describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { within } from '../memory/scopes.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { allocate, type Bytes, checkBytes, checkLength, GZIP_MAGIC, notA, startsWith, viewOf } from './bytes.js';
 import { decode, type EncodingName, type Stored, storedLength } from './elements.js';
 import { gunzip } from './gunzip.js';

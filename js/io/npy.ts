@@ -1,8 +1,8 @@
 // NumPy's .npy: a magic string, a version, the header's length, a Python dict as the header, and then the elements.
-import { checkNoMore, describe } from '../checks.js';
-import { fail } from '../errors.js';
-import { within } from '../owners.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkNoMore, describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { within } from '../memory/scopes.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { allocate, type Bytes, checkBytes, checkLength, latin1, NPY_MAGIC, notA, startsWith, viewOf } from './bytes.js';
 import { decode, type EncodingName, encodedLength, readEncoded, type Stored, storedLength } from './elements.js';
 

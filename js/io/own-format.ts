@@ -1,8 +1,8 @@
 // Wengert's own files are safetensors with a format and a version in their metadata, and sections of tensors.
 // What a user has stored must open in every later release: to change a format, raise its version and go on reading the old.
-import { describe } from '../checks.js';
-import { fail } from '../errors.js';
-import type { StateDict } from '../state-dict.js';
+import { describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import type { StateDict } from '../tree/state-dict.js';
 import type { Bytes } from './bytes.js';
 import { readSafetensors, type Safetensors, writeSafetensors } from './safetensors.js';
 

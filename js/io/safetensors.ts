@@ -1,10 +1,10 @@
 // safetensors: the header's length in 8 bytes, a JSON header, and then the tensors' bytes with no gap between them.
 
-import { checkNoMore, describe, isPlainObject, reject } from '../checks.js';
-import { fail } from '../errors.js';
-import { within } from '../owners.js';
-import { checkTensor, type Tensor } from '../tensor.js';
-import { encodeUtf8, utf8Decoder } from '../utf8.js';
+import { checkNoMore, describe, isPlainObject, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { encodeUtf8, utf8Decoder } from '../base/utf8.js';
+import { within } from '../memory/scopes.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { allocate, type Bytes, checkBytes, checkLength, notA, viewOf } from './bytes.js';
 import {
   decode,

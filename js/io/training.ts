@@ -1,13 +1,13 @@
 // A whole training state as one file.
 
-import { getRandomState, type RandomState, setRandomState } from '../generator.js';
+import { readOptions, whole } from '../base/options.js';
+import { lastShuffle } from '../data/shuffle.js';
+import { within } from '../memory/scopes.js';
 import type { Module } from '../nn/module.js';
+import { transaction } from '../ops/state.js';
+import { checkModel, checkOptimizer } from '../optim/checks.js';
 import type { Optimizer } from '../optim/optimizer.js';
-import { readOptions, whole } from '../options.js';
-import { within } from '../owners.js';
-import { transaction } from '../state.js';
-import { checkModel, checkOptimizer } from '../training/checks.js';
-import { lastShuffle } from '../training/shuffle.js';
+import { getRandomState, type RandomState, setRandomState } from '../tensor/random.js';
 import type { Bytes } from './bytes.js';
 import { OwnFile, type OwnFormat, writeOwn } from './own-format.js';
 

@@ -1,12 +1,12 @@
 // Attention with several heads.
-import { checkWhole, showShape } from '../checks.js';
-import { type DType, isFloat } from '../dtype.js';
-import { fail } from '../errors.js';
+import { checkWhole, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { flag, nullable, option, readCall, real, whole } from '../base/options.js';
+import { type DType, isFloat } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
 import { cat, linear, ones, scaledDotProductAttention, zeros } from '../ops/all.js';
-import { flag, nullable, option, readCall, real, whole } from '../options.js';
-import { within } from '../owners.js';
-import { type Parameter, parameter } from '../state.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { type Parameter, parameter } from '../ops/state.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { build, floatDType, type LayerOptions } from './building.js';
 import { dependOnFields } from './fields.js';
 import * as init from './init.js';

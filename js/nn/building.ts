@@ -1,11 +1,11 @@
 // What the layers' constructors share.
-import { checkWhole, reject } from '../checks.js';
-import { getDefaultDtype } from '../default-dtype.js';
-import type { FloatDType } from '../dtype.js';
+import { checkWhole, reject } from '../base/checks.js';
+import { type Option, oneOf } from '../base/options.js';
+import { getDefaultDtype } from '../engine/default-dtype.js';
+import type { FloatDType } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
+import { type Parameter, parameter, transaction } from '../ops/state.js';
 import type { Dims, Shape } from '../ops/types.js';
-import { type Option, oneOf } from '../options.js';
-import { within } from '../owners.js';
-import { type Parameter, parameter, transaction } from '../state.js';
 import { uniformIn } from './draws.js';
 import { declareFields } from './fields.js';
 import { Module } from './module.js';

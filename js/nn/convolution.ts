@@ -1,12 +1,12 @@
 // Convolutions as layers.
-import { checkNoMore, checkWhole, showShape } from '../checks.js';
-import { fail } from '../errors.js';
+import { checkNoMore, checkWhole, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { choice, flag, type Option, oneOf, readCall, whole } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { conv1d, conv2d, convTranspose2d } from '../ops/all.js';
+import type { Parameter } from '../ops/state.js';
 import type { Dims } from '../ops/types.js';
-import { choice, flag, type Option, oneOf, readCall, whole } from '../options.js';
-import { within } from '../owners.js';
-import type { Parameter } from '../state.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { build, checkExtents, extents, floatDType, type LayerOptions, uniformParameter } from './building.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';

@@ -1,9 +1,9 @@
 // Random tensors for weights to start from. Call these inside a scope.
-import type { DType } from '../dtype.js';
+import type { DType } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
 import { cat, rand, randn, zeros } from '../ops/all.js';
 import type { Shape } from '../ops/types.js';
-import { within } from '../owners.js';
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 
 export const uniformIn = (shape: Shape, low: number, high: number, dtype: DType): Tensor =>
   rand(shape, { dtype })

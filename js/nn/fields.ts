@@ -1,8 +1,9 @@
 // A layer's weights and settings are plain fields, which may be replaced. A compiled function must notice that.
-import { type Tracing, tracing } from '../compile/tracing.js';
-import { wasm } from '../engine.js';
-import { isState } from '../state.js';
-import { isTensor, peek } from '../tensor.js';
+
+import { wasm } from '../engine/engine.js';
+import { isState } from '../ops/state.js';
+import { isTensor, peek } from '../tensor/tensor.js';
+import { type Tracing, tracing } from '../tensor/tracing.js';
 
 const namesOf = new WeakMap<object, string[]>();
 const noted = new WeakMap<Tracing, Set<object>>();

@@ -1,4 +1,4 @@
-export type { KeyMismatch, StateDict } from '../state-dict.js';
+export type { KeyMismatch, StateDict } from '../tree/state-dict.js';
 export { type AttendOptions, MultiheadAttention, type MultiheadAttentionOptions } from './attention.js';
 export { Conv1d, Conv2d, type ConvOptions, ConvTranspose2d, type ConvTransposeOptions } from './convolution.js';
 /** Ways to fill a parameter or a buffer. Each writes into it, and gives it back. */

@@ -1,12 +1,12 @@
 // Ways to give a parameter its first values, with the formulas and defaults of torch.nn.init.
-import { checkNoMore, checkNumber, reject, showShape } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { fail } from '../errors.js';
+import { checkNoMore, checkNumber, reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { choice, oneOf, option, readOptions, real } from '../base/options.js';
+import { isFloat } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
 import { full, eye as identity } from '../ops/all.js';
-import { choice, oneOf, option, readOptions, real } from '../options.js';
-import { within } from '../owners.js';
-import { assignAll, isState, type State } from '../state.js';
-import type { Tensor } from '../tensor.js';
+import { assignAll, isState, type State } from '../ops/state.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { normalAround, normalBetween, orthonormalRows, uniformIn } from './draws.js';
 
 const GAINS = {

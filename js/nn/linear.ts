@@ -1,12 +1,12 @@
 // The layers that are one matrix.
-import { checkNoMore, checkNumber, checkWhole } from '../checks.js';
-import { fromData } from '../from-data.js';
+import { checkNoMore, checkNumber, checkWhole } from '../base/checks.js';
+import { flag, nullable, readCall, whole } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { arange, embedding, linear, randn, where } from '../ops/all.js';
+import { type Parameter, parameter } from '../ops/state.js';
 import type { Indices } from '../ops/types.js';
-import { flag, nullable, readCall, whole } from '../options.js';
-import { within } from '../owners.js';
-import { type Parameter, parameter } from '../state.js';
-import type { Tensor } from '../tensor.js';
+import { fromData } from '../tensor/from-data.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { build, floatDType, type LayerOptions, uniformParameter } from './building.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';

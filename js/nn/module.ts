@@ -1,13 +1,13 @@
 // The base of every layer and model: it finds its state in its own fields.
 
-import { checkFlag, checkNoMore, isPlainObject } from '../checks.js';
-import { refuseUnderJit, tracing } from '../compile/tracing.js';
-import { DISPOSE } from '../dispose.js';
-import { fail } from '../errors.js';
-import { flag, readOptions } from '../options.js';
-import { assignAll, isParameter, isState, type Parameter, type State, setTrainable } from '../state.js';
-import { checkStateDict, type KeyMismatch, type StateDict, snapshot } from '../state-dict.js';
-import { TRAINABLE } from '../structure.js';
+import { checkFlag, checkNoMore, isPlainObject } from '../base/checks.js';
+import { DISPOSE } from '../base/dispose.js';
+import { fail } from '../base/errors.js';
+import { flag, readOptions } from '../base/options.js';
+import { assignAll, isParameter, isState, type Parameter, type State, setTrainable } from '../ops/state.js';
+import { refuseUnderJit, tracing } from '../tensor/tracing.js';
+import { checkStateDict, type KeyMismatch, type StateDict, snapshot } from '../tree/state-dict.js';
+import { TRAINABLE } from '../tree/structure.js';
 import { summarise } from './summary.js';
 
 /** The modules that are not in training mode. */

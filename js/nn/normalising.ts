@@ -1,12 +1,12 @@
 // The layers that standardise their input.
-import { checkNoMore, checkWhole, reject, showShape } from '../checks.js';
-import { fail } from '../errors.js';
+import { checkNoMore, checkWhole, reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { flag, nullable, readCall, real } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { batchNorm, groupNorm, layerNorm, ones, rmsNorm, zeros } from '../ops/all.js';
+import { assignAll, buffer, type Parameter, parameter, type State } from '../ops/state.js';
 import type { Shape } from '../ops/types.js';
-import { flag, nullable, readCall, real } from '../options.js';
-import { within } from '../owners.js';
-import { assignAll, buffer, type Parameter, parameter, type State } from '../state.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { build, floatDType, type LayerOptions } from './building.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';

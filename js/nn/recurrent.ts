@@ -1,11 +1,11 @@
 // Layers that carry a state along a sequence.
-import { checkNoMore, checkWhole, reject, showShape } from '../checks.js';
-import { fail } from '../errors.js';
+import { checkNoMore, checkWhole, reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { flag, readCall, real, type Settings, whole } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { cat, linear, stack, zeros } from '../ops/all.js';
-import { flag, readCall, real, type Settings, whole } from '../options.js';
-import { within } from '../owners.js';
-import type { Parameter } from '../state.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import type { Parameter } from '../ops/state.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { build, floatDType, type LayerOptions, uniformParameter } from './building.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';

@@ -1,5 +1,5 @@
-import { checkNoMore, reject } from '../checks.js';
-import type { Tensor } from '../tensor.js';
+import { checkNoMore, reject } from '../base/checks.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
 

@@ -1,9 +1,9 @@
 // The layers that are an op with its settings, and have no state.
-import { checkNoMore, checkNumber, checkWhole, isPlainObject } from '../checks.js';
+import { checkNoMore, checkNumber, checkWhole, isPlainObject } from '../base/checks.js';
+import { choice, option, readCall, real, whole } from '../base/options.js';
 import * as ops from '../ops/all.js';
 import type { Dims } from '../ops/types.js';
-import { choice, option, readCall, real, whole } from '../options.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { checkExtents, extents } from './building.js';
 import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';

@@ -1,6 +1,6 @@
 // The table that Module.summary() gives.
-import { showShape } from '../checks.js';
-import { isParameter, isState, type State } from '../state.js';
+import { showShape } from '../base/checks.js';
+import { isParameter, isState, type State } from '../ops/state.js';
 
 const showCount = (count: number): string => count.toLocaleString('en-US');
 

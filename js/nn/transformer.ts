@@ -1,11 +1,11 @@
 // One block of a transformer's encoder.
 
-import { callNow, checkWhole } from '../checks.js';
-import { fail } from '../errors.js';
+import { callNow, checkWhole } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { choice, flag, type Option, readCall, real, whole } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { gelu, relu } from '../ops/all.js';
-import { choice, flag, type Option, readCall, real, whole } from '../options.js';
-import { within } from '../owners.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { MultiheadAttention, maskOption } from './attention.js';
 import { build, floatDType, type LayerOptions } from './building.js';
 import { dependOnFields } from './fields.js';

@@ -1,9 +1,9 @@
 // An op's arguments that are not tensors, to and from its struct in the engine.
-import { checkChoice, checkFlag, checkText, reject } from '../checks.js';
-import { type Address, encodeText, f64, i32, readInt, readInts, readText, u8, writeInts } from '../engine.js';
-import { fail } from '../errors.js';
-import { isList } from '../from-data.js';
-import { UNSET } from '../layout.js';
+import { checkChoice, checkFlag, checkText, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { type Address, encodeText, f64, i32, readInt, readInts, readText, u8, writeInts } from '../engine/engine.js';
+import { UNSET } from '../engine/layout.js';
+import { isList } from '../tensor/from-data.js';
 import type { Param } from './signature.js';
 
 /** A checked attribute. For a list, a lone number is the count that stands for "not given" or for a word. */

@@ -1,11 +1,11 @@
 // One way to call every op: match the arguments to the op's signature, and hand them to the engine.
-import { checkOptions, describe, isPlainObject, reject } from '../checks.js';
-import { check, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { fromData, isList } from '../from-data.js';
-import { UNSET } from '../layout.js';
-import { receiveTensors, type Slot, send } from '../mail.js';
-import { adopt, isTensor, type Tensor } from '../tensor.js';
+import { checkOptions, describe, isPlainObject, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { check, wasm } from '../engine/engine.js';
+import { UNSET } from '../engine/layout.js';
+import { fromData, isList } from '../tensor/from-data.js';
+import { adopt, isTensor, type Tensor } from '../tensor/tensor.js';
+import { receiveTensors, type Slot, send } from '../tensor/transfer.js';
 import { type Attribute, checkAttribute, writeAttribute } from './attributes.js';
 import { type Param, type Signature, signatureOf } from './signature.js';
 

@@ -1,6 +1,6 @@
 // Ops that work element by element. Their operands broadcast, and their dtypes promote.
-import type { DType } from '../dtype.js';
-import type { Tensor } from '../tensor.js';
+import type { DType } from '../engine/dtype.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import type { Binary, Mask, Operand, Unary } from './types.js';
 

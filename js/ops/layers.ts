@@ -1,10 +1,10 @@
 // What networks are built from: products, activations, images, normalising and attention.
-import { fail } from '../errors.js';
-import { within } from '../owners.js';
-import { assignAll, isState } from '../state.js';
-import type { Tensor } from '../tensor.js';
+import { fail } from '../base/errors.js';
+import { within } from '../memory/scopes.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { bind, op } from './call.js';
 import { signatureOf } from './signature.js';
+import { assignAll, isState } from './state.js';
 import type { Dims, Operand, Rest, Shape, Unary } from './types.js';
 
 /** @inline */

@@ -1,5 +1,5 @@
 // Losses. Each gives the mean unless its `reduction` says otherwise.
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import type { Indices, Operand } from './types.js';
 

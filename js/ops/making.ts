@@ -1,5 +1,5 @@
 // Tensors made from nothing, and random ones.
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { macro, op } from './call.js';
 import type { DTypeOption, Indices, Operand, Rest, Shape } from './types.js';
 

@@ -1,6 +1,8 @@
 // Each op that takes a tensor is also a method of its first one.
-import { Tensor } from '../tensor.js';
+import { wasm } from '../engine/engine.js';
+import { addressOf, Tensor } from '../tensor/tensor.js';
 import * as ops from './all.js';
+import { type Operation, operationAt } from './operation.js';
 import type { Operand } from './types.js';
 
 const WITHOUT_METHOD = [
@@ -29,11 +31,17 @@ interface Rearranged {
 
 type Plain = Omit<typeof ops, (typeof WITHOUT_METHOD)[number] | keyof Rearranged>;
 
-export type Methods = Rearranged & {
-  readonly [Name in keyof Plain]: Plain[Name] extends (first: never, ...rest: infer Rest) => infer Result
-    ? (...rest: Rest) => Result
-    : never;
-};
+interface Traced {
+  /** The recorded operation that made it, for as long as its tape holds that; `null` for a leaf. */
+  readonly trace: Operation | null;
+}
+
+export type Methods = Rearranged &
+  Traced & {
+    readonly [Name in keyof Plain]: Plain[Name] extends (first: never, ...rest: infer Rest) => infer Result
+      ? (...rest: Rest) => Result
+      : never;
+  };
 
 type AnyFunction = (...args: unknown[]) => unknown;
 
@@ -53,8 +61,14 @@ function methodFor(name: string, fn: AnyFunction): AnyFunction {
   };
 }
 
+function trace(this: Tensor): Operation | null {
+  const node = wasm.node_of(addressOf('trace', this)) >>> 0;
+  return node ? operationAt(node) : null;
+}
+
 /** This waits for init(), so that importing the package has no effect. */
 export function installMethods(): void {
+  Object.defineProperty(Tensor.prototype, 'trace', { get: trace, configurable: true });
   for (const [name, fn] of Object.entries(ops)) {
     if ((WITHOUT_METHOD as readonly string[]).includes(name)) continue;
     Object.defineProperty(Tensor.prototype, name, {

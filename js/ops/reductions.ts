@@ -1,5 +1,5 @@
 // Reductions, scans and order. With no dim, a reduction takes them all.
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { macro, op } from './call.js';
 import type { Dims, Operand, Rest } from './types.js';
 

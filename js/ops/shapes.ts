@@ -1,5 +1,5 @@
 // Ops that move elements, and read or write them at positions.
-import type { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import type { Dims, Indices, Operand, Rest, Shape } from './types.js';
 

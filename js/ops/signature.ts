@@ -1,6 +1,6 @@
 // The ops as the engine describes them. src/core/op.h explains the fields.
-import { type Address, f64, readAddress, readInt, readText, wasm } from '../engine.js';
-import { OP, PARAM } from '../layout.js';
+import { type Address, f64, readAddress, readInt, readText, wasm } from '../engine/engine.js';
+import { OP, PARAM } from '../engine/layout.js';
 
 // In the order of wg_param_kind, wg_presence, wg_form and wg_class.
 const KINDS = [

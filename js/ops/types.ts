@@ -1,7 +1,7 @@
 // What the ops' signatures are made of.
-import type { DType } from '../dtype.js';
-import type { TensorLike } from '../from-data.js';
-import type { Tensor } from '../tensor.js';
+import type { DType } from '../engine/dtype.js';
+import type { TensorLike } from '../tensor/from-data.js';
+import type { Tensor } from '../tensor/tensor.js';
 
 /** A tensor, or a number that takes the other operands' dtype. */
 export type Operand = Tensor | number | boolean;

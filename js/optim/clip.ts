@@ -1,11 +1,11 @@
 // Clipping by the norm of all the gradients together.
-import { isPlainObject, reject } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { fail } from '../errors.js';
+import { isPlainObject, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { option, readOptions } from '../base/options.js';
+import { isFloat } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
 import { div, stack, zeros } from '../ops/all.js';
-import { option, readOptions } from '../options.js';
-import { within } from '../owners.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 
 /** Above 0. Infinity is allowed: as a limit it measures without clipping. */
 export const checkPositive = (op: string, name: string, value: unknown): number =>

@@ -1,16 +1,16 @@
 // An optimizer whose update is one pass of a kernel over each parameter.
-import { checkNoMore, checkWhole, isPlainObject, reject } from '../checks.js';
-import { tracing } from '../compile/tracing.js';
-import { check, f64, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { send } from '../mail.js';
+import { checkNoMore, checkWhole, isPlainObject, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { check, f64, wasm } from '../engine/engine.js';
+import { within } from '../memory/scopes.js';
 import { zeros, zerosLike } from '../ops/making.js';
-import { within } from '../owners.js';
-import { type Parameter, type State, transaction, willWrite } from '../state.js';
-import type { StateDict } from '../state-dict.js';
-import type { Tensor } from '../tensor.js';
-import { fitDirection } from '../transforms/arguments.js';
+import { type Parameter, type State, transaction, willWrite } from '../ops/state.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { tracing } from '../tensor/tracing.js';
+import { send } from '../tensor/transfer.js';
 import type { Loss } from '../transforms/grad.js';
+import { fitDirection } from '../tree/direction.js';
+import type { StateDict } from '../tree/state-dict.js';
 import { type MinimizeOptions, ON_NON_FINITE, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 
 /** In the order of the kernels in src/wasm/tensors.c, and of the fields of wg_settings. */

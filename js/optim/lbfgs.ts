@@ -1,15 +1,15 @@
 // Limited-memory BFGS, on all the parameters as one vector. It takes the same steps as PyTorch's.
 
-import { callNow, checkWhole } from '../checks.js';
-import { refuseUnderJit } from '../compile/tracing.js';
-import { fail } from '../errors.js';
+import { callNow, checkWhole } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { nullable, oneOf, option, readCall, real, type Settings, whole } from '../base/options.js';
+import { within } from '../memory/scopes.js';
 import { cat, zeros } from '../ops/all.js';
-import { nullable, oneOf, option, readCall, real, type Settings, whole } from '../options.js';
-import { within } from '../owners.js';
-import { assignAll, type Parameter, type State, transaction } from '../state.js';
-import type { StateDict } from '../state-dict.js';
-import { isTensor, type Tensor } from '../tensor.js';
+import { assignAll, type Parameter, type State, transaction } from '../ops/state.js';
+import { isTensor, type Tensor } from '../tensor/tensor.js';
+import { refuseUnderJit } from '../tensor/tracing.js';
 import type { Loss } from '../transforms/grad.js';
+import type { StateDict } from '../tree/state-dict.js';
 import { strongWolfe } from './line-search.js';
 import { type MinimizeOptions, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 

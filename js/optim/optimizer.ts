@@ -1,17 +1,17 @@
 // What the optimizers share: their parameters, their state, and the gradient of a loss.
 
-import { callNow, checkNoMore, checkNumber, isPlainObject, reject } from '../checks.js';
-import { refuseUnderJit, tracing } from '../compile/tracing.js';
-import { DISPOSE } from '../dispose.js';
-import { fail, VjpRefusal } from '../errors.js';
-import { nullable, option, readOptions } from '../options.js';
-import { within } from '../owners.js';
-import { settle } from '../refusals.js';
-import { assignAll, buffer, isParameter, type Parameter, type State, willChange } from '../state.js';
-import { checkStateDict, type StateDict, snapshot } from '../state-dict.js';
-import { isDisposed, type Tensor } from '../tensor.js';
+import { callNow, checkNoMore, checkNumber, isPlainObject, reject } from '../base/checks.js';
+import { DISPOSE } from '../base/dispose.js';
+import { fail, VjpRefusal } from '../base/errors.js';
+import { nullable, option, readOptions } from '../base/options.js';
+import { within } from '../memory/scopes.js';
+import { assignAll, buffer, isParameter, type Parameter, type State, willChange } from '../ops/state.js';
+import { settle } from '../tensor/refusals.js';
+import { isDisposed, type Tensor } from '../tensor/tensor.js';
+import { refuseUnderJit, tracing } from '../tensor/tracing.js';
 import { Differentiated } from '../transforms/arguments.js';
 import { backpropagate, type Loss } from '../transforms/grad.js';
+import { checkStateDict, type StateDict, snapshot } from '../tree/state-dict.js';
 import { checkPositive, clip } from './clip.js';
 
 /** Parameters by name, as `module.parameters()` gives them, or in an array. */

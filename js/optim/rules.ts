@@ -1,7 +1,7 @@
 // The optimizers whose update is one kernel. Their formulas and defaults are PyTorch's.
-import { reject } from '../checks.js';
-import { fail } from '../errors.js';
-import { flag, option, readCall, real } from '../options.js';
+import { reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { flag, option, readCall, real } from '../base/options.js';
 import { FusedOptimizer, type Rule } from './fused.js';
 import type { Parameters } from './optimizer.js';
 

@@ -1,6 +1,6 @@
 // Learning-rate schedules: pure functions of the step.
-import { callNow, checkNoMore, checkNumber, checkWhole } from '../checks.js';
-import { readOptions, real } from '../options.js';
+import { callNow, checkNoMore, checkNumber, checkWhole } from '../base/checks.js';
+import { readOptions, real } from '../base/options.js';
 
 /** The learning rate at a step, counted from 0. */
 export type Schedule = (step: number) => number;

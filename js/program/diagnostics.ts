@@ -1,6 +1,6 @@
 // The refusals of text: where it stops being a program, and which of its names mean nothing.
-import { describe } from '../checks.js';
-import { type Source, VjpRefusal, WengertError } from '../errors.js';
+import { describe } from '../base/checks.js';
+import { type Source, VjpRefusal, WengertError } from '../base/errors.js';
 import { describeOps } from '../ops/signature.js';
 import type { Statement } from './statements.js';
 

@@ -1,10 +1,10 @@
 // What a caller gives to `run`, as the tensors that the program declared.
-import { describe, isPlainObject, reject, showShape } from '../checks.js';
-import { getDefaultDtype } from '../default-dtype.js';
-import { ARRAY_OF, type DType, isFloat } from '../dtype.js';
-import { fail } from '../errors.js';
-import { fromData } from '../from-data.js';
-import { isTensor, type Tensor } from '../tensor.js';
+import { describe, isPlainObject, reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { getDefaultDtype } from '../engine/default-dtype.js';
+import { ARRAY_OF, type DType, isFloat } from '../engine/dtype.js';
+import { fromData } from '../tensor/from-data.js';
+import { isTensor, type Tensor } from '../tensor/tensor.js';
 import type { ProgramInput, Statement } from './statements.js';
 
 function conform({ name, shape, type }: ProgramInput, value: unknown, float: DType, { source }: Statement): Tensor {

@@ -1,13 +1,13 @@
 // Tensor programs. docs/programs.md defines the language, and src/program/ implements it.
-import { checkFlag, checkNoMore, checkOptions, describe, reject } from '../checks.js';
-import { check, encodeText, readAddress, readInt, readText } from '../engine.js';
-import { fail, VjpRefusal } from '../errors.js';
-import type { TensorLike } from '../from-data.js';
-import { STATEMENT } from '../layout.js';
-import { receive, receiveTensors, send } from '../mail.js';
-import { within } from '../owners.js';
-import { settle } from '../refusals.js';
-import { PERMIT, type Tensor } from '../tensor.js';
+import { checkFlag, checkNoMore, checkOptions, describe, reject } from '../base/checks.js';
+import { fail, VjpRefusal } from '../base/errors.js';
+import { check, encodeText, readAddress, readInt, readText } from '../engine/engine.js';
+import { STATEMENT } from '../engine/layout.js';
+import { within } from '../memory/scopes.js';
+import type { TensorLike } from '../tensor/from-data.js';
+import { settle } from '../tensor/refusals.js';
+import { PERMIT, type Tensor } from '../tensor/tensor.js';
+import { receive, receiveTensors, send } from '../tensor/transfer.js';
 import { checkRecognized, nearestTo } from './diagnostics.js';
 import { bindInputs } from './inputs.js';
 import { addressesIn, type ProgramInput, type Statement, statementsOf, withParsed } from './statements.js';

@@ -1,4 +1,6 @@
 // A program's text, parsed by the engine for as long as one call needs it.
+
+import type { Source } from '../base/errors.js';
 import {
   type Address,
   check,
@@ -9,11 +11,10 @@ import {
   readInts,
   readSource,
   readText,
-} from '../engine.js';
-import type { Source } from '../errors.js';
-import { EXPR, STATEMENT } from '../layout.js';
-import { send } from '../mail.js';
+} from '../engine/engine.js';
+import { EXPR, STATEMENT } from '../engine/layout.js';
 import { FORMS } from '../ops/signature.js';
+import { send } from '../tensor/transfer.js';
 import { program as family } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
 import { withCaret } from './diagnostics.js';

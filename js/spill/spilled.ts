@@ -1,9 +1,9 @@
 // A tensor that has left the engine. Tensors are immutable, so one that comes back cannot be told from one that stayed.
-import { type Address, check, i32, readAddress, wasm } from '../engine.js';
-import { TENSOR } from '../layout.js';
-import { outside, type Scope } from '../owners.js';
-import { exchange, nameAt, setNameAt, type Tensor } from '../tensor.js';
-import { bytesOf, firstElement, Shelf } from './shelf.js';
+import { type Address, check, i32, readAddress, wasm } from '../engine/engine.js';
+import { TENSOR } from '../engine/layout.js';
+import { outside, type Scope } from '../memory/scopes.js';
+import { exchange, nameAt, setNameAt, type Tensor } from '../tensor/tensor.js';
+import { bytesOf, firstElement, SpilledStorage } from './storage.js';
 
 /** Storage of this size needs no shelf: a buffer of its own would cost far more than the copy. */
 const MOST_INLINE_BYTES = 256;
@@ -27,7 +27,7 @@ function copy(to: Int32Array, toAt: number, from: Int32Array, fromAt: number, co
 export class Spilled {
   /** The scope that owns the tensor and has struck it off its list, so that the garbage collector can have it. */
   absentFrom: Scope | undefined;
-  readonly shelf: Shelf | undefined;
+  readonly shelf: SpilledStorage | undefined;
   /** Where its key, dtype, shape and strides are written; and then its storage, unless that is on a shelf. */
   readonly #page: Int32Array;
   readonly #at: number;
@@ -50,7 +50,7 @@ export class Spilled {
     wordsOnPage += LAYOUT_WORDS + this.#inlineWords;
     copy(this.#page, this.#at, i32, address >>> 2, LAYOUT_WORDS);
     copy(this.#page, this.#at + LAYOUT_WORDS, i32, first >>> 2, this.#inlineWords);
-    if (this.#bytes > MOST_INLINE_BYTES) this.shelf = Shelf.claim(address, scope);
+    if (this.#bytes > MOST_INLINE_BYTES) this.shelf = SpilledStorage.claim(address, scope);
   }
 
   get #inlineWords(): number {

@@ -1,16 +1,25 @@
 // Automatic memory. Finalizers never run in a loop that does not yield, so the engine cannot wait to hear that a tensor
 // is garbage. Instead, tensors that pile up and lie idle are spilled into JS objects, which the garbage collector frees.
 
-import { ResidentPlan } from '../compile/resident.js';
-import { type Address, readAddress, u32, wasm } from '../engine.js';
-import { weighAgainst } from '../forgotten.js';
-import { TENSOR, USAGE } from '../layout.js';
-import { memory } from '../memory.js';
-import { isKept, isPinned, type Owned, outside, Resource, type Scope, scopes, watchAbsentees } from '../owners.js';
-import { checkStack, startWatchingStack } from '../stack.js';
-import { addressOf, exchange, isTensor, lastUse, peek, spilledOf, type Tensor } from '../tensor.js';
-import { bytesOf, Shelf, sharersOf, storageOf } from './shelf.js';
+import { type Address, readAddress, u32, wasm } from '../engine/engine.js';
+import { TENSOR, USAGE } from '../engine/layout.js';
+import { CLOCK_MASK, clock } from '../memory/clock.js';
+import { weighAgainst } from '../memory/finalizers.js';
+import {
+  isKept,
+  isPinned,
+  type Owned,
+  outside,
+  Resource,
+  type Scope,
+  scopes,
+  watchAbsentees,
+} from '../memory/scopes.js';
+import { memory } from '../memory/usage.js';
+import { addressOf, exchange, isTensor, lastUse, peek, spilledOf, type Tensor } from '../tensor/tensor.js';
+import { ResidentPlan } from './resident-plan.js';
 import { returns, Spilled } from './spilled.js';
+import { bytesOf, SpilledStorage, sharersOf, storageOf } from './storage.js';
 
 /**
  * What a handle counts for. It is far more than one takes, and more still once handles are known to pile up, since a
@@ -20,18 +29,6 @@ const weightOfHandle = (scope: Scope): number => (scope.isCrowded ? 2 ** 17 : 2 
 const CALLS_BETWEEN_LOOKS = 256;
 /** A scope soon frees its tensors at no cost, so it may pile up this much before any is spilled. */
 const SCOPE_ALLOWANCE = 2 ** 27;
-/** The clock wraps round, so as to stay a small integer. */
-const CLOCK_MASK = 2 ** 29 - 1;
-
-export const clock = {
-  /** Counts calls into the engine. A tensor that was used at this time may be known by its address, and must stay. */
-  now: 0,
-  /** The next look comes at this time, or once the count of bytes at this index of `u32` has passed this limit. */
-  due: CLOCK_MASK,
-  bytesAt: 0,
-  limit: Infinity,
-};
-
 const since = (time: number): number => (clock.now - time) & CLOCK_MASK;
 const bytesHeld = (): number => u32[clock.bytesAt];
 
@@ -109,7 +106,7 @@ function sweep(scope: Scope, patience: number): void {
   scope.isCrowded = scope.members.length * weightOfHandle(scope) > budget / 2;
   scope.sweptAt = clock.now;
   scope.bytesAfterSweep = takeStock(scope, patience);
-  bytesInJs += Shelf.moveAllOut();
+  bytesInJs += SpilledStorage.moveAllOut();
 }
 
 // ---- The room in JS ----
@@ -153,12 +150,6 @@ function look(): void {
   clock.limit = Math.min(hasGrown ? Infinity : clock.limit, bytesHeld() + Math.max(budget / 4, 64 * members));
 }
 
-/** Comes before each call that may allocate. Whoever calls it must hold no address of a tensor that could be spilled. */
-export function makeRoom(op: string): void {
-  checkStack(op, 1);
-  if (++clock.now > clock.due || u32[clock.bytesAt] > clock.limit) look();
-}
-
 export const spillImports = {
   /** The heap is full, in the middle of a call. Gives whether anything has left it. */
   evict(wanted: number): boolean {
@@ -186,8 +177,8 @@ export function startSpilling(maxMemory: number): void {
   clock.bytesAt = (wasm.usage() + USAGE.bytes) >>> 2;
   watchAbsentees({
     recall: (owned) => isTensor(owned) && spilledOf(owned)?.recall(owned),
-    abandon: Shelf.clearAll,
+    abandon: SpilledStorage.clearAll,
   });
-  startWatchingStack();
+  clock.look = look;
   look();
 }

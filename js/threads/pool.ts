@@ -1,5 +1,5 @@
 // Starting the pool of threads. From then on it is run by atomics, in src/kernels/parallel.c.
-import { type Engine, instantiate } from '../wasm/instantiate.js';
+import type { Engine } from '../wasm/instantiate.js';
 import { findPlatform, type Platform } from './platform.js';
 
 const MOST_THREADS = 16; // WG_MAX_THREADS
@@ -47,16 +47,11 @@ async function startWorkers(platform: Platform, { module, memory, exports }: Eng
 }
 
 /** Gives an engine on shared memory, with its workers running, or throws why there can be only one thread. */
-export async function startPool(
-  bytes: Uint8Array<ArrayBuffer>,
-  wanted: 'auto' | number,
-  maxMemory: number,
-  notes: string[],
-) {
+export async function startPool(instantiateShared: () => Promise<Engine>, wanted: 'auto' | number, notes: string[]) {
   const platform = findPlatform();
   const asked = wanted === 'auto' ? automatic(platform.cores) : wanted;
   if (asked === 1) throw new Error('this machine has one core');
-  const engine = await instantiate(bytes, maxMemory, true);
+  const engine = await instantiateShared();
   const affordable = 1 + Math.floor((engine.maxMemory * HEAP_SHARE) / engine.exports.worker_bytes());
   if (affordable === 1) throw new Error('maxMemory leaves no room for more');
   const threads = Math.min(asked, affordable, MOST_THREADS);

@@ -1,9 +1,9 @@
 // The file of a GradientCheckpointer. Its numbers are JSON in the metadata, and its tensors are in the section `sum`,
 // and in one for each snapshot's id. Each snapshot has its checksum, and one more covers all the rest.
-import { isPlainObject } from '../checks.js';
+import { isPlainObject } from '../base/checks.js';
 import type { Bytes } from '../io/bytes.js';
 import { OwnFile, type OwnFormat, writeOwn } from '../io/own-format.js';
-import type { StateDict } from '../state-dict.js';
+import type { StateDict } from '../tree/state-dict.js';
 import type { CheckpointerOptions, GradientSnapshot } from './checkpointer.js';
 import { checksumOf } from './checksum.js';
 

@@ -1,19 +1,19 @@
 // Gradient accumulation over micro-batches, with a history of what each accumulation came to.
 
-import { checkNoMore, checkWhole, isPlainObject, reject, showShape } from '../checks.js';
-import { refuseUnderJit } from '../compile/tracing.js';
-import { DISPOSE } from '../dispose.js';
-import { isFloat } from '../dtype.js';
-import { fail, GradientCheckpointerError } from '../errors.js';
+import { checkNoMore, checkWhole, isPlainObject, reject, showShape } from '../base/checks.js';
+import { DISPOSE } from '../base/dispose.js';
+import { fail, GradientCheckpointerError } from '../base/errors.js';
+import { choice, nullable, option, readOptions, real, whole } from '../base/options.js';
+import { isFloat } from '../engine/dtype.js';
 import type { Bytes } from '../io/bytes.js';
 import { encodedLength } from '../io/elements.js';
+import { within } from '../memory/scopes.js';
 import { sub } from '../ops/elementwise.js';
+import { buffer } from '../ops/state.js';
 import { checkPositive, clip } from '../optim/clip.js';
-import { choice, nullable, option, readOptions, real, whole } from '../options.js';
-import { within } from '../owners.js';
-import { buffer } from '../state.js';
-import { snapshot } from '../state-dict.js';
-import { checkTensor, type Tensor } from '../tensor.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { refuseUnderJit } from '../tensor/tracing.js';
+import { snapshot } from '../tree/state-dict.js';
 import { type Counts, readSaved, writeSaved } from './checkpointer-file.js';
 import { checksumOf } from './checksum.js';
 

@@ -1,6 +1,6 @@
+import { encodeUtf8 } from '../base/utf8.js';
 import { readEncoded } from '../io/elements.js';
-import type { StateDict } from '../state-dict.js';
-import { encodeUtf8 } from '../utf8.js';
+import type { StateDict } from '../tree/state-dict.js';
 
 /** The CRC-32 of gzip and PNG, a byte at a time. */
 const CRC_TABLE = /* @__PURE__ */ Int32Array.from({ length: 256 }, (_, crc) => {

@@ -1,17 +1,17 @@
 // The usual training loop, ready made.
-import { callNow, checkFunction, checkNumber, reject, showShape } from '../checks.js';
+import { callNow, checkFunction, checkNumber, reject, showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { flag, nullable, type Option, option, readOptions, whole } from '../base/options.js';
 import { Examples } from '../data/examples.js';
-import { fail } from '../errors.js';
+import { shuffleEpoch } from '../data/shuffle.js';
+import { within } from '../memory/scopes.js';
 import type { Layer } from '../nn/index.js';
 import { type Module, partsOf } from '../nn/module.js';
 import { crossEntropy, mseLoss } from '../ops/losses.js';
+import { checkModel, checkOptimizer } from '../optim/checks.js';
 import { checkPositive } from '../optim/clip.js';
 import { ON_NON_FINITE, type Optimizer } from '../optim/optimizer.js';
-import { flag, nullable, type Option, option, readOptions, whole } from '../options.js';
-import { within } from '../owners.js';
-import { checkTensor, type Tensor } from '../tensor.js';
-import { checkModel, checkOptimizer } from './checks.js';
-import { shuffleEpoch } from './shuffle.js';
+import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { takeTurns } from './turns.js';
 
 /** @inline */

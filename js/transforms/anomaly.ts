@@ -1,5 +1,5 @@
-import { callNow, checkNoMore } from '../checks.js';
-import { wasm } from '../engine.js';
+import { callNow, checkNoMore } from '../base/checks.js';
+import { wasm } from '../engine/engine.js';
 
 export function audited<T>(isOn: boolean, fn: () => T): T {
   const wasOn = wasm.audit(isOn);

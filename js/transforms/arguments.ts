@@ -1,15 +1,16 @@
 // What the transforms share: choosing the tensors to differentiate by, and checking cotangents and tangents.
-import { checkFlag, checkFunction, checkNoMore, checkOptions, checkWhole, reject, showShape } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { check, wasm } from '../engine.js';
-import { fail, VjpRefusal } from '../errors.js';
-import { fromData, isTypedArray } from '../from-data.js';
-import { full, onesLike } from '../ops/making.js';
+import { checkFlag, checkFunction, checkNoMore, checkOptions, checkWhole, showShape } from '../base/checks.js';
+import { fail, VjpRefusal } from '../base/errors.js';
+import { isFloat } from '../engine/dtype.js';
+import { check, wasm } from '../engine/engine.js';
+import { onesLike } from '../ops/making.js';
+import { isParameter } from '../ops/state.js';
 import { fixInScope } from '../spill/sweep.js';
-import { isParameter } from '../state.js';
-import { Aux, type Node, Structure } from '../structure.js';
-import { addressOf, adopt, isTensor, share, type Tensor } from '../tensor.js';
-import type { Trace } from '../trace.js';
+import { fromData, isTypedArray } from '../tensor/from-data.js';
+import { addressOf, adopt, share, type Tensor } from '../tensor/tensor.js';
+import { fitDirection } from '../tree/direction.js';
+import { Aux, type Node, Structure } from '../tree/structure.js';
+import type { Trace } from './trace.js';
 
 /** Options of `grad` and of the Jacobians. */
 export interface GradOptions<Which = number | readonly number[]> {
@@ -158,16 +159,6 @@ export class Differentiated {
       source ? [fitDirection(op, `the tangent of ${source.name}`, given[i], source.tensor)] : [],
     );
   }
-}
-
-/** A cotangent or tangent in the shape and dtype of `like`. A number stands for that value throughout, and `null` for zeros. */
-export function fitDirection(op: string, name: string, given: unknown, like: Tensor): Tensor | null {
-  if (given === null) return null;
-  if (typeof given === 'number') return full(like.shape, given, { dtype: like.dtype });
-  if (!isTensor(given)) return reject(op, name, 'a tensor, a number or null', given);
-  if (showShape(given.shape) !== showShape(like.shape))
-    fail('Shape', op, `${name} must have the shape ${showShape(like.shape)}, not ${showShape(given.shape)}`);
-  return given.dtype === like.dtype ? given : given.to(like.dtype);
 }
 
 /** The cotangent 1, for an output of one element. */

@@ -1,14 +1,14 @@
 // The gradient of a scalar function.
-import { checkNoMore, describe } from '../checks.js';
-import { fail } from '../errors.js';
-import type { ArgumentGradient, Given } from '../gradient-types.js';
-import type { Flow } from '../mail.js';
-import { within } from '../owners.js';
-import { settle } from '../refusals.js';
-import { Aux } from '../structure.js';
-import { isTensor, type Tensor } from '../tensor.js';
-import { withTrace } from '../trace.js';
+import { checkNoMore, describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { within } from '../memory/scopes.js';
+import { settle } from '../tensor/refusals.js';
+import { isTensor, type Tensor } from '../tensor/tensor.js';
+import type { Flow } from '../tensor/transfer.js';
+import type { ArgumentGradient, Given } from '../tree/gradient-types.js';
+import { Aux } from '../tree/structure.js';
 import { checkGradCall, Differentiated, type GradOptions, type Source, unitSeed } from './arguments.js';
+import { withTrace } from './trace.js';
 
 /** What a differentiated function returns: a scalar tensor, alone or with something that rides along. */
 export type Loss = Tensor | readonly [Tensor, Aux];

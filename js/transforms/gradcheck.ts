@@ -1,15 +1,15 @@
 // Checks reverse mode against central differences, in float64.
-import { callNow, checkArguments, checkFunction, checkNoMore, checkNumber, checkOptions } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { fromData } from '../from-data.js';
-import { getRandomState, setRandomState } from '../generator.js';
-import type { Taken } from '../gradient-types.js';
-import { within } from '../owners.js';
-import { isParameter, parameter } from '../state.js';
-import { Structure } from '../structure.js';
-import { exchange, peek, type Tensor } from '../tensor.js';
+import { callNow, checkArguments, checkFunction, checkNoMore, checkNumber, checkOptions } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { isFloat } from '../engine/dtype.js';
+import { wasm } from '../engine/engine.js';
+import { within } from '../memory/scopes.js';
+import { isParameter, parameter } from '../ops/state.js';
+import { fromData } from '../tensor/from-data.js';
+import { getRandomState, setRandomState } from '../tensor/random.js';
+import { exchange, peek, type Tensor } from '../tensor/tensor.js';
+import type { Taken } from '../tree/gradient-types.js';
+import { Structure } from '../tree/structure.js';
 import { Linearization } from './linearization.js';
 
 /** Options of `gradcheck`. */

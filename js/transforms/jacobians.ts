@@ -1,10 +1,10 @@
 // Whole Jacobians: one of the two products, mapped over a basis.
-import { isFloat } from '../dtype.js';
-import { checkLimits } from '../from-data.js';
-import type { Given, Mirror } from '../gradient-types.js';
+import { isFloat } from '../engine/dtype.js';
+import { within } from '../memory/scopes.js';
 import { eye } from '../ops/making.js';
-import { within } from '../owners.js';
-import type { Tensor } from '../tensor.js';
+import { checkLimits } from '../tensor/from-data.js';
+import type { Tensor } from '../tensor/tensor.js';
+import type { Given, Mirror } from '../tree/gradient-types.js';
 import { checkGradCall, type GradOptions, type Source } from './arguments.js';
 import type { Chosen } from './grad.js';
 import { Linearization } from './linearization.js';

@@ -1,15 +1,15 @@
 // One recorded call of a function, which can then be differentiated in either direction, any number of times.
-import { checkFunction, describe } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { fail } from '../errors.js';
-import type { Flow } from '../mail.js';
+import { checkFunction, describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { isFloat } from '../engine/dtype.js';
+import { Resource } from '../memory/scopes.js';
 import { onesLike } from '../ops/making.js';
-import { Resource } from '../owners.js';
-import { settle } from '../refusals.js';
-import { Structure } from '../structure.js';
-import { hold, type Tensor } from '../tensor.js';
-import { type Seeds, Trace } from '../trace.js';
+import { settle } from '../tensor/refusals.js';
+import { hold, type Tensor } from '../tensor/tensor.js';
+import type { Flow } from '../tensor/transfer.js';
+import { Structure } from '../tree/structure.js';
 import { type Argnums, Differentiated, type Source } from './arguments.js';
+import { type Seeds, Trace } from './trace.js';
 
 const disposing = (tensors: Tensor[]) => () => {
   for (const tensor of tensors) tensor.dispose();

@@ -1,10 +1,10 @@
 // Products of a function's Jacobian with a vector, from either side.
-import { checkArguments, checkFlag, checkNoMore, checkOptions } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import type { ArgumentGradient, Direction, Gradient, Taken } from '../gradient-types.js';
-import { disposable, within } from '../owners.js';
-import type { Tensor } from '../tensor.js';
-import { fitDirection } from './arguments.js';
+import { checkArguments, checkFlag, checkNoMore, checkOptions } from '../base/checks.js';
+import { isFloat } from '../engine/dtype.js';
+import { disposable, within } from '../memory/scopes.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { fitDirection } from '../tree/direction.js';
+import type { ArgumentGradient, Direction, Gradient, Taken } from '../tree/gradient-types.js';
 import { Linearization } from './linearization.js';
 
 /** A function that holds a tape. It is freed with its scope, by `dispose()`, or once it is forgotten. */

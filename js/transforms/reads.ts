@@ -1,10 +1,10 @@
 // A custom rule that computes in JS from `item()` or `data()` has answers that look constant to an outer derivative.
 // So each answer is tied to what the rule read, by a path that has no rule, and the outer derivative is refused.
-import { type Address, check, readAddress, readKey, wasm } from '../engine.js';
-import { TENSOR } from '../layout.js';
-import { send } from '../mail.js';
-import { inputsAt } from '../operation.js';
-import { addressOf, adopt, hold, reading, type Tensor } from '../tensor.js';
+import { type Address, check, readAddress, readKey, wasm } from '../engine/engine.js';
+import { TENSOR } from '../engine/layout.js';
+import { inputsAt } from '../ops/operation.js';
+import { addressOf, adopt, hold, reading, type Tensor } from '../tensor/tensor.js';
+import { send } from '../tensor/transfer.js';
 
 interface Origins {
   /** The keys of the differentiated tensors from outside the rule. */

@@ -1,16 +1,16 @@
 // Derivative rules that callers write in JS, and the imports through which the engine calls them.
-import { callNow, describe } from '../checks.js';
-import { type Address, check, guard, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { receiveTensors, send } from '../mail.js';
-import { onYield } from '../on-yield.js';
+import { callNow, describe } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { onYield } from '../base/on-yield.js';
+import { type Address, check, guard, wasm } from '../engine/engine.js';
+import { within } from '../memory/scopes.js';
 import { zerosLike } from '../ops/making.js';
-import { within } from '../owners.js';
-import { isTensor, type Tensor } from '../tensor.js';
-import { entrust } from '../trace.js';
-import { fitDirection } from './arguments.js';
+import { isTensor, type Tensor } from '../tensor/tensor.js';
+import { receiveTensors, send } from '../tensor/transfer.js';
+import { fitDirection } from '../tree/direction.js';
 import { watchingReads } from './reads.js';
 import type { Surroundings } from './surroundings.js';
+import { retainRules } from './trace.js';
 import { vmap } from './vmap.js';
 
 /**
@@ -66,12 +66,12 @@ const loosenRules = /* @__PURE__ */ onYield(() => {
 });
 
 /** Gives the rules a number. The engine says when it is done with it. */
-export function enrol(rules: Rules, isList = false): number {
+export function registerRules(rules: Rules, isList = false): number {
   do lastNumber = (lastNumber % (2 ** 31 - 1)) + 1;
   while (enrolled.has(lastNumber));
   enrolled.set(lastNumber, { rules, surroundings: rules.surroundings, isList });
   rules.surroundings?.retain();
-  entrust(rules);
+  retainRules(rules);
   loosenRules();
   return lastNumber;
 }
@@ -160,7 +160,7 @@ export const hostImports = {
   batched: (number: number): number =>
     host(number, (rules, isList, posted) => {
       const axes = posted.map((input) => (input ? 0 : null));
-      return enrol(forBatch(rules, axes), isList);
+      return registerRules(forBatch(rules, axes), isList);
     }),
   forget: (number: number): void => {
     enrolled.get(number)?.surroundings?.release();

@@ -1,18 +1,18 @@
 // Functions that stand on the tape as one node: checkpoints and custom ops.
-import { checkFunction, checkNoMore, checkOptions, checkText, describe, reject } from '../checks.js';
-import { isFloat } from '../dtype.js';
-import { check, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { fromData } from '../from-data.js';
-import { receiveTensors, send } from '../mail.js';
-import { within } from '../owners.js';
+import { checkFunction, checkNoMore, checkOptions, checkText, describe, reject } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { isFloat } from '../engine/dtype.js';
+import { check, wasm } from '../engine/engine.js';
+import { within } from '../memory/scopes.js';
 import { fixInScope } from '../spill/sweep.js';
-import { Structure } from '../structure.js';
-import { addressOf, isTensor, share, type Tensor } from '../tensor.js';
-import { withTrace } from '../trace.js';
+import { fromData } from '../tensor/from-data.js';
+import { addressOf, isTensor, share, type Tensor } from '../tensor/tensor.js';
+import { receiveTensors, send } from '../tensor/transfer.js';
+import { Structure } from '../tree/structure.js';
 import { audited } from './anomaly.js';
-import { type Backward, enrol, type Jvp, type Outputs, type Rules } from './rules.js';
+import { type Backward, type Jvp, type Outputs, type Rules, registerRules } from './rules.js';
 import { Surroundings } from './surroundings.js';
+import { withTrace } from './trace.js';
 
 /** Such a result stays off the node, whose outputs all require a gradient if one does, and have no values if one has none. */
 function isConstant(tensor: Tensor): boolean {
@@ -102,7 +102,7 @@ export function customOp<Out extends Outputs = Tensor>(
         if (!results.length || !results.every(isTensor))
           fail('Argument', name, `forward must return a tensor or an array of them, but gave ${describe(result)}`);
         send(name, [...results, ...inputs, ...aliases], name);
-        const number = enrol(rules, isList);
+        const number = registerRules(rules, isList);
         check(name, wasm.custom_op(capture.address, number, !!backward, !!jvp, inputs.length, results.length));
         const outputs = receiveTensors();
         return (isList ? outputs : outputs[0]) as Out;

@@ -1,6 +1,6 @@
 // A custom rule or a compiled function may close over the tensors of the scope that defines it, and run after that has ended.
-import { current, type Owned, outside, pin, type Scope, unpin } from '../owners.js';
-import { isTensor } from '../tensor.js';
+import { current, type Owned, outside, pin, type Scope, unpin } from '../memory/scopes.js';
+import { isTensor } from '../tensor/tensor.js';
 
 /** The tensors of one scope and of those around it. They outlive their scopes for as long as they have a user. */
 export class Surroundings implements Owned {

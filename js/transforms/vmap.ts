@@ -1,12 +1,12 @@
 // vmap: run the function once on placeholders for one example, then replay what it did with batch rules.
-import { checkFunction, checkNoMore, checkOptions, checkWhole } from '../checks.js';
-import { check, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { receiveTensors, send } from '../mail.js';
-import { within } from '../owners.js';
-import { Structure } from '../structure.js';
-import { addressOf, adopt, type Tensor } from '../tensor.js';
-import { withTrace } from '../trace.js';
+import { checkFunction, checkNoMore, checkOptions, checkWhole } from '../base/checks.js';
+import { fail } from '../base/errors.js';
+import { check, wasm } from '../engine/engine.js';
+import { within } from '../memory/scopes.js';
+import { addressOf, adopt, type Tensor } from '../tensor/tensor.js';
+import { receiveTensors, send } from '../tensor/transfer.js';
+import { Structure } from '../tree/structure.js';
+import { withTrace } from './trace.js';
 
 /** A batch axis, or `null` for none. A tree of them gives each part of a value its own. */
 export type Axes = number | null | readonly Axes[] | { readonly [key: string]: Axes } | ReadonlyMap<unknown, Axes>;

@@ -1,7 +1,8 @@
 // Families: parts of the engine that come with the JS that imports them, and join the core at their first use.
-import { check, type Exports, readAddress, u8, wasm } from '../engine.js';
-import { fail } from '../errors.js';
-import { checkStack, FRAMES_FOR_CLEAN_UP } from '../stack.js';
+
+import { fail } from '../base/errors.js';
+import { checkStack, FRAMES_FOR_CLEAN_UP } from '../base/stack.js';
+import { check, type Exports, readAddress, u8, wasm } from '../engine/engine.js';
 import type { Family } from './families.js';
 import { link, MODULE } from './link.js';
 import { unpack } from './unpack.js';

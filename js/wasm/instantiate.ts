@@ -1,9 +1,5 @@
 // Turning a module's bytes into the running engine.
-import { planImports } from '../compile/plan.js';
-import { type Exports, lookAt } from '../engine.js';
-import { profileImports } from '../profile.js';
-import { spillImports } from '../spill/sweep.js';
-import { hostImports } from '../transforms/rules.js';
+import { type Exports, lookAt } from '../engine/engine.js';
 import { linkImports } from './link.js';
 import { numeralImports } from './numerals.js';
 import { declareSharing } from './sharing.js';
@@ -48,7 +44,13 @@ export interface Engine {
   exports: Exports;
 }
 
-export async function instantiate(bytes: Uint8Array<ArrayBuffer>, asked: number, shared: boolean): Promise<Engine> {
+/** `imports` has the functions that the layers above supply. */
+export async function instantiate(
+  bytes: Uint8Array<ArrayBuffer>,
+  imports: WebAssembly.ModuleImports,
+  asked: number,
+  shared: boolean,
+): Promise<Engine> {
   declareSharing(bytes, shared);
   const { memory, maxMemory } = reserve(asked, shared);
   const env = {
@@ -56,14 +58,7 @@ export async function instantiate(bytes: Uint8Array<ArrayBuffer>, asked: number,
     now: () => performance.now(),
     emscripten_notify_memory_growth: () => growAhead(memory, maxMemory),
   };
-  const host = {
-    ...hostImports,
-    ...planImports,
-    ...profileImports,
-    ...spillImports,
-    ...numeralImports,
-    ...linkImports,
-  };
+  const host = { ...imports, ...numeralImports, ...linkImports };
   const { module, instance } = await WebAssembly.instantiate(bytes, { env, host });
   const exports = instance.exports as Exports;
   exports._initialize();

@@ -1,5 +1,5 @@
 // Instantiating the modules of src/core/link.h on the calling thread. js/threads/worker-source.ts does it on the others.
-import { type Address, type Exports, encodeText, readAddress, u8, wasm } from '../engine.js';
+import { type Address, type Exports, encodeText, readAddress, u8, wasm } from '../engine/engine.js';
 import { declareSharing } from './sharing.js';
 
 /** Where the fields of a wg_module lie. */

@@ -1,5 +1,5 @@
 // The engine's numbers to and from text, for src/core/text.c.
-import { type Address, encodeText, readText, u8 } from '../engine.js';
+import { type Address, encodeText, readText, u8 } from '../engine/engine.js';
 
 const EVERY_DIGIT = 17;
 

@@ -1,5 +1,5 @@
 // Atomics work on any memory, so one module serves with threads and without. Only its import must say which it gets.
-import { encodeUtf8 } from '../utf8.js';
+import { encodeUtf8 } from '../base/utf8.js';
 
 const HAS_MAXIMUM = 1;
 const IS_SHARED = 2;

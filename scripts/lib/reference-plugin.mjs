@@ -3,10 +3,10 @@ import { Comment, CommentTag, Converter, JSX, ParameterReflection, ReflectionFla
 
 /** The topics in their order, each with the files under js/ that declare its exports. The first match counts. */
 const TOPICS = {
-  'Setup and memory': /^(init|memory|owners|profile)\./,
-  Tensors: /^(tensor|from-data|dtype|state|generator|ops\/types)\./,
-  Transforms: /^(transforms\/|compile\/|tree|structure|gradient-types)/,
-  'The tape': /^(tape|operation|steps|gradient-map)/,
+  'Setup and memory': /^(init|memory\/|engine\/profile)/,
+  Tensors: /^(tensor\/|engine\/|ops\/(state|types))/,
+  Transforms: /^(transforms|compile|tree)\/(?!gradient-map)/,
+  'The tape': /^(tape\/|ops\/(operation|rule)|tree\/gradient-map)/,
   'Tensor programs': /^program\//,
   'Training and files': /^(nn|optim|io|data|training)\//,
   'Ops: making': /^ops\/making/,
@@ -15,7 +15,7 @@ const TOPICS = {
   'Ops: shape and indexing': /^ops\/shapes/,
   'Ops: networks': /^ops\/layers/,
   'Ops: losses': /^ops\/losses/,
-  Errors: /^errors\./,
+  Errors: /^base\/errors/,
 };
 
 function fileByTopic(project) {

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
-import { readAddress, wasm } from '../../dist/engine.js';
-import { TENSOR } from '../../dist/layout.js';
+import { readAddress, wasm } from '../../dist/engine/engine.js';
+import { TENSOR } from '../../dist/engine/layout.js';
 import { signatureOf } from '../../dist/ops/signature.js';
-import { peek } from '../../dist/tensor.js';
+import { peek } from '../../dist/tensor/tensor.js';
 import { CHECKS } from '../ops/checks/index.mjs';
 import { callOf } from '../ops/harness/calls.mjs';
 import { records } from '../ops/harness/records.mjs';

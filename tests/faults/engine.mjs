@@ -2,9 +2,9 @@
 import assert from 'node:assert/strict';
 import { createContext, Script } from 'node:vm';
 import * as wg from 'wengert';
-import { wasm } from '../../dist/engine.js';
-import { outside } from '../../dist/owners.js';
-import { Shelf } from '../../dist/spill/shelf.js';
+import { wasm } from '../../dist/engine/engine.js';
+import { outside } from '../../dist/memory/scopes.js';
+import { SpilledStorage } from '../../dist/spill/storage.js';
 
 /** What would be left to a finalizer, which here is never run: it could hide a leak. */
 const lasting = [];
@@ -23,7 +23,7 @@ export function held() {
 export function freeAll() {
   for (const owned of lasting.splice(0)) owned.dispose();
   for (const owned of outside.members.splice(0)) owned.dispose();
-  Shelf.moveAllOut();
+  SpilledStorage.moveAllOut();
 }
 
 // The inbox and the outbox only grow, and a family stays once it is linked. So that comes before anything is counted.

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
-import { checkNoError, wasm } from '../../dist/engine.js';
+import { checkNoError, wasm } from '../../dist/engine/engine.js';
 import { op } from '../../dist/ops/call.js';
 import { describeOps } from '../../dist/ops/signature.js';
 import { sample } from '../../dist/wasm/families.js';

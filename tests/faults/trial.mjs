@@ -1,7 +1,7 @@
 // One call of one target with some of its arguments spoilt, and all that must hold afterwards.
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { isTensor } from '../../dist/tensor.js';
+import { isTensor } from '../../dist/tensor/tensor.js';
 import { assertProper, assertSound, freeAll, held, watched } from './engine.mjs';
 import { stateOf, World } from './world.mjs';
 

@@ -1,8 +1,8 @@
 // Modules that are written at run time, as tasks on every thread. It runs in Node and in a page.
-import { readAddress, readText, u8, u32, wasm } from '../../dist/engine.js';
+import { readAddress, readText, u8, u32, wasm } from '../../dist/engine/engine.js';
+import { TENSOR } from '../../dist/engine/layout.js';
 import * as wg from '../../dist/index.js';
-import { TENSOR } from '../../dist/layout.js';
-import { addressOf } from '../../dist/tensor.js';
+import { addressOf } from '../../dist/tensor/tensor.js';
 import { MODULE } from '../../dist/wasm/link.js';
 import { withHelp } from './workload.mjs';
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import v8 from 'node:v8';
 import vm from 'node:vm';
 import threads from 'node:worker_threads';
-import { wasm } from '../../dist/engine.js';
+import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
 import { adder, distinct, link, runLinking, runOnce, runWithHelp, slotOf } from './linking.mjs';
 import { runWorkload, withHelp } from './workload.mjs';

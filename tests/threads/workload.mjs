@@ -1,5 +1,5 @@
 // Work for every kernel that is split between threads. It runs in Node, in a page and in a worker.
-import { wasm } from '../../dist/engine.js';
+import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
 
 function digest(tensor) {

@@ -1,0 +1,77 @@
+// Tensors through the inbox and the outbox.
+
+import type { Source } from '../base/errors.js';
+import {
+  type Address,
+  encodeText,
+  f64,
+  openInbox,
+  readAddress,
+  readInt,
+  readKey,
+  readSource,
+  readText,
+  slotAt,
+  u8,
+  u32,
+  wasm,
+} from '../engine/engine.js';
+import { ENTRY, SLOT } from '../engine/layout.js';
+import { clock, makeRoom } from '../memory/clock.js';
+import { addressAmongOthers, adopt, type Tensor } from './tensor.js';
+
+export type Slot = Tensor | number | null;
+
+/** Fills the inbox's slots, and puts `text` after them. Gives the inbox, whose attributes are the caller's to write. */
+export function send(op: string, slots: readonly Slot[], text?: string): Address {
+  makeRoom(op);
+  const bytes = text === undefined ? undefined : encodeText(text);
+  const box = openInbox(slots.length, bytes?.length);
+  for (let i = 0; i < slots.length; i++) put(op, slotAt(box, i), slots[i]);
+  if (bytes) u8.set(bytes, slotAt(box, slots.length));
+  return box;
+}
+
+function put(op: string, at: Address, slot: Slot): void {
+  if (typeof slot === 'number') f64[(at + SLOT.number) >>> 3] = slot;
+  const tensor = typeof slot === 'number' ? SLOT.isNumber : slot ? addressAmongOthers(op, slot) : 0;
+  u32[(at + SLOT.tensor) >>> 2] = tensor;
+}
+
+/** In the order of wg_status. */
+const STATUSES = ['unreached', 'blocked', 'flowing', 'left out', 'no rule'] as const;
+
+/** How a derivative stands at one tensor. */
+export interface Flow {
+  key: number;
+  status: (typeof STATUSES)[number];
+  value: Tensor | null;
+  /** The obstacle, for the statuses that have one. */
+  op: string;
+  why: string;
+  source: Source | null;
+}
+
+/** Empties the outbox. */
+export function receive(): Flow[] {
+  const first = wasm.outbox() >>> 0;
+  const text = (at: Address) => (readAddress(at) ? readText(readAddress(at)) : '');
+  const flows: Flow[] = [];
+  for (let i = 0, count = wasm.take_outbox(); i < count; i++) {
+    const at = first + i * ENTRY.bytes;
+    const value = readAddress(at + ENTRY.value);
+    flows.push({
+      key: readKey(at + ENTRY.key),
+      status: STATUSES[readInt(at + ENTRY.status)],
+      value: value ? adopt(value) : null,
+      op: text(at + ENTRY.op),
+      why: text(at + ENTRY.why),
+      source: readSource(at + ENTRY.source),
+    });
+  }
+  clock.due -= flows.length; // one call may make many tensors
+  return flows;
+}
+
+/** Empties an outbox that holds only tensors. */
+export const receiveTensors = (): Tensor[] => receive().map((flow) => flow.value as Tensor);
