@@ -1,5 +1,6 @@
 // npm test [-- PATH...]: builds, then runs every *.test.mjs under the given paths, or under tests/.
 // With --relaxed, it runs those that need no browser on a Node that accepts the relaxed-SIMD build.
+// With --quick, it runs those of the engine and the package's API, less the slow ones.
 import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
@@ -22,6 +23,23 @@ const needsSite = (file) => file.startsWith('tests/browser/');
 const isOfPackage = (file) => file.startsWith('tests/package/');
 /** @param {string} file */
 const needsBrowser = (file) => needsSite(file) || isOfPackage(file);
+
+/** The folders that --quick runs, each with the files that it leaves out. */
+const QUICK = {
+  ops: ['bad-input', 'compositions'],
+  engine: ['declarations', 'faults', 'footprint', 'forgotten', 'full-heap', 'spill'],
+  training: [],
+  program: ['random'],
+  tape: ['snapshot'],
+  fit: ['examples'],
+  io: ['mutation'],
+};
+
+/** @param {string} file */
+function isQuick(file) {
+  const [, folder, name] = file.split(/[/.]/);
+  return QUICK[folder]?.includes(name) === false;
+}
 
 /** The command, with its flags, of a Node that accepts the relaxed build. Node 20 needs a flag. */
 function findRelaxedNode() {
@@ -48,13 +66,14 @@ function tryTo(install) {
 
 await main(async () => {
   const { values: flags, positionals } = parseArgs({
-    options: { relaxed: { type: 'boolean' } },
+    options: { relaxed: { type: 'boolean' }, quick: { type: 'boolean' } },
     allowPositionals: true,
   });
   const places = positionals.length ? positionals : ['tests'];
   const files = places
     .flatMap(listFiles)
-    .filter((file) => file.endsWith('.test.mjs') && !(flags.relaxed && needsBrowser(file)));
+    .filter((file) => file.endsWith('.test.mjs') && !(flags.relaxed && needsBrowser(file)))
+    .filter((file) => !flags.quick || isQuick(file));
   if (!files.length) throw new Failure(`There is no test to run in ${places.join(', ')}.`);
 
   await buildPackage();

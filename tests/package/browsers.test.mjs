@@ -110,6 +110,15 @@ for (const [name, start, skip] of BROWSERS) {
       assert.deepEqual(await page.evaluate(() => globalThis.outcome), linkedOn(2));
     });
 
+    test('a page whose policy is tightened after init is told why it cannot link a family', async (t) => {
+      const page = await browser.newPage();
+      t.after(() => page.close());
+      await page.goto(`${(await serve(t, plain)).url}tightened.html`, { timeout: 180_000 });
+      const outcome = await page.evaluate(() => globalThis.outcome);
+      checkRefusal(outcome, /"program" part of the engine.*'wasm-unsafe-eval'/);
+      assert.equal(outcome.sum, 3);
+    });
+
     test('a page that requires Trusted Types has one thread', async (t) => {
       const headers = { 'Content-Security-Policy': "require-trusted-types-for 'script'", ...ISOLATION_HEADERS };
       const outcome = await visit(browser, (await serve(t, plain, { headers })).url, { place: 'page', threads: 2 });
