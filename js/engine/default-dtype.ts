@@ -1,7 +1,8 @@
 // The default dtype. The engine holds it, since a replay or a rule runs under that of the recorded call.
 import { checkChoice, checkNoMore } from '../base/checks.js';
-import { DTYPES, type FloatDType } from './dtype.js';
+import type { FloatDType } from './dtype.js';
 import { wasm } from './engine.js';
+import { DTYPES } from './interface.js';
 
 /** The dtype of floats for which none is given: 'float32', unless `setDefaultDtype` has changed it. */
 export function getDefaultDtype(...surplus: never[]): FloatDType {

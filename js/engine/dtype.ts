@@ -1,4 +1,5 @@
 import { checkChoice } from '../base/checks.js';
+import { DTYPES } from './interface.js';
 
 /** The type of a tensor's elements. */
 export type DType = 'bool' | 'uint8' | 'int32' | 'float32' | 'float64';
@@ -9,9 +10,6 @@ export type FloatDType = 'float32' | 'float64';
 /** What `data()` gives. A bool is a byte, 0 or 1. */
 export type TensorData =
   Float32Array<ArrayBuffer> | Float64Array<ArrayBuffer> | Int32Array<ArrayBuffer> | Uint8Array<ArrayBuffer>;
-
-/** In the order of WG_DTYPES. */
-export const DTYPES: readonly DType[] = ['bool', 'uint8', 'int32', 'float32', 'float64'];
 
 export const ARRAY_OF = {
   bool: Uint8Array,

@@ -1,18 +1,16 @@
 // The running module: its exports, its memory, its errors, and the inbox. src/wasm/boundary.h is the other side.
-import { type ErrorKind, fail, type Source } from '../base/errors.js';
+import { fail, type Source } from '../base/errors.js';
 import { encodeUtf8, utf8Decoder } from '../base/utf8.js';
-import { ERROR, INBOX, SLOT } from './layout.js';
+import { type CoreExports, ERROR_KINDS } from './interface.js';
+import { ERROR, INBOX, SLOT, SOURCE } from './layout.js';
 
 /** A place in the module's memory. Exports give it signed, so it is read with `>>> 0`. */
 export type Address = number;
 
-/** The functions marked WG_EXPORT in src/wasm/. */
-export type Exports = Record<string, (...args: (number | boolean)[]) => number>;
-
 export const notReady = (): never =>
   fail('NotInitialized', 'init', 'the engine is not loaded yet. Call `await wg.init()` before anything else');
 
-export let wasm: Exports = new Proxy({}, { get: notReady });
+export let wasm = new Proxy({} as CoreExports, { get: notReady });
 
 // Growth outdates these, so none may be kept across a call that can allocate. With threads their buffer is shared,
 // which many web APIs refuse; `slice` gives a copy that is not.
@@ -30,7 +28,7 @@ export function lookAt(memory: WebAssembly.Memory): void {
 }
 
 /** @internal */
-export function connect(exports: Exports, memory: WebAssembly.Memory): void {
+export function connect(exports: CoreExports, memory: WebAssembly.Memory): void {
   wasm = exports;
   lookAt(memory);
 }
@@ -47,8 +45,10 @@ export function readInts(at: Address): number[] {
 }
 
 /** A wg_source. */
-export const readSource = (at: Address): Source | null =>
-  readInt(at) ? { line: readInt(at), column: readInt(at + 4), endColumn: readInt(at + 8) } : null;
+export function readSource(at: Address): Source | null {
+  const line = readInt(at + SOURCE.line);
+  return line ? { line, column: readInt(at + SOURCE.column), endColumn: readInt(at + SOURCE.endColumn) } : null;
+}
 
 export function writeInts(at: Address, values: readonly number[]): void {
   i32[at >>> 2] = values.length;
@@ -63,19 +63,6 @@ export function readText(at: Address): string {
 export const encodeText = (text: string): Uint8Array => encodeUtf8(`${text}\0`);
 
 // ---- Errors ----
-
-// In the order of wg_error_kind, from 1. The kind after these means that a callback threw.
-const KINDS: ErrorKind[] = [
-  'Shape',
-  'DType',
-  'Index',
-  'Argument',
-  'Trace',
-  'NonFinite',
-  'Limit',
-  'OutOfMemory',
-  'Parse',
-];
 
 let thrownByCallback: unknown;
 
@@ -92,11 +79,11 @@ export function guard(callback: () => number): number {
 /** Throws the engine's error, if it has one. `op` is blamed unless the engine names an op itself. */
 export function checkNoError(op: string): void {
   const at = wasm.error() >>> 0;
-  const kind = readInt(at + ERROR.kind);
-  if (!kind) return;
+  const kind = ERROR_KINDS[readInt(at + ERROR.kind)];
+  if (kind === 'ok') return;
   wasm.clear_error();
-  if (kind <= KINDS.length)
-    fail(KINDS[kind - 1], readText(at + ERROR.op) || op, readText(at + ERROR.message), readSource(at + ERROR.source));
+  if (kind !== 'host')
+    fail(kind, readText(at + ERROR.op) || op, readText(at + ERROR.message), readSource(at + ERROR.source));
   const error = thrownByCallback;
   thrownByCallback = undefined;
   throw error;
@@ -115,7 +102,7 @@ let inboxBytes = -1;
 
 /** The inbox, with room for `count` slots and `extra` bytes after them. */
 export function openInbox(count: number, extra = 0): Address {
-  const bytes = count * SLOT.bytes + extra;
+  const bytes = count * SLOT.sizeof + extra;
   if (bytes > inboxBytes) {
     const room = Math.min(2 * bytes + 1024, 2 ** 31);
     inbox = check('call', wasm.inbox(room));
@@ -124,4 +111,4 @@ export function openInbox(count: number, extra = 0): Address {
   return inbox;
 }
 
-export const slotAt = (box: Address, i: number): Address => box + INBOX.slots + i * SLOT.bytes;
+export const slotAt = (box: Address, i: number): Address => box + INBOX.slots + i * SLOT.sizeof;

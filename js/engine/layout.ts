@@ -1,65 +1,227 @@
-// Where the fields of the engine's structs lie, in bytes. src/wasm/ asserts the same numbers.
+// The build writes this file from the C, with scripts/lib/interface.mjs. Do not edit it.
 
-export const MAX_DIMS = 8;
+export const enum CODE {
+  bytes = 0,
+  length = 4,
+  imports = 8,
+  importCount = 12,
+  functions = 16,
+  forWorkers = 20,
+  sizeof = 24,
+}
 
-export const TENSOR = {
-  key: 0,
-  dtype: 8,
-  size: 12,
-  shape: 16,
-  data: 96,
-  storage: 100,
-  node: 108,
-  name: 120,
-  refs: 124,
-} as const;
-export const STORAGE = { refs: 0, bytes: 4 } as const;
-export const NODE = {
-  op: 0,
-  count: 4,
-  inputs: 8,
-  attrs: 12,
-  output: 16,
-  outputs: 20,
-  outputCount: 24,
-  origin: 28,
-  source: 32,
-} as const;
-export const OP = { name: 0, rule: 4, class: 8, params: 12, form: 16 } as const;
-export const PARAM = {
-  name: 0,
-  presence: 4,
-  fallback: 8,
-  kind: 16,
-  offset: 20,
-  size: 24,
-  choices: 28,
-  meaning: 32,
-  bytes: 40,
-} as const;
-export const ERROR = { kind: 0, op: 4, message: 68, source: 580 } as const;
-export const USAGE = { tensors: 0, bytes: 4, peakBytes: 8 } as const;
+export const enum ENTRY {
+  id = 0,
+  flow = 8,
+  mark = 36,
+  sizeof = 40,
+}
 
-/** A tensor program starts with the address of its first statement, and each statement with that of the next. */
-export const STATEMENT = {
-  name: 4,
-  value: 8,
-  source: 12,
-  form: 24,
-  resultCount: 32,
-  unknown: 36,
-  gradient: 40,
-  type: 44,
-  shape: 48,
-} as const;
-export const EXPR = { kind: 0, column: 8, text: 16, isCall: 0 } as const;
+export const enum ERROR {
+  kind = 0,
+  op = 4,
+  message = 68,
+  source = 580,
+  sizeof = 592,
+}
 
-/** The inbox holds attributes, and then a slot for each operand. */
-export const INBOX = { slots: 192 } as const;
-export const SLOT = { tensor: 0, number: 8, bytes: 16, isNumber: 1 } as const;
+export const enum EXPR {
+  kind = 0,
+  source = 4,
+  text = 16,
+  number = 24,
+  parent = 32,
+  first = 36,
+  last = 40,
+  next = 44,
+  operator = 48,
+  label = 52,
+  tightComma = 56,
+  op = 60,
+  param = 64,
+  named = 68,
+  literal = 72,
+  isWhole = 76,
+  form = 80,
+  results = 84,
+  sizeof = 96,
+}
 
-/** An entry of the outbox. */
-export const ENTRY = { key: 0, status: 8, value: 12, op: 16, why: 20, source: 24, bytes: 40 } as const;
+export const enum FLOW {
+  status = 0,
+  value = 4,
+  op = 8,
+  why = 12,
+  source = 16,
+  sizeof = 28,
+}
 
-/** The fallback that says "not given". */
-export const UNSET = -(2 ** 31);
+export const enum INBOX {
+  attrs = 0,
+  slots = 192,
+  sizeof = 192,
+}
+
+export const enum MODULE {
+  next = 0,
+  serial = 4,
+  firstSlot = 8,
+  data = 12,
+  code = 16,
+  blockBytes = 40,
+  sizeof = 44,
+}
+
+export const enum NODE {
+  op = 0,
+  count = 4,
+  in = 8,
+  attrs = 12,
+  out = 16,
+  outs = 20,
+  outCount = 24,
+  origin = 28,
+  source = 32,
+  refs = 44,
+  finish = 48,
+  tracked = 52,
+  byRule = 53,
+  defaultDtype = 54,
+  sizeof = 56,
+}
+
+export const enum OP {
+  name = 0,
+  rule = 4,
+  class = 8,
+  params = 12,
+  form = 16,
+  outputs = 20,
+  subroutines = 24,
+  types = 28,
+  obstacle = 32,
+  infer = 36,
+  view = 40,
+  kernel = 44,
+  dense = 48,
+  loops = 52,
+  variant = 56,
+  loop = 60,
+  finishes = 64,
+  isCheap = 65,
+  canFail = 66,
+  flops = 68,
+  decompose = 72,
+  decomposeAll = 76,
+  draws = 80,
+  partial = 84,
+  vjp = 88,
+  jvp = 92,
+  vjpAll = 96,
+  jvpAll = 100,
+  part = 104,
+  batch = 108,
+  batchAll = 112,
+  attrsBytes = 116,
+  positions = 120,
+  masks = 124,
+  asIs = 128,
+  takesKey = 132,
+  next = 136,
+  sizeof = 140,
+}
+
+export const enum PARAM {
+  name = 0,
+  presence = 4,
+  fallback = 8,
+  kind = 16,
+  offset = 20,
+  bytes = 24,
+  choices = 28,
+  meaning = 32,
+  sizeof = 40,
+}
+
+export const enum PROGRAM {
+  first = 0,
+  names = 4,
+  defined = 16,
+  count = 20,
+  capacity = 24,
+  blocks = 28,
+  sizeof = 32,
+}
+
+export const enum RANGE {
+  at = 0,
+  count = 4,
+  sizeof = 8,
+}
+
+export const enum SLOT {
+  tensor = 0,
+  number = 8,
+  sizeof = 16,
+}
+
+export const enum SOURCE {
+  line = 0,
+  column = 4,
+  endColumn = 8,
+  sizeof = 12,
+}
+
+export const enum STATEMENT {
+  next = 0,
+  name = 4,
+  value = 8,
+  source = 12,
+  form = 24,
+  results = 28,
+  unknown = 36,
+  gradient = 40,
+  type = 44,
+  shape = 48,
+  origin = 84,
+  isAsked = 88,
+  isNeeded = 89,
+  readOn = 92,
+  sizeof = 96,
+}
+
+export const enum STORAGE {
+  refs = 0,
+  bytes = 4,
+  sizeof = 8,
+}
+
+export const enum TENSOR {
+  key = 0,
+  dtype = 8,
+  size = 12,
+  shape = 16,
+  strides = 52,
+  fromParameters = 84,
+  version = 88,
+  data = 96,
+  storage = 100,
+  stage = 104,
+  node = 108,
+  current = 112,
+  actual = 116,
+  name = 120,
+  refs = 124,
+  older = 128,
+  isTemporary = 132,
+  requiresGrad = 133,
+  isNumber = 134,
+  sizeof = 136,
+}
+
+export const enum USAGE {
+  tensors = 0,
+  bytes = 4,
+  peakBytes = 8,
+  sizeof = 12,
+}

@@ -2,15 +2,12 @@
 import { checkChoice, checkFlag, checkText, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { type Address, encodeText, f64, i32, readInt, readInts, readText, u8, writeInts } from '../engine/engine.js';
-import { UNSET } from '../engine/layout.js';
+import { FIRST_WORD, NOT_GIVEN, UNSET } from '../engine/interface.js';
 import { isList } from '../tensor/from-data.js';
 import type { Param } from './signature.js';
 
 /** A checked attribute. For a list, a lone number is the count that stands for "not given" or for a word. */
 export type Attribute = number | number[] | Uint8Array;
-
-const NOT_GIVEN = -1;
-const FIRST_WORD = -2;
 
 function checkInt(op: string, name: string, value: unknown): number {
   if (!Number.isInteger(value)) return reject(op, name, 'a whole number', value);

@@ -2,7 +2,7 @@
 import { checkOptions, describe, isPlainObject, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { check, wasm } from '../engine/engine.js';
-import { UNSET } from '../engine/layout.js';
+import { UNSET } from '../engine/interface.js';
 import { fromData, isList } from '../tensor/from-data.js';
 import { adopt, isTensor, type Tensor } from '../tensor/tensor.js';
 import { receiveTensors, type Slot, send } from '../tensor/transfer.js';

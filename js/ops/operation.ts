@@ -43,11 +43,11 @@ const addressesAt = (first: Address, length: number): Address[] =>
 
 /** A node's inputs, with 0 for an optional operand that was not given. */
 export const inputsAt = (node: Address): Address[] =>
-  addressesAt(readAddress(node + NODE.inputs), readInt(node + NODE.count));
+  addressesAt(readAddress(node + NODE.in), readInt(node + NODE.count));
 
 function outputsAt(node: Address): Address[] {
-  const first = readAddress(node + NODE.outputs);
-  return first ? addressesAt(first, readInt(node + NODE.outputCount)) : [readAddress(node + NODE.output)];
+  const first = readAddress(node + NODE.outs);
+  return first ? addressesAt(first, readInt(node + NODE.outCount)) : [readAddress(node + NODE.out)];
 }
 
 /** `known` makes each node one object, however often it is an origin. */

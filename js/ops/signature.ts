@@ -1,41 +1,12 @@
 // The ops as the engine describes them. src/core/op.h explains the fields.
-import { type Address, f64, readAddress, readInt, readText, wasm } from '../engine/engine.js';
-import { OP, PARAM } from '../engine/layout.js';
 
-// In the order of wg_param_kind, wg_presence, wg_form and wg_class.
-const KINDS = [
-  'operand',
-  'list',
-  'positions',
-  'mask',
-  'as is',
-  'labels',
-  'key',
-  'int',
-  'ints',
-  'real',
-  'reals',
-  'flag',
-  'text',
-] as const;
-const PRESENCES = ['required', 'optional', 'named', 'either'] as const;
-export const FORMS = ['tensor', 'values and indices', 'pieces'] as const;
-const CLASSES = [
-  'element-wise',
-  'linear',
-  'bilinear',
-  'reduction',
-  'composite',
-  'piecewise constant',
-  'untracked',
-  'effect',
-  'macro',
-  'custom',
-] as const;
+import { type Address, f64, readAddress, readInt, readText, wasm } from '../engine/engine.js';
+import { CLASSES, FORMS, PARAM_KINDS, PRESENCES } from '../engine/interface.js';
+import { OP, PARAM } from '../engine/layout.js';
 
 export interface Param {
   name: string;
-  kind: (typeof KINDS)[number];
+  kind: (typeof PARAM_KINDS)[number];
   presence: (typeof PRESENCES)[number];
   isTensor: boolean;
   fallback: number;
@@ -66,12 +37,12 @@ function paramAt(at: Address): Param {
   const meaning = readAddress(at + PARAM.meaning);
   return {
     name: camelCase(readText(readAddress(at + PARAM.name))),
-    kind: KINDS[kind],
+    kind: PARAM_KINDS[kind],
     presence: PRESENCES[readInt(at + PARAM.presence)],
-    isTensor: kind < KINDS.indexOf('int'),
+    isTensor: kind < PARAM_KINDS.indexOf('int'),
     fallback: f64[(at + PARAM.fallback) >>> 3],
     offset: readInt(at + PARAM.offset),
-    size: readInt(at + PARAM.size),
+    size: readInt(at + PARAM.bytes),
     choices: choices ? readText(choices).split(' ') : [],
     meaning: meaning ? readText(meaning) : '',
   };
@@ -83,7 +54,7 @@ export function signatureAt(address: Address): Signature {
   const known = signatures.get(address);
   if (known) return known;
   const params: Param[] = [];
-  for (let at = readAddress(address + OP.params); at && readAddress(at + PARAM.name); at += PARAM.bytes)
+  for (let at = readAddress(address + OP.params); at && readAddress(at + PARAM.name); at += PARAM.sizeof)
     params.push(paramAt(at));
   const kind = CLASSES[readInt(address + OP.class)];
   const form = FORMS[readInt(address + OP.form)];

@@ -1,7 +1,9 @@
 // An optimizer whose update is one pass of a kernel over each parameter.
+
 import { checkNoMore, checkWhole, isPlainObject, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { check, f64, wasm } from '../engine/engine.js';
+import { SETTINGS, UPDATE_KINDS } from '../engine/interface.js';
 import { within } from '../memory/scopes.js';
 import { zeros, zerosLike } from '../ops/making.js';
 import { type Parameter, type State, transaction, willWrite } from '../ops/state.js';
@@ -13,29 +15,13 @@ import { fitDirection } from '../tree/direction.js';
 import type { StateDict } from '../tree/state-dict.js';
 import { type MinimizeOptions, ON_NON_FINITE, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 
-/** In the order of the kernels in src/wasm/tensors.c, and of the fields of wg_settings. */
-const KERNELS = ['sgd', 'adam', 'rmsprop'] as const;
-const SETTINGS = [
-  'lr',
-  'weightDecay',
-  'maximize',
-  'momentum',
-  'dampening',
-  'nesterov',
-  'beta1',
-  'beta2',
-  'eps',
-  'decoupled',
-  'alpha',
-] as const;
-
 type Three<T> = [T, T, T];
 type Gradients = Map<Parameter, Tensor>;
 
 /** An update rule of the engine, with its settings. src/kernels/update.h says which moments each has. */
 export interface Rule {
   name: string;
-  kernel: (typeof KERNELS)[number];
+  kernel: (typeof UPDATE_KINDS)[number];
   settings: { lr: number } & Partial<Record<(typeof SETTINGS)[number], number | boolean>>;
   /** PyTorch's name for each moment, or `null` for one that is not in use. */
   moments: Three<string | null>;
@@ -66,7 +52,7 @@ export abstract class FusedOptimizer extends Optimizer {
   /** @internal */
   constructor(parameters: Parameters, rule: Rule) {
     super(rule.name, parameters, rule.settings.lr);
-    this.#kernel = KERNELS.indexOf(rule.kernel);
+    this.#kernel = UPDATE_KINDS.indexOf(rule.kernel);
     this.#settings = SETTINGS.map((name) => Number(rule.settings[name] ?? 0));
     this.allocate((add) => {
       for (const [name, parameter] of this.parameters) {

@@ -2,7 +2,7 @@
 import { checkFlag, checkNoMore, checkOptions, describe, reject } from '../base/checks.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { check, encodeText, readAddress, readInt, readText } from '../engine/engine.js';
-import { STATEMENT } from '../engine/layout.js';
+import { RANGE, STATEMENT } from '../engine/layout.js';
 import { within } from '../memory/scopes.js';
 import type { TensorLike } from '../tensor/from-data.js';
 import { settle } from '../tensor/refusals.js';
@@ -64,7 +64,7 @@ export class Program {
         let taken = 0;
         const entries = addressesIn(program).map((address, i) => {
           const { name, form } = this.#statements[i];
-          const own = results.slice(taken, taken + readInt(address + STATEMENT.resultCount));
+          const own = results.slice(taken, taken + readInt(address + STATEMENT.results + RANGE.count));
           taken += own.length;
           return [name, form === 'pieces' ? own : form === 'tensor' ? own[0] : { values: own[0], indices: own[1] }];
         });

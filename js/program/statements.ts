@@ -4,7 +4,6 @@ import type { Source } from '../base/errors.js';
 import {
   type Address,
   check,
-  type Exports,
   encodeText,
   readAddress,
   readInt,
@@ -12,17 +11,14 @@ import {
   readSource,
   readText,
 } from '../engine/engine.js';
-import { EXPR, STATEMENT } from '../engine/layout.js';
-import { FORMS } from '../ops/signature.js';
+import { A_CALL, FORMS, INPUT_TYPES, type ProgramExports } from '../engine/interface.js';
+import { EXPR, PROGRAM, SOURCE, STATEMENT } from '../engine/layout.js';
 import { send } from '../tensor/transfer.js';
 import { program as family } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
 import { withCaret } from './diagnostics.js';
 
 const link = /* @__PURE__ */ linker(family);
-
-// In the order of wg_input_type.
-const TYPES = ['float', 'int', 'bool'] as const;
 
 /** One `input` statement of a program. */
 export interface ProgramInput {
@@ -59,14 +55,14 @@ function statementAt(address: Address): Statement {
       : Object.freeze({
           name,
           shape: readInt(shape) < 0 ? null : Object.freeze(readInts(shape)),
-          type: TYPES[readInt(address + STATEMENT.type)],
+          type: INPUT_TYPES[readInt(address + STATEMENT.type)],
           line: source.line,
         }),
     unknown: unknown
       ? {
           name: readText(readAddress(unknown + EXPR.text)),
-          isCall: readInt(unknown + EXPR.kind) === EXPR.isCall,
-          column: readInt(unknown + EXPR.column),
+          isCall: readInt(unknown + EXPR.kind) === A_CALL,
+          column: readInt(unknown + EXPR.source + SOURCE.column),
         }
       : null,
   };
@@ -75,14 +71,14 @@ function statementAt(address: Address): Statement {
 /** The addresses of a parsed program's statements. */
 export function addressesIn(program: Address): Address[] {
   const addresses: Address[] = [];
-  for (let at = readAddress(program); at; at = readAddress(at)) addresses.push(at);
+  for (let at = readAddress(program + PROGRAM.first); at; at = readAddress(at + STATEMENT.next)) addresses.push(at);
   return addresses;
 }
 
 export const statementsOf = (program: Address): Statement[] => addressesIn(program).map(statementAt);
 
 /** Parses the text, and frees the tree once `use` has returned. So a Program holds nothing in the engine. */
-export function withParsed<T>(op: string, text: string, use: (program: Address, wasm: Exports) => T): T {
+export function withParsed<T>(op: string, text: string, use: (program: Address, wasm: ProgramExports) => T): T {
   const wasm = link(op);
   let program: Address;
   try {

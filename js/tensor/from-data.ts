@@ -12,9 +12,9 @@ import {
 } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { getDefaultDtype } from '../engine/default-dtype.js';
-import { checkDType, DTYPES, type DType, isFloat } from '../engine/dtype.js';
+import { checkDType, type DType, isFloat } from '../engine/dtype.js';
 import { check, openInbox, wasm, writeInts } from '../engine/engine.js';
-import { MAX_DIMS } from '../engine/layout.js';
+import { DTYPES, MAX_DIMS } from '../engine/interface.js';
 import { makeRoom } from '../memory/clock.js';
 import { within } from '../memory/scopes.js';
 import { addressOf, adopt, elementsAt, isTensor, setNameAt, type Tensor } from './tensor.js';

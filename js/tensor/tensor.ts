@@ -5,7 +5,7 @@ import { checkNoMore, describe, reject, showShape, spanOf } from '../base/checks
 import { DISPOSE } from '../base/dispose.js';
 import { fail } from '../base/errors.js';
 import { checkStack } from '../base/stack.js';
-import { ARRAY_OF, DTYPES, type DType, isFloat, type TensorData } from '../engine/dtype.js';
+import { ARRAY_OF, type DType, isFloat, type TensorData } from '../engine/dtype.js';
 import {
   type Address,
   check,
@@ -18,6 +18,7 @@ import {
   u8,
   wasm,
 } from '../engine/engine.js';
+import { DTYPES } from '../engine/interface.js';
 import { TENSOR } from '../engine/layout.js';
 import { clock, makeRoom } from '../memory/clock.js';
 import { current, EXPIRE, OWNED } from '../memory/scopes.js';

@@ -16,7 +16,8 @@ import {
   u32,
   wasm,
 } from '../engine/engine.js';
-import { ENTRY, SLOT } from '../engine/layout.js';
+import { SLOT_NUMBER, STATUSES } from '../engine/interface.js';
+import { ENTRY, FLOW, SLOT } from '../engine/layout.js';
 import { clock, makeRoom } from '../memory/clock.js';
 import { addressAmongOthers, adopt, type Tensor } from './tensor.js';
 
@@ -34,12 +35,9 @@ export function send(op: string, slots: readonly Slot[], text?: string): Address
 
 function put(op: string, at: Address, slot: Slot): void {
   if (typeof slot === 'number') f64[(at + SLOT.number) >>> 3] = slot;
-  const tensor = typeof slot === 'number' ? SLOT.isNumber : slot ? addressAmongOthers(op, slot) : 0;
+  const tensor = typeof slot === 'number' ? SLOT_NUMBER : slot ? addressAmongOthers(op, slot) : 0;
   u32[(at + SLOT.tensor) >>> 2] = tensor;
 }
-
-/** In the order of wg_status. */
-const STATUSES = ['unreached', 'blocked', 'flowing', 'left out', 'no rule'] as const;
 
 /** How a derivative stands at one tensor. */
 export interface Flow {
@@ -58,15 +56,16 @@ export function receive(): Flow[] {
   const text = (at: Address) => (readAddress(at) ? readText(readAddress(at)) : '');
   const flows: Flow[] = [];
   for (let i = 0, count = wasm.take_outbox(); i < count; i++) {
-    const at = first + i * ENTRY.bytes;
-    const value = readAddress(at + ENTRY.value);
+    const entry = first + i * ENTRY.sizeof;
+    const at = entry + ENTRY.flow;
+    const value = readAddress(at + FLOW.value);
     flows.push({
-      key: readKey(at + ENTRY.key),
-      status: STATUSES[readInt(at + ENTRY.status)],
+      key: readKey(entry + ENTRY.id),
+      status: STATUSES[readInt(at + FLOW.status)],
       value: value ? adopt(value) : null,
-      op: text(at + ENTRY.op),
-      why: text(at + ENTRY.why),
-      source: readSource(at + ENTRY.source),
+      op: text(at + FLOW.op),
+      why: text(at + FLOW.why),
+      source: readSource(at + FLOW.source),
     });
   }
   clock.due -= flows.length; // one call may make many tensors

@@ -1,8 +1,8 @@
 // Starting the pool of threads. From then on it is run by atomics, in src/kernels/parallel.c.
+import { MAX_THREADS } from '../engine/interface.js';
 import type { Engine } from '../wasm/instantiate.js';
 import { findPlatform, type Platform } from './platform.js';
 
-const MOST_THREADS = 16; // WG_MAX_THREADS
 const START_SECONDS = 5;
 /** The workers' stacks may take this much of `maxMemory`. */
 const HEAP_SHARE = 1 / 8;
@@ -54,11 +54,11 @@ export async function startPool(instantiateShared: () => Promise<Engine>, wanted
   const engine = await instantiateShared();
   const affordable = 1 + Math.floor((engine.maxMemory * HEAP_SHARE) / engine.exports.worker_bytes());
   if (affordable === 1) throw new Error('maxMemory leaves no room for more');
-  const threads = Math.min(asked, affordable, MOST_THREADS);
+  const threads = Math.min(asked, affordable, MAX_THREADS);
   await startWorkers(platform, engine, threads - 1);
   engine.exports.use_threads(threads, maySleep(engine.memory));
   if (threads < asked) {
-    const why = threads === MOST_THREADS ? 'that is the limit' : 'maxMemory leaves no room for more';
+    const why = threads === MAX_THREADS ? 'that is the limit' : 'maxMemory leaves no room for more';
     notes.push(`Computing on ${threads} threads, because ${why}.`);
   }
   return { engine, threads };

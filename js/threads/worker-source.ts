@@ -1,4 +1,5 @@
 // What a worker runs. It is text, so that no bundler has to find it and none can rewrite it.
+import { CODE, MODULE } from '../engine/layout.js';
 
 /** The one message that a worker gets. It answers `null` once it is ready, or else with what went wrong. */
 export interface Assignment {
@@ -29,7 +30,10 @@ port.onmessage = ({ data: { module: core, memory, thread, stackTop } }) => {
     wasm._emscripten_stack_restore(stackTop);
     for (const known of linked.values()) known.end = 0;
   };
-  const link = (known, [, , first, data, bytes, length, imports, importCount, count]) => {
+  const read = (at, ...offsets) => offsets.map((offset) => new Uint32Array(memory.buffer, at + offset, 1)[0]);
+  const link = (known, at) => {
+    const [first, data] = read(at, ${MODULE.firstSlot}, ${MODULE.data});
+    const [bytes, length, imports, importCount, count] = read(at + ${MODULE.code}, ${CODE.bytes}, ${CODE.length}, ${CODE.imports}, ${CODE.importCount}, ${CODE.functions});
     known.module ??= new WebAssembly.Module(new Uint8Array(memory.buffer, bytes, length).slice());
     if (first + count > table.length) table.grow(first + count - table.length);
     const byName = { ...wasm, __memory_base: data, __table_base: first };
@@ -44,19 +48,18 @@ port.onmessage = ({ data: { module: core, memory, thread, stackTop } }) => {
   };
   const catchUp = () => {
     const listed = new Map();
-    for (let at = wasm.first_module() >>> 0, fields; at; at = fields[0]) {
-      fields = new Uint32Array(memory.buffer, at, 10);
-      const serial = fields[1], isForWorkers = fields[9] & 1;
-      if (isForWorkers) listed.set(serial, fields);
+    for (let at = wasm.first_module() >>> 0; at; [at] = read(at, ${MODULE.next})) {
+      const [serial, forWorkers] = read(at, ${MODULE.serial}, ${MODULE.code + CODE.forWorkers});
+      if (forWorkers & 1) listed.set(serial, at);
     }
     for (const [serial, { first, end }] of linked) {
       if (listed.has(serial)) continue;
       for (let slot = first; slot < end; slot++) table.set(slot, null);
       linked.delete(serial);
     }
-    for (const [serial, fields] of [...listed].sort(([a], [b]) => a - b)) {
+    for (const [serial, at] of [...listed].sort(([a], [b]) => a - b)) {
       if (!linked.has(serial)) linked.set(serial, {});
-      if (!linked.get(serial).end) link(linked.get(serial), fields);
+      if (!linked.get(serial).end) link(linked.get(serial), at);
     }
   };
   try {

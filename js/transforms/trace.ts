@@ -1,13 +1,12 @@
 // The engine's traces, and the two sweeps over a tape.
+
 import { callNow } from '../base/checks.js';
 import { checkStack, FRAMES_FOR_CLEAN_UP } from '../base/stack.js';
 import { type Address, check, wasm } from '../engine/engine.js';
+import { TRACE_KINDS } from '../engine/interface.js';
 import { Resource } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { type Flow, receive, send } from '../tensor/transfer.js';
-
-/** In the order of wg_trace_kind. */
-const KINDS = ['tape', 'staging', 'capture'] as const;
 
 /** What reverse mode starts from: outputs, each with its cotangent. */
 export type Seeds = readonly (readonly [output: Tensor, cotangent: Tensor])[];
@@ -35,9 +34,9 @@ export class Trace {
   /** `op` is the function that errors are blamed on. */
   constructor(
     readonly op: string,
-    kind: (typeof KINDS)[number],
+    kind: (typeof TRACE_KINDS)[number],
   ) {
-    this.address = check(op, wasm.trace_new(KINDS.indexOf(kind)));
+    this.address = check(op, wasm.trace_new(TRACE_KINDS.indexOf(kind)));
     this.#resource = new Resource(freeing(this.address));
   }
 
@@ -106,7 +105,7 @@ export class Trace {
 }
 
 /** Gives `use` a trace that is freed afterwards. */
-export function withTrace<T>(op: string, kind: (typeof KINDS)[number], use: (trace: Trace) => T): T {
+export function withTrace<T>(op: string, kind: (typeof TRACE_KINDS)[number], use: (trace: Trace) => T): T {
   const trace = new Trace(op, kind);
   try {
     return use(trace);

@@ -1,13 +1,6 @@
-// The build writes the code for this file, from the modules in wasm/families/. See scripts/lib/embed.mjs.
+// The build writes this file from the C, with scripts/lib/interface.mjs. Do not edit it.
 
-export interface Family {
-  name: string;
-  /** The room that it needs in the table, and for its static variables. */
-  slots: number;
-  dataBytes: number;
-  /** Its module, for `unpack`. */
-  text: string;
-}
+import type * as wasm from '../engine/interface.js';
+import type { Family } from './family.js';
 
-// One for each of the families in CMakeLists.txt.
-export declare const program: Family;
+export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;

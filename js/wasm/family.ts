@@ -2,10 +2,24 @@
 
 import { fail } from '../base/errors.js';
 import { checkStack, FRAMES_FOR_CLEAN_UP } from '../base/stack.js';
-import { check, type Exports, readAddress, u8, wasm } from '../engine/engine.js';
-import type { Family } from './families.js';
-import { link, MODULE } from './link.js';
+import { check, readAddress, u8, wasm } from '../engine/engine.js';
+import { CODE, MODULE } from '../engine/layout.js';
+import { link } from './link.js';
 import { unpack } from './unpack.js';
+
+export interface Family<Exports = unknown, Imports = unknown> {
+  name: string;
+  /** The room that it needs in the table, and for its static variables. */
+  slots: number;
+  dataBytes: number;
+  /** Its module, for `unpack`. */
+  text: string;
+  /** Never set. It carries the types of the module's functions. */
+  types?: { exports: Exports; imports: Imports };
+}
+
+/** The functions that the linker and scripts/list-imports.mjs add to a module. */
+type Added = Record<string, () => number>;
 
 function refuse(op: string, { name }: Family, error: unknown): never {
   const what = `the "${name}" part of the engine`;
@@ -16,15 +30,15 @@ function refuse(op: string, { name }: Family, error: unknown): never {
   fail('NotInitialized', op, `this platform refused to compile ${what}. ${advice} (${error})`);
 }
 
-function linkFamily(op: string, family: Family, host?: WebAssembly.ModuleImports): Exports {
+function linkFamily(op: string, family: Family, host?: WebAssembly.ModuleImports): Added {
   checkStack(op, FRAMES_FOR_CLEAN_UP);
-  const imports = wasm[`imports_of_${family.name}`]();
+  const imports = (wasm as unknown as Added)[`imports_of_${family.name}`]();
   const bytes = unpack(family.text);
   const at = check(op, wasm.new_family(imports, bytes.length, family.slots, family.dataBytes));
-  u8.set(bytes, readAddress(at + MODULE.bytes));
-  let exports: Exports;
+  u8.set(bytes, readAddress(at + MODULE.code + CODE.bytes));
+  let exports: Added;
   try {
-    exports = link(at, host);
+    exports = link(at, host) as Added;
   } catch (error) {
     wasm.unlink_module(at);
     refuse(op, family, error);
@@ -38,7 +52,10 @@ function linkFamily(op: string, family: Family, host?: WebAssembly.ModuleImports
  * Gives the function that links a family, unless it is linked, and gives its exports. If that fails, `op` is blamed and
  * the next call tries again. `host` has the functions that the family declares with WG_IMPORT.
  */
-export function linker(family: Family, host?: WebAssembly.ModuleImports): (op: string) => Exports {
+export function linker<Exports, Imports extends WebAssembly.ModuleImports>(
+  family: Family<Exports, Imports>,
+  ...[host]: keyof Imports extends never ? [] : [host: NoInfer<Imports>]
+): (op: string) => Exports {
   let exports: Exports | undefined;
-  return (op) => (exports ??= linkFamily(op, family, host));
+  return (op) => (exports ??= linkFamily(op, family, host) as Exports);
 }

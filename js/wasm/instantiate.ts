@@ -1,5 +1,6 @@
 // Turning a module's bytes into the running engine.
-import { type Exports, lookAt } from '../engine/engine.js';
+import { lookAt } from '../engine/engine.js';
+import type { CoreExports, CoreImports } from '../engine/interface.js';
 import { linkImports } from './link.js';
 import { numeralImports } from './numerals.js';
 import { declareSharing } from './sharing.js';
@@ -41,13 +42,13 @@ export interface Engine {
   memory: WebAssembly.Memory;
   /** What the memory may grow to, which is less than was asked if the platform refused that. */
   maxMemory: number;
-  exports: Exports;
+  exports: CoreExports;
 }
 
 /** `imports` has the functions that the layers above supply. */
 export async function instantiate(
   bytes: Uint8Array<ArrayBuffer>,
-  imports: WebAssembly.ModuleImports,
+  imports: Omit<CoreImports, keyof typeof numeralImports | keyof typeof linkImports>,
   asked: number,
   shared: boolean,
 ): Promise<Engine> {
@@ -58,9 +59,9 @@ export async function instantiate(
     now: () => performance.now(),
     emscripten_notify_memory_growth: () => growAhead(memory, maxMemory),
   };
-  const host = { ...imports, ...numeralImports, ...linkImports };
+  const host: CoreImports = { ...imports, ...numeralImports, ...linkImports };
   const { module, instance } = await WebAssembly.instantiate(bytes, { env, host });
-  const exports = instance.exports as Exports;
+  const exports = instance.exports as CoreExports & { _initialize(): void };
   exports._initialize();
   return { module, memory, maxMemory, exports };
 }

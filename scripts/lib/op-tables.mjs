@@ -1,5 +1,5 @@
 // The generated parts of docs/ops.md, from the engine's descriptors and the ops' test records. Call wg.init() first.
-import { UNSET } from '../../dist/engine/layout.js';
+import { UNSET } from '../../dist/engine/interface.js';
 import { withoutMarks } from '../../dist/ops/rule.js';
 import { describeOps } from '../../dist/ops/signature.js';
 import { families, records } from '../../tests/ops/harness/records.mjs';

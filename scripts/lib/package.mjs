@@ -5,7 +5,7 @@ import { installDependencies } from './dependencies.mjs';
 import { embed, isEmbedding } from './embed.mjs';
 import { fromRoot, hashFiles, listFiles, readText, root, updateFile } from './files.mjs';
 import { withLock } from './lock.mjs';
-import { CORES, compileWasm, FAMILIES, readModules, refreshWasm } from './wasm.mjs';
+import { CORES, compileWasm, FAMILIES, readModules, refreshWasm, updateInterface } from './wasm.mjs';
 
 const STAMP_FILE = 'build/dist.sha256';
 
@@ -24,7 +24,10 @@ export function buildPackage() {
   return withLock('package', async () => {
     installDependencies();
     // Modules with names are for a profiler, so they go into dist/ but never into wasm/.
-    const folder = process.env.WG_NAMES === '1' ? compileWasm('build/wasm-names', ['-DWG_NAMES=ON']) : refreshWasm();
+    const folder =
+      process.env.WG_NAMES === '1'
+        ? updateInterface(compileWasm('build/wasm-names', ['-DWG_NAMES=ON']))
+        : refreshWasm();
     await compileTypeScript();
     const embedded = embed(readModules(folder, CORES), readModules(`${folder}/families`, FAMILIES));
     const files = Array.from(embedded, ([file, text]) => [fromRoot('dist', file), text]);

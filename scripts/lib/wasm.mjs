@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { Failure, run, say } from './commands.mjs';
 import { fromRoot, hashFiles, listFiles, readText, root, updateFile } from './files.mjs';
+import { describeInterface, INTERFACE_FILES } from './interface.mjs';
 import { toolchainEnvironment } from './toolchain.mjs';
 
 export const CORES = ['plain', 'relaxed'];
@@ -12,12 +13,15 @@ export const FAMILIES = readText('CMakeLists.txt')
 /** Their paths, within wasm/ or a build folder. */
 export const MODULES = [...CORES, ...FAMILIES.map((name) => `families/${name}`)].map((name) => `${name}.wasm`);
 const HASH_FILE = 'wasm/sources.sha256';
+const BUILD_FILES = ['CMakeLists.txt', 'scripts/list-imports.mjs', 'scripts/lib/interface.mjs'];
 
-const hashSources = () => hashFiles(['CMakeLists.txt', 'scripts/list-imports.mjs', ...listFiles('src')]);
+const hashSources = () => hashFiles([...BUILD_FILES, ...listFiles('src')]);
+const stamp = (sources) => `${sources} ${hashFiles(INTERFACE_FILES)}`;
 
-/** Whether the modules in wasm/ were built from the C as it is now. */
+/** Whether the modules in wasm/ and the TypeScript of their interface were built from the C as it is now. */
 export const isWasmFresh = () =>
-  readText(HASH_FILE)?.trim() === hashSources() && MODULES.every((file) => fs.existsSync(fromRoot('wasm', file)));
+  readText(HASH_FILE)?.trim() === stamp(hashSources()) &&
+  MODULES.every((file) => fs.existsSync(fromRoot('wasm', file)));
 
 /**
  * @param {string} folder
@@ -54,7 +58,20 @@ export function compileWasm(folder, definitions = []) {
 }
 
 /**
- * Rebuilds the modules in wasm/ if they are stale.
+ * @param {string} folder where `compileWasm` has built the modules
+ * @returns {Map<string, string>} the TypeScript of their interface, by path
+ */
+export const interfaceOf = (folder) =>
+  describeInterface(folder, readModules(folder, ['plain']).plain, readModules(`${folder}/families`, FAMILIES));
+
+/** Writes that TypeScript, and gives the folder. */
+export function updateInterface(folder) {
+  for (const [file, text] of interfaceOf(folder)) updateFile(file, text);
+  return folder;
+}
+
+/**
+ * Rebuilds the modules in wasm/, and the TypeScript of their interface, if they are stale.
  * @returns {string} their folder
  */
 export function refreshWasm() {
@@ -66,6 +83,7 @@ export function refreshWasm() {
     if (bytes.includes(`${root}/src/`)) throw new Failure(`${file} holds the path of this checkout.`);
     updateFile(`wasm/${file}`, bytes);
   }
-  updateFile(HASH_FILE, `${hash}\n`);
+  updateInterface(folder);
+  updateFile(HASH_FILE, `${stamp(hash)}\n`);
   return 'wasm';
 }

@@ -5,19 +5,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// js/engine.ts lists the same kinds in the same order.
+// The words in quotes are the `kind` of a WengertError.
 typedef enum {
   WG_OK,
-  WG_SHAPE,
-  WG_DTYPE,
-  WG_INDEX,
-  WG_ARGUMENT,
-  WG_TRACE,
-  WG_NON_FINITE,
-  WG_LIMIT,
-  WG_OUT_OF_MEMORY,
-  WG_PARSE,
-  WG_HOST, // a callback threw, and JS holds the exception
+  WG_SHAPE,         // "Shape"
+  WG_DTYPE,         // "DType"
+  WG_INDEX,         // "Index"
+  WG_ARGUMENT,      // "Argument"
+  WG_TRACE,         // "Trace"
+  WG_NON_FINITE,    // "NonFinite"
+  WG_LIMIT,         // "Limit"
+  WG_OUT_OF_MEMORY, // "OutOfMemory"
+  WG_PARSE,         // "Parse"
+  WG_HOST,          // a callback threw, and JS holds the exception
 } wg_error_kind;
 
 enum { WG_MAX_NAME = 64 };

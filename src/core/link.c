@@ -1,5 +1,6 @@
 #include "core/link.h"
 
+#include "core/host.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "kernels/workers.h"
@@ -7,8 +8,8 @@
 #include <string.h>
 
 #ifdef __wasm__
-__attribute__((import_module("host"), import_name("link"))) bool wg_host_link(wg_module *module, char *why);
-__attribute__((import_module("host"), import_name("unlink"))) void wg_host_unlink(wg_module *module);
+bool WG_IMPORT(link)(wg_module *module, char *why);
+void WG_IMPORT(unlink)(wg_module *module);
 #else
 static bool wg_host_link(wg_module *module, char *why) {
   (void)module;

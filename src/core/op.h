@@ -54,7 +54,6 @@ typedef enum { WG_REVERSE, WG_FORWARD } wg_mode;
 
 // ---- Signatures. JS reads them to marshal a call, so each argument is described once. ----
 
-// js/ops/signature.ts lists the same kinds in the same order.
 typedef enum {
   WG_OPERAND,   // a tensor, brought to the op's common dtype
   WG_LIST,      // an array of them, which takes the rest of the inputs
@@ -64,7 +63,7 @@ typedef enum {
   WG_LABELS,    // the same, but whole numbers from JS become int32
   WG_KEY,       // the key of a random draw, which the engine supplies
   WG_INT,       // int32_t; with `choices`, a word stands for its position there
-  WG_INTS,      // a count, then that many int32_t; with `choices`, word k makes the count -2 - k
+  WG_INTS,      // a count, then that many int32_t; with `choices`, word k makes the count WG_FIRST_WORD - k
   WG_REAL,
   WG_REALS, // a wg_reals
   WG_FLAG,
@@ -79,8 +78,11 @@ typedef struct {
 // Whether an argument goes by position, in the options object, or either way.
 typedef enum { WG_REQUIRED, WG_OPTIONAL, WG_NAMED, WG_EITHER } wg_presence;
 
-// The fallback that says "not given": a NULL tensor, this very number, or a list with a count of -1.
+// The fallback that says "not given": a NULL tensor, this very number, or a list whose count is WG_NOT_GIVEN.
 enum { WG_UNSET = INT32_MIN };
+
+// The counts of a list that has no entries, since it was not given or a word was given for it.
+enum { WG_NOT_GIVEN = -1, WG_FIRST_WORD = -2 };
 
 typedef struct {
   const char *name;
@@ -129,14 +131,13 @@ enum {
   WG_PICKS = 64,   // the result holds its operands' values, so a plain number must fit the dtype
 };
 
-// js/ops/signature.ts lists the same classes in the same order.
 typedef enum {
-  WG_ELEMENTWISE,
+  WG_ELEMENTWISE, // "element-wise"
   WG_LINEAR,
   WG_BILINEAR,
   WG_REDUCTION,
   WG_COMPOSITE,
-  WG_STEPWISE,  // piecewise constant; `rule` says why there is no gradient
+  WG_STEPWISE,  // "piecewise constant": `rule` says why there is no gradient
   WG_UNTRACKED, // cuts the path on purpose
   WG_EFFECT,    // untracked, and run for what it does: a check, or an optimizer's update
   WG_MACRO,     // no node of its own: what it applies is recorded in its place
@@ -144,7 +145,11 @@ typedef enum {
 } wg_class;
 
 // What an op gives: a tensor, or several as a named pair or as a list.
-typedef enum { WG_ONE, WG_VALUES_AND_INDICES, WG_PIECES } wg_form;
+typedef enum {
+  WG_ONE, // "tensor"
+  WG_VALUES_AND_INDICES,
+  WG_PIECES,
+} wg_form;
 
 // The elements start, start + step, ... along one dim.
 typedef struct {

@@ -16,7 +16,7 @@ typedef struct {
 } wg_storage;
 
 struct wg_tensor {
-  // js/layout.ts reads these first fields in place.
+  // The fields before `data` hold no address, so JS copies them as they are when it spills a tensor.
   uint64_t key; // unique, except that the values of one piece of state share it
   wg_dtype dtype;
   int32_t size;

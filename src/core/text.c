@@ -1,5 +1,7 @@
 #include "core/text.h"
 
+#include "core/host.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -8,26 +10,26 @@ enum { NUMERAL_ROOM = 32, USUAL_DIGITS = 6, EVERY_DIGIT = 17 };
 
 // Rounding decimals correctly takes big-number arithmetic, which a JS host has already.
 #ifdef __wasm__
-#define FROM_HOST(name) __attribute__((import_module("host"), import_name(#name)))
-FROM_HOST(read_number) double host_read(const char *numeral);
-FROM_HOST(write_number) void host_write(char *numeral, double value, int digits);
+double WG_IMPORT(read_number)(const char *numeral);
+void WG_IMPORT(write_number)(char *numeral, double value, int digits);
 #else
 #include <stdio.h>
 #include <stdlib.h>
-static double host_read(const char *numeral) { return strtod(numeral, NULL); }
-static void host_write(char *numeral, double value, int digits) {
+static double wg_host_read_number(const char *numeral) { return strtod(numeral, NULL); }
+static void wg_host_write_number(char *numeral, double value, int digits) {
   for (int tried = digits < 15 ? digits : 15; tried <= digits; tried++)
-    if (snprintf(numeral, NUMERAL_ROOM, "%.*g", tried, value) && host_read(numeral) == value) return;
+    if (snprintf(numeral, NUMERAL_ROOM, "%.*g", tried, value) && wg_host_read_number(numeral) == value)
+      return;
 }
 #endif
 
-double wg_read_number(const char *numeral) { return host_read(numeral); }
+double wg_read_number(const char *numeral) { return wg_host_read_number(numeral); }
 
 static const char *real(char *numeral, double value, int digits) {
   if (isnan(value)) return "nan";
   if (isinf(value)) return value < 0 ? "-inf" : "inf";
   numeral[0] = '-';
-  host_write(numeral + 1, fabs(value), digits);
+  wg_host_write_number(numeral + 1, fabs(value), digits);
   return numeral + !signbit(value);
 }
 

@@ -4,7 +4,6 @@
 
 #include "core/op.h"
 
-// js/trace.ts lists the same kinds in the same order.
 typedef enum {
   WG_TAPE,    // takes the nodes that have a tracked input
   WG_STAGING, // takes the nodes that depend on its placeholders, and hides them from the traces below

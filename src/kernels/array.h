@@ -13,8 +13,8 @@ enum { WG_MAX_DIMS = 8 };
 // In the order of promotion.
 typedef enum { WG_BOOLEAN, WG_INTEGRAL, WG_FLOATING, WG_COMPLEX } wg_category;
 
-// The dtypes: name, bytes, category, and the dtype of the real part. Their order means nothing, but
-// js/dtype.ts lists them in the same one. A bool is 0 or 1.
+// The dtypes: name, bytes, category, and the dtype of the real part. Their order means nothing.
+// A bool is 0 or 1.
 // clang-format off
 #define WG_DTYPES(ROW)                                   \
   ROW(WG_BOOL,    "bool",    1, WG_BOOLEAN,  WG_BOOL)    \

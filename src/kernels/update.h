@@ -24,6 +24,8 @@ typedef struct {
   void *moments[WG_MAX_MOMENTS]; // zeros before the first update; NULL where a variant is not in use
 } wg_update;
 
+typedef enum { WG_SGD, WG_ADAM, WG_RMSPROP } wg_update_kind;
+
 typedef void wg_update_kernel(const wg_settings *settings, const wg_update *update);
 
 wg_update_kernel wg_update_sgd;     // moments: momentum or NULL

@@ -7,7 +7,6 @@
 
 #include "kernels/scratch.h"
 
-// js/threads/pool.ts has the same limit.
 enum { WG_MAX_THREADS = 16 };
 
 // A worker keeps its scratch memory on its stack.

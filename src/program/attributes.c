@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { NOT_GIVEN = -1, FIRST_WORD = -2 };
-
 static bool is_dtype(const wg_param *p) { return !strcmp(p->name, "dtype"); }
 static bool is_listed(const wg_param *p) { return p->kind == WG_INTS || p->kind == WG_REALS; }
 static bool is_real(const wg_param *p) { return p->kind == WG_REAL || p->kind == WG_REALS; }
@@ -83,7 +81,7 @@ static void write_numbers(const wg_machine *m, const wg_expr *e, const wg_param 
 
 void wg_write_attribute(const wg_machine *m, const wg_expr *e, const wg_param *p, void *attrs) {
   if (!e) {
-    if (is_listed(p)) *count_in(p, attrs) = p->fallback == WG_UNSET ? NOT_GIVEN : 1;
+    if (is_listed(p)) *count_in(p, attrs) = p->fallback == WG_UNSET ? WG_NOT_GIVEN : 1;
     if (!is_listed(p) || p->fallback != WG_UNSET) write_item(p, attrs, 0, default_of(p));
   } else if (p->kind == WG_TEXT) {
     if (WG_EXPECT(e->kind == WG_A_STRING, WG_ARGUMENT, "%s must be a string", p->name) &&
@@ -92,7 +90,7 @@ void wg_write_attribute(const wg_machine *m, const wg_expr *e, const wg_param *p
   } else if (p->choices && !is_listed(p)) {
     write_item(p, attrs, 0, index_of_word(p, e));
   } else if (p->choices && e->kind == WG_A_STRING) {
-    *count_in(p, attrs) = FIRST_WORD - index_of_word(p, e);
+    *count_in(p, attrs) = WG_FIRST_WORD - index_of_word(p, e);
   } else {
     write_numbers(m, e, p, attrs);
   }
@@ -125,8 +123,8 @@ wg_expr *wg_read_attribute(wg_program *program, const wg_param *p, const void *a
     return wg_expr_new(program, WG_A_STRING,
                        wg_program_text(program, item_at(p, attrs, 0), strlen(item_at(p, attrs, 0))));
   int count = is_listed(p) ? *count_in(p, attrs) : 1;
-  if (count <= FIRST_WORD) return word_at(program, p, FIRST_WORD - count);
-  if (count == NOT_GIVEN) return NULL;
+  if (count <= WG_FIRST_WORD) return word_at(program, p, WG_FIRST_WORD - count);
+  if (count == WG_NOT_GIVEN) return NULL;
   if (count == 1 && p->presence != WG_REQUIRED && read_item(p, attrs, 0) == default_of(p)) return NULL;
   if (p->choices && !is_listed(p)) return word_at(program, p, (int)read_item(p, attrs, 0));
   if (count == 1 && !(is_listed(p) && p->presence == WG_REQUIRED)) return item_as_expr(program, p, attrs, 0);

@@ -33,8 +33,11 @@ const wg_operator *wg_operator_of(const wg_op *op);
 
 // ---- Trees ----
 
-// js/program/statements.ts lists the same types in the same order.
-typedef enum { WG_OF_FLOATS, WG_OF_INTS, WG_OF_BOOLS } wg_input_type;
+typedef enum {
+  WG_OF_FLOATS, // "float"
+  WG_OF_INTS,   // "int"
+  WG_OF_BOOLS,  // "bool"
+} wg_input_type;
 
 extern const char *const wg_input_types[3];
 
@@ -77,7 +80,6 @@ struct wg_expr {
 };
 
 struct wg_statement {
-  // js/layout.ts reads these first fields in place.
   wg_statement *next;
   const char *name;
   wg_expr *value; // NULL for an input

@@ -2,17 +2,6 @@
 
 #include "core/state.h"
 
-#include <stddef.h>
-
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_tensor, dtype) == 8 && offsetof(wg_tensor, shape) == 16, "js/layout.ts");
-_Static_assert(offsetof(wg_tensor, data) == 96 && offsetof(wg_tensor, storage) == 100, "js/layout.ts");
-_Static_assert(sizeof(wg_slot) == 16 && offsetof(wg_inbox_layout, slots) == 192, "js/layout.ts");
-_Static_assert(sizeof(wg_entry) == 40 && offsetof(wg_entry, flow) == 8, "js/layout.ts");
-_Static_assert(offsetof(wg_entry, flow.source) == 24 && offsetof(wg_error, source) == 580, "js/layout.ts");
-_Static_assert(offsetof(wg_error, op) == 4 && offsetof(wg_error, message) == 68, "js/layout.ts");
-#endif
-
 wg_inbox_layout *wg_inbox;
 
 // Gives the inbox, with room for `bytes` after the attributes. What it held is lost.

@@ -2,19 +2,12 @@
 //
 // JS writes a call's attributes and operands into the inbox, and calls an export. That gives 0 on failure,
 // after which JS takes the error. Results beyond one are left in the outbox. Every tensor that JS
-// receives comes with a reference, which JS gives back with `release`. js/layout.ts has the offsets.
+// receives comes with a reference, which JS gives back with `release`.
 #pragma once
 
+#include "core/host.h"
 #include "core/table.h"
 #include "core/trace.h"
-
-#ifdef __wasm__
-#define WG_EXPORT(name) __attribute__((export_name(#name), used)) wg_js_##name
-#define WG_IMPORT(name) __attribute__((import_module("host"), import_name(#name))) wg_host_##name
-#else
-#define WG_EXPORT(name) wg_js_##name
-#define WG_IMPORT(name) wg_host_##name
-#endif
 
 enum { WG_SLOT_NUMBER = 1 };
 

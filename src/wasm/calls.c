@@ -3,13 +3,6 @@
 #include "ops/random.h"
 #include "wasm/boundary.h"
 
-#include <stddef.h>
-
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_op, params) == 12 && offsetof(wg_op, form) == 16, "js/layout.ts");
-_Static_assert(sizeof(wg_param) == 40 && offsetof(wg_param, kind) == 16, "js/layout.ts");
-#endif
-
 const wg_op *WG_EXPORT(next_op)(const wg_op *op) { return op ? op->next : wg_first_op(); }
 
 enum { FEW = 7 };

@@ -3,10 +3,6 @@
 #include "kernels/parallel.h"
 #include "wasm/boundary.h"
 
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_module, code) == 16 && offsetof(wg_code, for_workers) == 20, "js/wasm/link.ts");
-#endif
-
 void WG_EXPORT(set_core_slots)(uintptr_t count) { wg_core_slots = count; }
 wg_module *WG_EXPORT(first_module)(void) { return wg_modules; }
 

@@ -2,13 +2,6 @@
 #include "program/program.h"
 #include "wasm/boundary.h"
 
-#include <stddef.h>
-
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_statement, form) == 24 && offsetof(wg_statement, shape) == 48, "js/layout.ts");
-_Static_assert(offsetof(wg_expr, source) == 4 && offsetof(wg_expr, text) == 16, "js/layout.ts");
-#endif
-
 // The text is in the inbox.
 wg_program *WG_EXPORT(program_parse)(size_t length) { return wg_parse(wg_text_after(0), length); }
 void WG_EXPORT(program_free)(wg_program *program) { wg_program_free(program); }

@@ -1,13 +1,6 @@
 // Exports and an import for js/spill/, which must not disturb the inbox.
 #include "wasm/boundary.h"
 
-#include <stddef.h>
-
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_tensor, node) == 108 && offsetof(wg_tensor, refs) == 124, "js/layout.ts");
-_Static_assert(offsetof(wg_tensor, name) == 120, "js/layout.ts");
-#endif
-
 bool WG_IMPORT(evict)(size_t bytes);
 
 static bool evict(size_t bytes) { return wg_host_evict(bytes); }

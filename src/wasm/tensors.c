@@ -61,9 +61,10 @@ void WG_EXPORT(restore)(wg_tensor *state, wg_tensor *earlier) { wg_restore(state
 
 // The attributes are a wg_settings, and the slots hold the fields of `count` trainees and then the learning
 // rate.
-bool WG_EXPORT(optimize)(int kernel, int count) {
+bool WG_EXPORT(optimize)(wg_update_kind kind, int count) {
   enum { FIELDS = 3 + WG_MAX_MOMENTS };
-  static wg_update_kernel *const kernels[] = {wg_update_sgd, wg_update_adam, wg_update_rmsprop};
+  static wg_update_kernel *const kernels[] = {
+      [WG_SGD] = wg_update_sgd, [WG_ADAM] = wg_update_adam, [WG_RMSPROP] = wg_update_rmsprop};
   wg_mark mark = wg_mark_temporaries();
   wg_trainee *trainees = wg_scratch(count, sizeof(wg_trainee));
   for (int i = 0; trainees && i < count; i++) {
@@ -72,7 +73,7 @@ bool WG_EXPORT(optimize)(int kernel, int count) {
     for (int m = 0; m < WG_MAX_MOMENTS; m++) trainees[i].moments[m] = wg_slot_at(i * FIELDS + 3 + m);
   }
   if (trainees)
-    wg_optimize(kernels[kernel], (const wg_settings *)wg_inbox->attrs, wg_slot_at(count * FIELDS), trainees,
+    wg_optimize(kernels[kind], (const wg_settings *)wg_inbox->attrs, wg_slot_at(count * FIELDS), trainees,
                 count);
   return wg_finish(mark);
 }

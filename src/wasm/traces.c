@@ -7,12 +7,6 @@
 #include "transform/reverse.h"
 #include "wasm/boundary.h"
 
-#include <stddef.h>
-
-#ifdef __wasm32__
-_Static_assert(offsetof(wg_node, attrs) == 12 && offsetof(wg_node, source) == 32, "js/layout.ts");
-#endif
-
 // ---- Traces ----
 
 wg_trace *WG_EXPORT(trace_new)(wg_trace_kind kind) { return wg_trace_new(kind); }

@@ -1,9 +1,8 @@
 // Modules that are written at run time, as tasks on every thread. It runs in Node and in a page.
 import { readAddress, readText, u8, u32, wasm } from '../../dist/engine/engine.js';
-import { TENSOR } from '../../dist/engine/layout.js';
+import { MODULE, TENSOR } from '../../dist/engine/layout.js';
 import * as wg from '../../dist/index.js';
 import { addressOf } from '../../dist/tensor/tensor.js';
-import { MODULE } from '../../dist/wasm/link.js';
 import { withHelp } from './workload.mjs';
 
 export const CHUNKS = 2 ** 14;
