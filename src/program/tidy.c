@@ -176,6 +176,7 @@ static wg_tensor *tidy(tidier *t, wg_tensor *fresh) {
       with_fewer_views, in_plain_words,  with_masks_detached};
   const wg_node *n = fresh->node;
   if (wg_failed() || !n) return fresh;
+  if (n->outs) return found(&t->names, fresh); // an op gave back its operand, which is tidy already
   enum { FORMS = sizeof forms / sizeof *forms, MOST_DEPTH = 64 };
   // A long product is reordered link by link, and that must end before the stack does.
   wg_tensor *simpler = NULL;

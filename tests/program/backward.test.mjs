@@ -198,3 +198,15 @@ for (const [name, text] of Object.entries(MODELS)) {
     }
   });
 }
+
+tidyTest('each piece of a split keeps its place in a printed derivative', () => {
+  const x = wg.tensor([2, 3, 5, 7], { dtype: 'float64' });
+  for (const [formula, gradient] of [
+    ['p[1] ^ 3 * p[3]', [0, 189, 0, 27]],
+    ['p[-1] * p[2]', [0, 0, 7, 5]],
+    ['p[0] * split([1, 2, 3, 4], 1)[2]', [3, 0, 0, 0]],
+  ]) {
+    const backward = wg.parseProgram(`input x: [4]\np = split(x, 1)\ny = sum(${formula})`).backward();
+    assertClose(wg.parseProgram(String(backward)).run({ x }).d_x, gradient);
+  }
+});
