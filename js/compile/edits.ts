@@ -1,6 +1,11 @@
 // What a function does to the arrays, records and Maps among its arguments. It is traced on copies of them, so each
 // call must do the same to the caller's own.
 import { fail } from '../base/errors.js';
+import { wasm } from '../engine/engine.js';
+import { ownedIn } from '../memory/scopes.js';
+import { isState } from '../ops/state.js';
+import { isTensor, peek, type Tensor } from '../tensor/tensor.js';
+import { tracing } from '../tensor/tracing.js';
 import { isRegistered, type Node, Structure } from '../tree/structure.js';
 import { signatureOf } from './signature.js';
 
@@ -53,9 +58,31 @@ function watchBranch({ value, container, path }: Branch, branch: number): () => 
   };
 }
 
+const plainTensorsIn = (value: unknown): Tensor[] => [...ownedIn(value)].filter(isTensor).filter((t) => !isState(t));
+
+/** A module is not copied, and its plain tensors are constants of the plan. So it cannot carry one to the next call. */
+function watchModule({ value, path }: Node & { kind: 'other' }): () => Edit[] {
+  const before = plainTensorsIn(value);
+  return () => {
+    const after = before.length ? plainTensorsIn(value) : [];
+    const isReplaced = (tensor: Tensor) => tracing?.used.has(tensor) && !after.includes(tensor);
+    if (!before.some(isReplaced) || after.every((tensor) => !peek(tensor) || wasm.has_values(peek(tensor)))) return [];
+    const advice = 'Keep it in a wg.buffer(), or in a plain object among the arguments';
+    return fail(
+      'Trace',
+      'jit',
+      `the function uses and replaces a tensor in ${path}, which cannot be replayed. ${advice}`,
+    );
+  };
+}
+
 /** Gives a function that tells the edits to these arguments since now. */
 export function watchEdits(args: unknown[]): () => Edit[] {
-  const watchers = branchesOf(new Structure('jit', 'data', args, 'arguments').root).map(watchBranch);
+  const branches = branchesOf(new Structure('jit', 'data', args, 'arguments').root);
+  const others = branches.flatMap(({ children }) =>
+    children.flatMap(([, node]) => (node.kind === 'other' ? [node] : [])),
+  );
+  const watchers = [...branches.map(watchBranch), ...others.map(watchModule)];
   return () => watchers.flatMap((watcher) => watcher());
 }
 

@@ -184,6 +184,21 @@ tidyTest('a change to the arguments that cannot be replayed is refused, or not l
   );
 });
 
+tidyTest('a module among the arguments cannot carry a plain tensor from call to call', () => {
+  class Cache extends wg.nn.Module {
+    keys = wg.zeros([1]);
+  }
+  const model = Object.assign(new wg.nn.Identity(), { layers: [new Cache()] });
+  const grow = wg.jit(({ layers: [cache] }, x) => {
+    cache.keys = wg.cat([cache.keys, x]);
+  });
+  assertFails(() => grow(model, wg.ones([1])), 'Trace', /replaces a tensor in arguments\[0\].*buffer/);
+  // A field that is only written changes no result.
+  const log = wg.jit((cache, x) => (cache.keys = x.mul(2)).add(1));
+  const cache = new Cache();
+  assertClose(wg.stack([1, 2].map((n) => log(cache, wg.tensor(n)))), [3, 5]);
+});
+
 tidyTest('a function may leave its scopes before its first call', () => {
   const before = wg.memory().tensors;
   const f = wg.scope(() => {
