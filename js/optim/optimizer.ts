@@ -155,7 +155,7 @@ export abstract class Optimizer {
   protected differentiate<R extends Loss>(fn: () => R, clipNorm: number | null): [R, Map<Parameter, Tensor>] {
     const trainable = [...this.parameters].filter(([, parameter]) => parameter.requiresGrad);
     const call = new Differentiated('minimize', [trainable.map(([, parameter]) => parameter)], 0);
-    const [result, flowAt, metPrecomputed] = backpropagate('minimize', () => callNow('minimize', fn), call);
+    const [result, flowAt, metPrecomputed] = backpropagate('minimize', () => callNow('minimize', fn), call, true);
     const reached: Parameter[] = [];
     const gradients: Tensor[] = [];
     call.sources.forEach((source, i) => {

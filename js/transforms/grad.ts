@@ -1,6 +1,7 @@
 // The gradient of a scalar function.
 import { checkNoMore, describe } from '../base/checks.js';
 import { fail } from '../base/errors.js';
+import { wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { settle } from '../tensor/refusals.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
@@ -44,8 +45,10 @@ export function backpropagate<R>(
   op: string,
   f: (...args: never[]) => R,
   call: Differentiated,
+  isForAStep = false,
 ): [result: R, flowAt: (source: Source) => Flow, metPrecomputed: boolean] {
   return withTrace(op, 'tape', (tape) => {
+    if (isForAStep) wasm.trace_for_a_step(tape.address);
     // Only the tape holds the intermediates after this, so each can go as soon as the sweep has passed it.
     const result = call.record(tape, (...args) => within(op, () => f(...args)));
     const loss = lossIn(op, result);

@@ -14,10 +14,17 @@ import { type Backward, type Jvp, type Outputs, type Rules, registerRules } from
 import { Surroundings } from './surroundings.js';
 import { withTrace } from './trace.js';
 
-/** Such a result stays off the node, whose outputs all require a gradient if one does, and have no values if one has none. */
-function isConstant(tensor: Tensor): boolean {
-  const address = addressOf('checkpoint', tensor);
-  return !wasm.is_tracked(address) && wasm.has_values(address) !== 0;
+/**
+ * The outputs of one node all require a gradient if one does, and have no values if one has none. So results that differ
+ * in that go on different nodes, and constants on none.
+ */
+function byNode(results: Tensor[]): Tensor[][] {
+  const groups: Tensor[][] = [[], [], [], []];
+  for (const result of results) {
+    const address = addressOf('checkpoint', result);
+    groups[(wasm.is_tracked(address) ? 2 : 0) + (wasm.has_values(address) ? 0 : 1)].push(result);
+  }
+  return groups.slice(1).filter((group) => group.length);
 }
 
 /**
@@ -39,10 +46,12 @@ export function checkpoint<Args extends unknown[] = Tensor[], R = Tensor>(
           capture.run(() => f(...args)),
         );
         const values = outputs.tensors.map((tensor) => share(addressOf('checkpoint', tensor)));
-        const varying = values.filter((value) => !isConstant(value));
-        send('checkpoint', varying);
-        check('checkpoint', wasm.checkpoint(capture.address, varying.length));
-        const recorded = new Map(receiveTensors().map((output, j) => [varying[j], output]));
+        const recorded = new Map<Tensor, Tensor>();
+        for (const group of byNode(values)) {
+          send('checkpoint', group);
+          check('checkpoint', wasm.checkpoint(capture.address, group.length));
+          for (const [j, output] of receiveTensors().entries()) recorded.set(group[j], output);
+        }
         return outputs.rebuild(values.map((value) => recorded.get(value) ?? value)) as R;
       }),
     );

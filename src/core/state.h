@@ -4,7 +4,8 @@
 // A derivative by a parameter is by the value that it had when the tape began. So under a tape, an
 // assignment to it is a node, and the new value's `version` is the key of that node's output. Any other
 // value has the handle's key as its version. An optimizer's step keeps the version: as in PyTorch, it counts
-// as subtracting a constant.
+// as subtracting a constant. The step itself changes the parameter's latest value, so its gradient must be by
+// that, and its sweep passes over the assignments to the parameters that it trains.
 //
 // While a function is being compiled, each handle that it touches points to a placeholder instead, and
 // writes become nodes.

@@ -13,6 +13,7 @@ typedef enum {
 typedef struct {
   wg_trace_kind kind;
   bool enabled;
+  bool is_for_a_step; // tape: an optimizer will update the sources; see core/state.h
   uint32_t serial;    // a trace that opens inside another has a larger one
   uint64_t first_key; // tensors made since the trace have this key or a later one
   wg_node **nodes;

@@ -8,6 +8,11 @@ static wg_entry *entry_of(const wg_table *table, const wg_tensor *t) {
   return wg_table_find(table, wg_flow_id(table, t));
 }
 
+static bool has_reader(const wg_table *table, const wg_tensor *t) {
+  const wg_entry *entry = entry_of(table, t);
+  return entry && entry->mark;
+}
+
 static void add_reader(wg_table *table, const wg_tensor *t) {
   wg_table_add(table, wg_flow_id(table, t))->mark++;
 }
@@ -22,9 +27,13 @@ static void push_through_decomposition(const wg_node *n, wg_flow *flows, wg_flow
     if (!wg_enters_rule(n, flows[i])) flows[i] = (wg_flow){WG_UNREACHED};
     flows[i].value = wg_bring_in(&e, flows[i].value);
   }
-  wg_forward(e.tape, &(wg_tangents){e.in, flows, n->count, e.out, outputs}, inner);
+  wg_tensor **asked = wg_scratch(outputs, sizeof(wg_tensor *));
+  int count = 0;
   for (int j = 0; j < outputs && !wg_failed(); j++)
-    if (wg_enters_rule(n, results[j])) results[j] = inner[j];
+    if (wg_enters_rule(n, results[j])) asked[count++] = e.out[j];
+  wg_forward(e.tape, &(wg_tangents){e.in, flows, n->count, asked, count}, inner);
+  for (int j = 0; j < outputs && !wg_failed(); j++)
+    if (wg_enters_rule(n, results[j])) results[j] = *inner++;
   wg_finish_expansion(&e, results, outputs);
 }
 
@@ -58,7 +67,8 @@ static void push_forward(const wg_table *table, const wg_node *n, wg_flow *resul
   }
   bool has_work = false;
   for (int j = 0; j < wg_output_count(n); j++) {
-    results[j] = to[wg_is_float(wg_output(n, j)->dtype)];
+    const wg_tensor *y = wg_output(n, j);
+    results[j] = has_reader(table, y) ? to[wg_is_float(y->dtype)] : (wg_flow){WG_UNREACHED};
     has_work |= wg_enters_rule(n, results[j]);
   }
   if (has_work && !wg_failed()) apply_rule(n, flows, results);
@@ -67,10 +77,8 @@ static void push_forward(const wg_table *table, const wg_node *n, wg_flow *resul
 // ---- The loop ----
 
 static bool is_read(const wg_table *table, const wg_node *n) {
-  for (int j = 0; j < wg_output_count(n); j++) {
-    const wg_entry *out = entry_of(table, wg_output(n, j));
-    if (out && out->mark) return true;
-  }
+  for (int j = 0; j < wg_output_count(n); j++)
+    if (has_reader(table, wg_output(n, j))) return true;
   return false;
 }
 

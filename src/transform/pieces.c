@@ -30,6 +30,18 @@ static void release(piece *p) {
   *p = (piece){0};
 }
 
+bool wg_move_pieces(wg_pieces *pieces, uint64_t id, wg_pieces *others, uint64_t other_id) {
+  wg_entry *newest = wg_table_find(&pieces->newest, id);
+  bool is_full = false;
+  while (newest && newest->mark) {
+    piece *p = &pieces->all.at[newest->mark - 1];
+    is_full = wg_add_piece(others, other_id, p->node, p->g);
+    newest->mark = p->earlier;
+    release(p);
+  }
+  return is_full;
+}
+
 void wg_pieces_free(wg_pieces *pieces) {
   for (int i = 0; i < pieces->all.count; i++) release(&pieces->all.at[i]);
   WG_FREE_ARRAY(pieces->all);

@@ -18,6 +18,9 @@ static inline bool wg_takes_a_piece(const wg_node *n) {
 // `g` is the cotangent of such a node. Gives whether the pieces that wait now weigh as much as the whole.
 bool wg_add_piece(wg_pieces *pieces, uint64_t id, wg_node *n, wg_tensor *g);
 
+// Lets the pieces of `id` wait among `others` instead, as those of `other_id`. It gives the same.
+bool wg_move_pieces(wg_pieces *pieces, uint64_t id, wg_pieces *others, uint64_t other_id);
+
 // The sum of the pieces that wait, each in its place; or NULL if there are none.
 wg_tensor *wg_take_pieces(wg_pieces *pieces, uint64_t id);
 

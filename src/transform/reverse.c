@@ -1,5 +1,6 @@
 #include "transform/reverse.h"
 
+#include "core/state.h"
 #include "ops/ops.h"
 #include "transform/expansion.h"
 
@@ -19,6 +20,11 @@ static bool is_precomputed(const wg_trace *tape, const wg_tensor *t) {
   return t && t->from_parameters && !t->version && (t->key < tape->first_key || !wg_is_tracked(t));
 }
 
+static bool assigns_to_source(const wg_reverse *sweep, const wg_node *n) {
+  const wg_entry *entry = n->op == &wg_op_assign ? wg_table_find(&sweep->flows, n->in[1]->key) : NULL;
+  return entry && entry->mark & IS_SOURCE;
+}
+
 wg_reverse *wg_reverse_new(const wg_trace *tape, wg_tensor *const *sources, int count) {
   wg_reverse *sweep = wg_failed() ? NULL : wg_allocate(sizeof *sweep);
   if (!sweep) return NULL;
@@ -35,7 +41,7 @@ wg_reverse *wg_reverse_new(const wg_trace *tape, wg_tensor *const *sources, int 
       reached = reached || entry_of(sweep, n->in[i]);
       sweep->met_precomputed |= is_precomputed(tape, n->in[i]);
     }
-    if (!reached) continue;
+    if (!reached || (tape->is_for_a_step && assigns_to_source(sweep, n))) continue;
     for (int j = 0; j < wg_output_count(n); j++) {
       wg_table_add(&sweep->flows, wg_output(n, j)->key);
       if (everything) add_source(sweep, wg_output(n, j));
@@ -70,9 +76,22 @@ wg_flow wg_reverse_flow(const wg_reverse *sweep, const wg_tensor *t) {
   return entry ? entry->flow : (wg_flow){WG_UNREACHED};
 }
 
+static void add_waiting_pieces(wg_reverse *sweep, wg_entry *entry) {
+  wg_tensor *sum = sweep->pieces.all.count ? wg_take_pieces(&sweep->pieces, entry->id) : NULL;
+  if (!sum) return;
+  bool by_rule = wg_now.by_rule;
+  wg_now.by_rule = true;
+  wg_merge(entry, (wg_flow){WG_FLOWING, sum});
+  wg_now.by_rule = by_rule;
+}
+
 // ---- One node's rule. `arriving` has a flow for each output, and `shares` for each input. ----
 
-static void pull_through_decomposition(const wg_node *n, const wg_flow *arriving, wg_flow *shares) {
+static void visit_all(wg_reverse *sweep);
+
+// Pieces of the inputs go on waiting in `outer`, if there is one. A share may then flow without a value.
+static void pull_through_decomposition(const wg_node *n, const wg_flow *arriving, wg_flow *shares,
+                                       wg_reverse *outer) {
   wg_expansion e = wg_begin_expansion(n, shares);
   wg_list watched = {0};
   for (int i = 0; i < n->count && !wg_failed(); i++)
@@ -85,9 +104,14 @@ static void pull_through_decomposition(const wg_node *n, const wg_flow *arriving
       flow.value = wg_bring_in(&e, flow.value);
       if (wg_enters_rule(n, flow)) wg_reverse_seed(inner, e.out[j], flow);
     }
-    wg_reverse_run(inner);
-    for (int i = 0; i < n->count; i++) {
+    visit_all(inner);
+    for (int i = 0; i < n->count && !wg_failed(); i++) {
       if (!wg_enters_rule(n, shares[i])) continue;
+      wg_entry *whole = outer && !e.staging ? entry_of(outer, n->in[i]) : NULL;
+      if (!whole)
+        add_waiting_pieces(inner, entry_of(inner, e.in[i]));
+      else if (wg_move_pieces(&inner->pieces, e.in[i]->key, &outer->pieces, whole->id))
+        add_waiting_pieces(outer, whole);
       shares[i] = wg_reverse_flow(inner, e.in[i]);
       wg_borrow(shares[i].value);
     }
@@ -98,7 +122,7 @@ static void pull_through_decomposition(const wg_node *n, const wg_flow *arriving
 }
 
 // Gives a value to each share that is WG_FLOWING, or else the obstacle that was met on the way.
-static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares) {
+static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares, wg_reverse *outer) {
   const wg_op *op = n->op;
   int outputs = wg_output_count(n);
   wg_tensor *one, **g = n->outs ? wg_scratch(outputs, sizeof(wg_tensor *)) : &one;
@@ -107,10 +131,10 @@ static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares
   if (op->vjp_all)
     op->vjp_all(n, g, shares);
   else if (!op->vjp)
-    pull_through_decomposition(n, arriving, shares);
+    pull_through_decomposition(n, arriving, shares, outer);
   // Last first: a weight's gradient is the last to read the activation, whose room can then go to its own.
   for (int i = n->count - 1; i >= 0 && !wg_failed(); i--) {
-    if (shares[i].status != WG_FLOWING) continue;
+    if (shares[i].status != WG_FLOWING || !(op->vjp || shares[i].value)) continue;
     shares[i].value = wg_sum_to(op->vjp ? op->vjp(n, i, g[0]) : shares[i].value, n->in[i]->shape);
     if (wg_now.audit) wg_audit_rule(n, shares[i].value, g, outputs);
   }
@@ -155,15 +179,6 @@ wg_node *wg_reverse_next(wg_reverse *sweep) {
   return NULL;
 }
 
-static void add_waiting_pieces(wg_reverse *sweep, wg_entry *entry) {
-  wg_tensor *sum = sweep->pieces.all.count ? wg_take_pieces(&sweep->pieces, entry->id) : NULL;
-  if (!sum) return;
-  bool by_rule = wg_now.by_rule;
-  wg_now.by_rule = true;
-  wg_merge(entry, (wg_flow){WG_FLOWING, sum});
-  wg_now.by_rule = by_rule;
-}
-
 // Takes the flow off an output's entry. Its value is a temporary.
 static wg_flow take_flow(wg_reverse *sweep, const wg_tensor *output) {
   wg_entry *entry = entry_of(sweep, output);
@@ -189,7 +204,7 @@ static void step(wg_reverse *sweep, bool may_put_off) {
     has_work = false;
   }
   wg_context outer = wg_enter_rule(n);
-  if (has_work) pull_back(n, arriving, shares);
+  if (has_work) pull_back(n, arriving, shares, may_put_off ? sweep : NULL);
   for (int i = 0; i < n->count && !wg_failed(); i++) {
     if (shares[i].status == WG_UNREACHED) continue;
     wg_borrow(shares[i].value);
@@ -201,12 +216,17 @@ static void step(wg_reverse *sweep, bool may_put_off) {
 
 void wg_reverse_step(wg_reverse *sweep) { step(sweep, false); }
 
-void wg_reverse_run(wg_reverse *sweep) {
+static void visit_all(wg_reverse *sweep) {
   wg_mark mark = wg_mark_temporaries();
   while (wg_reverse_next(sweep)) {
     step(sweep, !wg_now.audit); // detectAnomaly judges each share as it is made
     wg_drain(mark, NULL);
   }
+}
+
+void wg_reverse_run(wg_reverse *sweep) {
+  visit_all(sweep);
+  wg_mark mark = wg_mark_temporaries();
   for (int i = 0; i < sweep->sources.count && sweep->pieces.all.count && !wg_failed(); i++) {
     add_waiting_pieces(sweep, wg_table_find(&sweep->flows, sweep->sources.at[i]->key));
     wg_drain(mark, NULL);
@@ -249,7 +269,7 @@ void wg_list_saved(const wg_node *n, wg_list *saved) {
         shares[i] = wg_cross(n, i, has_floats, (wg_flow){WG_FLOWING}, WG_REVERSE);
       has_work |= shares[i].status == WG_FLOWING;
     }
-    if (has_work && !wg_failed()) pull_back(&twin, arriving, shares);
+    if (has_work && !wg_failed()) pull_back(&twin, arriving, shares, NULL);
     wg_now = outer;
     wg_close();
     for (int at = 0; at < staging->count; at++)

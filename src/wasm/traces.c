@@ -13,6 +13,7 @@ wg_trace *WG_EXPORT(trace_new)(wg_trace_kind kind) { return wg_trace_new(kind); 
 void WG_EXPORT(trace_free)(wg_trace *trace) { wg_trace_free(trace); }
 void WG_EXPORT(trace_clear)(wg_trace *trace) { wg_trace_clear(trace); }
 void WG_EXPORT(trace_enable)(wg_trace *trace, bool enabled) { trace->enabled = enabled; }
+void WG_EXPORT(trace_for_a_step)(wg_trace *trace) { trace->is_for_a_step = true; }
 bool WG_EXPORT(trace_open)(wg_trace *trace) { return wg_open(trace); }
 void WG_EXPORT(trace_close)(void) { wg_close(); }
 int WG_EXPORT(trace_length)(const wg_trace *trace) { return trace->count; }

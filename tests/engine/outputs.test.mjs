@@ -127,6 +127,30 @@ tidyTest("each of a checkpoint's outputs is refused or answered as it would be w
   )(wg.tensor(1));
 });
 
+tidyTest("forward mode leaves out a checkpoint's unused outputs", () => {
+  const first = (x) => wg.checkpoint(() => [x.mul(2), x.sqrt()])()[0];
+  assertClose(wg.detectAnomaly(() => wg.jvp(first, [0], [1]))[1], 2);
+});
+
+tidyTest("a checkpoint's outputs have values and require gradients as they would without it", () => {
+  const f = (w) =>
+    wg.vmap((x) => {
+      const [batched, shared] = wg.checkpoint(() => [x.mul(w), w.mul(3)])();
+      return batched.mul(shared.item()).add(shared);
+    });
+  assertClose(wg.grad((w) => f(w)(wg.tensor([1, 2, 3])).sum())(2), 45);
+  for (const wrap of [plain, wg.jit]) {
+    const flags = wrap((x) =>
+      new wg.Tape().run(() =>
+        wg
+          .checkpoint(() => [x.sin(), x.detach().cos()])()
+          .map((y) => y.requiresGrad),
+      ),
+    );
+    assert.deepEqual(flags(wg.tensor(1, { requiresGrad: true })), [true, false]);
+  }
+});
+
 tidyTest('the positions from sort have no gradient', () => {
   for (const derive of [wg.grad, wg.jacfwd])
     assertFails(() => derive((x) => x.sort().indices.to('float32').sum())(wg.ones([2])), 'NoGradient');
@@ -153,7 +177,9 @@ tidyTest('the cotangents of any parts come together as they do one step at a tim
           length < 0
             ? (i % 2 ? x : h).select(dim, start)
             : (i % 3 ? h : x).slice(dim, start, start + length * step, step);
-        return chosen.reduce((sum, part, i) => sum.add(take(part, i).mul(i).square().sum()), h.sum());
+        const term = (part, i) => take(part, i).mul(i).square().sum();
+        const wraps = [plain, plain, plain, wg.checkpoint, (g) => wg.checkpoint(wg.checkpoint(g))];
+        return chosen.reduce((sum, part, i) => sum.add(wraps[i % 5](term)(part, i)), h.sum());
       };
       const x = wg.randn([12, 13], { dtype: 'float64' });
       // detectAnomaly pads and adds each cotangent by itself.
@@ -183,6 +209,11 @@ tidyTest('a loop over rows, windows or outputs costs in proportion to its length
     sameRow: (x) => over(x.shape[0], () => x.select(0, 0)),
     split: (x) => x.split(1),
     checkpoint: wg.checkpoint((x) => x.tanh().split(1)),
+    checkpointedRows: (x) =>
+      over(
+        x.shape[0],
+        wg.checkpoint((t) => x.select(0, t).sin()),
+      ),
   };
   for (const [name, loop] of Object.entries(loops)) {
     for (const wrap of [plain, wg.jit]) {

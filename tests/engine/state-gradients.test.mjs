@@ -155,3 +155,32 @@ tidyTest('jit refuses a freeze that outlasts the call, and undoes it', () => {
   assert.ok(layer.weight.requiresGrad);
   layer.dispose();
 });
+
+tidyTest('minimize goes downhill from the value that it updates, however that was assigned', () => {
+  const writes = [
+    [(w) => w.neg(), -3],
+    [(w) => w.clamp(-1, 1), 1],
+    [(w) => w.detach().mul(0.5), 1.5],
+    [(_, v) => v.mul(2), 4],
+    [() => 2, 2],
+  ];
+  for (const [write, written] of writes) {
+    for (const outer of [plain, wg.jit]) {
+      for (const inner of [plain, wg.checkpoint]) {
+        const [w, v] = [wg.parameter(3), wg.parameter(2)];
+        const sgd = new wg.optim.SGD({ w, v }, { lr: 0.1 });
+        outer(() => sgd.minimize(inner(() => w.assign(write(w, v)).square().add(v))))();
+        assertClose(wg.stack([w, v]), [0.8 * written, 1.9]);
+        for (const part of [w, v, sgd]) part.dispose();
+      }
+    }
+  }
+});
+
+tidyTest('minimize follows an assignment to a parameter that it does not train', () => {
+  const [w, made] = [wg.parameter(3), wg.parameter(0)];
+  const sgd = new wg.optim.SGD({ w }, { lr: 0.1 });
+  sgd.minimize(() => made.assign(w.mul(2)).square());
+  assertClose(w, 0.6);
+  for (const part of [w, made, sgd]) part.dispose();
+});
