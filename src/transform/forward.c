@@ -105,7 +105,7 @@ static void visit(wg_table *table, wg_node *n) {
   if (results) push_forward(table, n, results);
   wg_now = outer;
   // This replaces, because a node that the caller recorded speaks for its output in place of an earlier one.
-  for (int j = 0; j < wg_output_count(n) && !wg_failed(); j++) {
+  for (int j = 0; results && j < wg_output_count(n) && !wg_failed(); j++) {
     wg_entry *out = entry_of(table, wg_output(n, j));
     if (!out) continue;
     wg_entry_set(out, results[j].value);

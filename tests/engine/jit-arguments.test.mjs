@@ -194,7 +194,7 @@ tidyTest('a module among the arguments cannot carry a plain tensor from call to 
   });
   assertFails(() => grow(model, wg.ones([1])), 'Trace', /replaces a tensor in arguments\[0\].*buffer/);
   // A field that is only written changes no result.
-  const log = wg.jit((cache, x) => (cache.keys = x.mul(2)).add(1));
+  const log = wg.jit((cache, x) => Object.assign(cache, { keys: x.mul(2) }).keys.add(1));
   const cache = new Cache();
   assertClose(wg.stack([1, 2].map((n) => log(cache, wg.tensor(n)))), [3, 5]);
 });

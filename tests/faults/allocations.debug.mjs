@@ -145,6 +145,42 @@ faultTest(
       wg.parseProgram(PROGRAM).backward().run({ x, ids }),
 );
 
+const sinCos = wg.customOp({
+  forward: (x) => [x.sin(), x.cos()],
+  backward: ([gSin, gCos], _, [sin, cos]) => [gSin.mul(cos).sub(gCos.mul(sin))],
+  jvp: ([t], _, [sin, cos]) => [t.mul(cos), t.mul(sin).neg()],
+});
+
+/** Its rows and windows are small enough for their cotangents to wait, inside the checkpoints and outside. */
+function inParts(x) {
+  const windows = [0, 1, 7].map(wg.checkpoint((at) => sinCos(x.slice(0, at, at + 2))));
+  const [first, , last] = x.sort().values.split(4);
+  return wg
+    .cat([...windows.flat(), first.mul(last)])
+    .sum()
+    .mul(x.select(0, 3));
+}
+
+for (const [name, derive] of Object.entries({
+  'reverse mode twice': wg.hessian(inParts),
+  'forward over reverse': wg.jacfwd(wg.grad(inParts)),
+}))
+  faultTest(`many outputs and small parts, by ${name}`, () => derive.bind(null, wg.arange(12).to('float32')));
+
+faultTest(
+  'a step that assigns inside a checkpoint',
+  ({ model, optimizer, loss }) => {
+    const [weight] = Object.values(model.parameters());
+    return () => optimizer.minimize(wg.checkpoint(() => weight.assign(weight.mul(0.5)).sum().add(loss())));
+  },
+  { mayKeep: true },
+);
+
+faultTest(
+  'a printed derivative through split and sort',
+  () => () => wg.parseProgram('input x: [4]\ny = sum(split(sort(x).values, 1)[2] ^ 3)').backward(),
+);
+
 // ---- Files ----
 
 for (const [name, load] of Object.entries({
