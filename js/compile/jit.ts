@@ -7,9 +7,10 @@ import { disposable, Resource, within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import type { Holding } from '../transforms/products.js';
 import { Surroundings } from '../transforms/surroundings.js';
-import { Structure } from '../tree/structure.js';
+import { Call } from './call.js';
 import { Plan } from './plan.js';
 import { signatureOf } from './signature.js';
+import { areEqual, type Summary } from './summary.js';
 
 /** What `jit` gives. */
 export type Compiled<Args extends unknown[], R> = Holding<{
@@ -29,9 +30,16 @@ const REPLAYS_FOR_A_DROP = 16;
 
 const releasing = (surroundings: Surroundings | undefined) => () => surroundings?.release();
 
+interface Entry {
+  plan: Plan;
+  /** Those of the calls that it serves. */
+  signature?: string;
+  summary?: Summary;
+}
+
 /** The plans of one function, the most recently used first. */
 class Plans {
-  #entries: { signature: string | null; plan: Plan }[] | undefined = [];
+  #entries: Entry[] | undefined = [];
   /** Until the function is traced, what it closes over is not known, so all the tensors around it are held. */
   readonly #surroundings = Surroundings.here();
   readonly #holding = new Resource(releasing(this.#surroundings));
@@ -61,27 +69,31 @@ class Plans {
     );
   }
 
-  for(f: (...args: never[]) => unknown, inputs: Structure): Plan {
-    const signature = signatureOf(inputs);
-    const at = this.#live.findIndex((entry) => entry.signature === signature && entry.plan.fits(inputs));
-    if (at < 0) return this.#add(f, inputs, signature);
+  for(f: (...args: never[]) => unknown, call: Call): Plan {
+    const { summary } = call;
+    let at = summary ? this.#live.findIndex((entry) => areEqual(summary, entry.summary) && entry.plan.fits(call)) : -1;
+    if (at < 0) {
+      const signature = signatureOf(call.inputs);
+      at = this.#live.findIndex((entry) => entry.signature === signature && entry.plan.fits(call));
+      if (at < 0) return this.#add(f, call, signature);
+    }
     this.#debt = Math.max(0, this.#debt - 1 / REPLAYS_FOR_A_DROP);
     if (at > 0) this.#live.unshift(...this.#live.splice(at, 1));
     return this.last;
   }
 
-  #add(f: (...args: never[]) => unknown, inputs: Structure, signature: string): Plan {
-    const plan = new Plan(f, inputs);
+  #add(f: (...args: never[]) => unknown, call: Call, signature: string): Plan {
+    const plan = new Plan(f, call);
     if (!this.#entries) plan.free(); // f disposed of its own compiled form
     // If f changed an instance among its arguments, which a replay would not do, the plan serves this call only.
-    const entry = { signature: null as string | null, plan };
+    const entry: Entry = { plan };
     this.#live.unshift(entry);
     for (const dropped of this.#live.splice(this.most)) {
       dropped.plan.free();
       if (++this.#debt > this.most) this.#warn();
     }
     if (!this.#surroundings?.hasEnded) this.#holding.dispose();
-    if (signatureOf(inputs) === signature) entry.signature = signature;
+    if (signatureOf(call.inputs) === signature) Object.assign(entry, { signature, summary: call.summary });
     return plan;
   }
 
@@ -101,18 +113,17 @@ class Plans {
 }
 
 function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
-  const inputsOf = (args: unknown[]) => new Structure('jit', 'data', args, 'arguments');
   const checkUnwatched = () =>
     wasm.is_unwatched() || fail('Trace', 'jit', 'plan() cannot compile under a tape or a transform');
   const compiled = (...args: never[]) => {
     plans.checkLive();
     // What f stores in its arguments outlives the call too.
     if (!wasm.is_unwatched()) return within('jit', () => [callNow('jit', f, ...args), args])[0];
-    const inputs = inputsOf(args);
-    return plans.for(f, inputs).run(inputs);
+    const call = new Call(args);
+    return plans.for(f, call).run(call);
   };
   const plan = (...args: unknown[]) =>
-    String(args.length && checkUnwatched() ? plans.for(f, inputsOf(args)) : plans.last);
+    String(args.length && checkUnwatched() ? plans.for(f, new Call(args)) : plans.last);
   return Object.assign(compiled, { plan });
 }
 

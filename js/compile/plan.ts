@@ -9,14 +9,12 @@ import { isDisposed, type Tensor } from '../tensor/tensor.js';
 import { Tracing, whileTracing } from '../tensor/tracing.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
+import type { Call } from './call.js';
 import { applyEdits, checkEditable, type Edit, watchEdits } from './edits.js';
 
 let printed: string[] = [];
 
 export const planImports = { print: (text: Address): void => void printed.push(readText(text >>> 0)) };
-
-/** The tensors that a call hands over. State is not among them: like a module, it is part of the signature, and live. */
-const operandsOf = (inputs: Structure): Tensor[] => inputs.tensors.filter((tensor) => !isState(tensor));
 
 /** The constants are what the function closes over. They must stay, for another trace or for a call under a transform. */
 const freeing = (plan: ResidentPlan, constants: Tensor[]) => () => {
@@ -44,10 +42,10 @@ export class Plan {
   readonly #closedOver: Set<number>;
 
   /** Traces `f`, which changes no state. */
-  constructor(f: (...args: never[]) => unknown, inputs: Structure) {
+  constructor(f: (...args: never[]) => unknown, call: Call) {
     const notes = new Tracing();
-    this.#keys = operandsOf(inputs).map((operand) => operand.key);
-    this.#traced = compile(f, inputs, notes);
+    this.#keys = call.operands.map((operand) => operand.key);
+    this.#traced = compile(f, call, notes);
     this.#resident = new ResidentPlan(this.#traced.address);
     this.#conditions = notes.conditions;
     const constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
@@ -60,21 +58,21 @@ export class Plan {
    * Whether the modes and the frozen parameters are as they were when it was traced, and the same arguments are also
    * closed over.
    */
-  fits(inputs: Structure): boolean {
+  fits({ operands }: Call): boolean {
     const isAlike = ({ key }: Tensor, i: number) =>
       key === this.#keys[i] || !(this.#closedOver.has(key) || this.#closedOver.has(this.#keys[i]));
     return (
-      operandsOf(inputs).every(isAlike) &&
+      operands.every(isAlike) &&
       this.#conditions.every((holds) => holds()) &&
       this.#resident.address !== 0 &&
       wasm.plan_fits(this.#resident.address) !== 0
     );
   }
 
-  run(inputs: Structure): unknown {
+  run(call: Call): unknown {
     const { outputs, edited, placeholders } = this.#traced;
-    const operands = operandsOf(inputs);
-    if (edited.length) checkEditable(inputs, edited);
+    const { operands } = call;
+    if (edited.length) checkEditable(call.inputs, edited);
     this.#resident.use((address) => {
       send('jit', operands);
       check('jit', wasm.plan_run(address));
@@ -83,7 +81,7 @@ export class Plan {
     const rebuilt = outputs.rebuild(receiveTensors(), substitutions);
     if (!edited.length) return rebuilt;
     const [result, edits] = rebuilt as [unknown, Edit[]];
-    applyEdits(inputs, edits);
+    applyEdits(call.inputs, edits);
     return result;
   }
 
@@ -100,8 +98,7 @@ export class Plan {
   }
 }
 
-function compile(f: (...args: never[]) => unknown, inputs: Structure, notes: Tracing): Traced {
-  const operands = operandsOf(inputs);
+function compile(f: (...args: never[]) => unknown, { inputs, operands }: Call, notes: Tracing): Traced {
   let traced: Traced | undefined;
   within('jit', () => {
     send('jit', operands);

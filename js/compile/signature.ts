@@ -21,7 +21,7 @@ function numberOf<Key>(
 }
 
 /** A primitive by its value, and all else by its identity. */
-function identify(value: unknown): string {
+export function identify(value: unknown): string {
   if (typeof value === 'symbol') return numberOf(symbols, value);
   if (typeof value === 'function' || (typeof value === 'object' && value !== null)) return numberOf(identities, value);
   return typeof value === 'string' ? JSON.stringify(value) : `${typeof value} ${Object.is(value, -0) ? '-0' : value}`;

@@ -73,4 +73,13 @@ export function receive(): Flow[] {
 }
 
 /** Empties an outbox that holds only tensors. */
-export const receiveTensors = (): Tensor[] => receive().map((flow) => flow.value as Tensor);
+export function receiveTensors(): Tensor[] {
+  const first = (wasm.outbox() >>> 0) + ENTRY.flow + FLOW.value;
+  const tensors: (Tensor | null)[] = [];
+  for (let i = 0, count = wasm.take_outbox(); i < count; i++) {
+    const value = readAddress(first + i * ENTRY.sizeof);
+    tensors.push(value ? adopt(value) : null);
+  }
+  clock.due -= tensors.length;
+  return tensors as Tensor[];
+}

@@ -58,12 +58,12 @@ function buildMap(entries: Entries, original: Map<unknown, unknown>, substitutio
   return map;
 }
 
-const ARRAY: Container = {
+export const ARRAY: Container = {
   holds: Array.isArray,
-  entries: (array: unknown[]) => Array.from(array.entries()),
+  entries: (array: unknown[]) => [...array].map((child, i) => [i, child]),
   build: (entries) => entries.map(([, child]) => child),
 };
-const RECORD: Container = {
+export const RECORD: Container = {
   holds: isPlainObject,
   entries: Object.entries,
   build: (entries) => Object.fromEntries(entries),
@@ -80,13 +80,19 @@ const AUX: Container = {
 };
 
 /** What mirrors a module is a record. */
-const MODULE: Container = {
+export const MODULE: Container = {
   holds: (value) => typeof value === 'object' && value !== null && TRAINABLE in value,
   entries: (module: { [TRAINABLE](): Record<string, Tensor> }) => Object.entries(module[TRAINABLE]()),
   build: (entries) => (entries.length ? Object.fromEntries(entries) : null),
 };
 
+const BUILT_IN = [MODULE, AUX, ARRAY, MAP, RECORD];
 const registered: Container[] = [];
+
+export function containerOf(value: object): Container | undefined {
+  for (const container of registered) if (container.holds(value)) return container;
+  return BUILT_IN.find((container) => container.holds(value));
+}
 
 export function addContainer<T>(
   Class: abstract new (...args: never[]) => T,
@@ -151,7 +157,7 @@ export class Structure {
       return { kind: 'tensor', path, index: this.tensors.push(value) - 1 };
     }
     if (typeof value !== 'object' || value === null) return { kind: 'other', path, value };
-    const container = [...registered, MODULE, AUX, ARRAY, MAP, RECORD].find((kind) => kind.holds(value));
+    const container = containerOf(value);
     // State is no data, so an optimizer may be an argument.
     const isHidden = (owned: unknown) => isTensor(owned) && !(this.view === 'data' && isState(owned));
     if (!container && [...ownedIn(value)].some(isHidden)) {

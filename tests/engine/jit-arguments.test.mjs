@@ -232,3 +232,40 @@ tidyTest('a function whose plans thrash warns once, and maxPlans mends that', (t
   assert.match(mock.calls[0].arguments[0], /maxPlans/);
   for (const maxPlans of [0, 1.5, '2']) assertFails(() => wg.jit(wg.sin, { maxPlans }), 'Argument', /maxPlans/);
 });
+
+tidyTest('plain arguments share a plan only if they are alike in every way', () => {
+  const [layer, otherLayer] = [new wg.nn.Linear(1, 1), new wg.nn.Linear(1, 1)];
+  const [state, otherState] = [wg.buffer([1]), wg.buffer([1])];
+  const [f, g] = [() => 1, () => 2];
+  const x = () => wg.ones([2]);
+  const twice = (value) => [value, value];
+  const nest = (depth, value) => (depth ? [nest(depth - 1, value)] : value);
+  const many = (last) => [...Array.from({ length: 300 }, x), last];
+  const makers = [
+    ...[[], [1], [2], [2, 1], [1, 2]].map((shape) => () => [wg.ones(shape)]),
+    ...[0, -0, NaN, 1, 1n, '1', true, null, undefined, Symbol('a'), Symbol('a')].map((value) => () => [x(), value]),
+    ...[layer, otherLayer, state, otherState, f, g].map((value) => () => [x(), value]),
+    () => [],
+    () => [wg.ones([2], { dtype: 'int32' })],
+    () => [leaf([1, 1])],
+    () => [x(), x()],
+    () => twice(x()),
+    () => [[x()], x()],
+    () => [[x(), x()]],
+    () => [{ 0: x(), 1: x() }],
+    () => [{ a: x(), b: x() }],
+    () => [{ b: x(), a: x() }],
+    () => [{ a: { b: 1 } }],
+    () => [{ a: {}, b: 1 }],
+    () => [nest(12, 1)],
+    () => [nest(12, 2)],
+    () => [many(1)],
+    () => [many(2)],
+  ];
+  let traces = 0;
+  const compiled = wg.jit(() => traces++, { maxPlans: makers.length });
+  const expected = [...makers.keys()];
+  const callAll = () => makers.map((make) => compiled(...make()));
+  assert.deepEqual([callAll(), callAll()], [expected, expected]);
+  for (const owner of [layer, otherLayer, state, otherState]) owner.dispose();
+});
