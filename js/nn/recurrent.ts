@@ -10,6 +10,8 @@ import { build, floatDType, type LayerOptions, uniformParameter } from './buildi
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+const RUN = Symbol('run');
+
 /** Options of `GRU`, and most of those of `LSTM`. */
 export interface RecurrentOptions extends LayerOptions {
   /** How many layers are stacked; by default 1. */
@@ -101,7 +103,7 @@ abstract class Recurrent extends Module {
   }
 
   /** @internal Gives the last layer's outputs, and each part of the last state. */
-  protected run(x: Tensor, given: readonly unknown[] | undefined): [Tensor, Tensor[]] {
+  protected [RUN](x: Tensor, given: readonly unknown[] | undefined): [Tensor, Tensor[]] {
     dependOnFields(this);
     const { op } = this.#cell;
     const swap = (t: Tensor) => (t.ndim === 3 && this.batchFirst ? t.transpose(0, 1) : t);
@@ -198,7 +200,7 @@ export class LSTM extends Recurrent {
     const given = state ?? undefined;
     if (given !== undefined && (!Array.isArray(given) || given.length !== 2))
       reject('LSTM', 'the state', 'a pair [h0, c0]', given);
-    const [output, [h, c]] = this.run(x, given);
+    const [output, [h, c]] = this[RUN](x, given);
     return [output, [h, c]];
   }
 }
@@ -221,7 +223,7 @@ export class GRU extends Recurrent {
   /** Gives the outputs and the last state. A state is [layers * directions, batch, hiddenSize], and starts as zeros. */
   forward(x: Tensor, h0?: Tensor | null, ...surplus: never[]): [output: Tensor, h: Tensor] {
     checkNoMore('GRU', surplus);
-    const [output, [h]] = this.run(x, h0 === undefined || h0 === null ? undefined : [h0]);
+    const [output, [h]] = this[RUN](x, h0 === undefined || h0 === null ? undefined : [h0]);
     return [output, h];
   }
 }

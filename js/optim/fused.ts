@@ -13,6 +13,7 @@ import { send } from '../tensor/transfer.js';
 import type { Loss } from '../transforms/grad.js';
 import { fitDirection } from '../tree/direction.js';
 import type { StateDict } from '../tree/state-dict.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
 import { type MinimizeOptions, ON_NON_FINITE, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 
 type Three<T> = [T, T, T];
@@ -54,7 +55,7 @@ export abstract class FusedOptimizer extends Optimizer {
     super(rule.name, parameters, rule.settings.lr);
     this.#kernel = UPDATE_KINDS.indexOf(rule.kernel);
     this.#settings = SETTINGS.map((name) => Number(rule.settings[name] ?? 0));
-    this.allocate((add) => {
+    this[ALLOCATE]((add) => {
       for (const [name, parameter] of this.parameters) {
         const slots = rule.moments.map((moment) => moment && `${name}.${moment}`);
         const moments = slots.filter((moment) => moment !== null);
@@ -66,7 +67,7 @@ export abstract class FusedOptimizer extends Optimizer {
   minimize<R extends Loss>(fn: () => R, options?: MinimizeOptions, ...surplus: never[]): R {
     const clipNorm = readClipNorm(options, surplus);
     const refuse = options?.[ON_NON_FINITE];
-    const differentiate = () => this.differentiate(fn, clipNorm);
+    const differentiate = () => this[DIFFERENTIATE](fn, clipNorm);
     const update = ([, gradients]: [R, Gradients]) =>
       refuse && !this.#areSafe(gradients)
         ? this.#updateOrRefuse(gradients, refuse)
@@ -95,7 +96,7 @@ export abstract class FusedOptimizer extends Optimizer {
   }
 
   /** @internal */
-  protected checkCounts(record: Readonly<StateDict>): void {
+  protected [CHECK_COUNTS](record: Readonly<StateDict>): void {
     const hasStepped = ({ name }: Memory) =>
       checkWhole('loadStateDict', `${name}.step`, record[`${name}.step`].item(), 0);
     for (const { name, moments } of [...this.#memory.values()].filter(hasStepped)) {
@@ -105,7 +106,7 @@ export abstract class FusedOptimizer extends Optimizer {
   }
 
   /** @internal Moments that are as new are left out, such as those made for a step that was undone. */
-  protected override *saved(): Iterable<[string, State]> {
+  protected override *[SAVED](): Iterable<[string, State]> {
     const count = this.states.size;
     tracing?.conditions.push(() => this.states.size === count);
     yield ['lr', this.rate];
@@ -118,7 +119,7 @@ export abstract class FusedOptimizer extends Optimizer {
   }
 
   /** @internal */
-  protected override expected(record: Readonly<StateDict>): Map<string, Tensor> {
+  protected override [EXPECTED](record: Readonly<StateDict>): Map<string, Tensor> {
     const wanted = new Map<string, Tensor>([['lr', this.rate]]);
     for (const [parameter, { name, step, moments }] of this.#memory) {
       wanted.set(`${name}.step`, step);
@@ -129,14 +130,14 @@ export abstract class FusedOptimizer extends Optimizer {
   }
 
   /** @internal Moments that the record lacks go back to zeros, and zeros in the record make no moments. */
-  protected override load(record: Readonly<StateDict>): void {
+  protected override [LOAD](record: Readonly<StateDict>): void {
     const hasLearnt = ([, { name, moments }]: [Parameter, Memory]) =>
       [`${name}.step`, ...moments].some((key) => record[key] && !isZero(record[key]));
     within('loadStateDict', () => {
       const learners = new Map([...this.#memory].filter(hasLearnt));
       this.#withMoments(learners.keys(), () => {
         const values = Array.from(this.states, ([name, state]) => [name, record[name] ?? zerosLike(state)]);
-        super.load(Object.fromEntries(values));
+        super[LOAD](Object.fromEntries(values));
       });
     });
   }
@@ -147,7 +148,7 @@ export abstract class FusedOptimizer extends Optimizer {
 
   /** Makes the moments that these parameters lack, and runs `use`. If that throws, they are not kept. */
   #withMoments(parameters: Iterable<Parameter>, use: () => void): void {
-    this.allocate((add) => {
+    this[ALLOCATE]((add) => {
       for (const parameter of parameters) {
         // Not zerosLike, whose result has no values while jit traces.
         for (const moment of this.#memoryOf(parameter).moments)

@@ -10,6 +10,7 @@ import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit } from '../tensor/tracing.js';
 import type { Loss } from '../transforms/grad.js';
 import type { StateDict } from '../tree/state-dict.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE } from './internals.js';
 import { strongWolfe } from './line-search.js';
 import { type MinimizeOptions, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
 
@@ -122,7 +123,7 @@ export class LBFGS extends Optimizer {
     const settings = readCall('LBFGS', { parameters }, options, surplus, lbfgsTable());
     super('LBFGS', parameters, settings.lr);
     this.#settings = settings;
-    this.#memory = this.allocate((add) => {
+    this.#memory = this[ALLOCATE]((add) => {
       const blank = this.#weights().zerosLike(); // the buffers share it until they are written
       return {
         iterations: add('n_iter', 0),
@@ -141,7 +142,7 @@ export class LBFGS extends Optimizer {
     refuseUnderJit('minimize', 'LBFGS, whose course depends on the values,');
     const clipNorm = readClipNorm(options, surplus);
     const measure = (): [R, Point] => {
-      const [result, gradients] = this.differentiate(fn, clipNorm);
+      const [result, gradients] = this[DIFFERENTIATE](fn, clipNorm);
       problem.evaluations++;
       for (const parameter of gradients.keys()) problem.reached.add(parameter);
       const gradient = this.#join((p) => gradients.get(p) ?? zeros(p.shape, { dtype: p.dtype }));
@@ -169,7 +170,7 @@ export class LBFGS extends Optimizer {
   }
 
   /** @internal */
-  protected checkCounts(record: Readonly<StateDict>): void {
+  protected [CHECK_COUNTS](record: Readonly<StateDict>): void {
     for (const name of ['n_iter', 'n_pairs']) checkWhole('loadStateDict', name, record[name].item(), 0);
   }
 

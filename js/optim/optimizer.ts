@@ -13,6 +13,7 @@ import { Differentiated } from '../transforms/arguments.js';
 import { backpropagate, type Loss } from '../transforms/grad.js';
 import { checkStateDict, type StateDict, snapshot } from '../tree/state-dict.js';
 import { checkPositive, clip } from './clip.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
 
 /** Parameters by name, as `module.parameters()` gives them, or in an array. */
 export type Parameters = Readonly<Record<string, Parameter>> | readonly Parameter[];
@@ -57,7 +58,7 @@ export abstract class Optimizer {
       seen.add(parameter);
     }
     if (!seen.size) fail('Argument', op, 'it was given no parameters');
-    this.rate = this.allocate((add) => add('lr', lr));
+    this.rate = this[ALLOCATE]((add) => add('lr', lr));
   }
 
   /** The learning rate. It may be set between steps. A compiled function that reads it is traced again for each rate. */
@@ -90,17 +91,17 @@ export abstract class Optimizer {
   /** What it has learnt and its learning rate, as a flat record such as `{ lr, 'fc1.weight.exp_avg', ... }`. */
   stateDict(...surplus: never[]): StateDict {
     checkNoMore('stateDict', surplus);
-    return within('stateDict', () => snapshot(this.saved()));
+    return within('stateDict', () => snapshot(this[SAVED]()));
   }
 
   /** Takes up the state dict of an optimizer with the same parameters and options: all of it, or on an error none. */
   loadStateDict(record: Readonly<StateDict>, ...surplus: never[]): void {
     checkNoMore('loadStateDict', surplus);
     refuseUnderJit(this.#name, 'setting lr');
-    checkStateDict(record, this.expected(record), true);
+    checkStateDict(record, this[EXPECTED](record), true);
     const lr = checkNumber('loadStateDict', 'lr', record.lr.item());
-    this.checkCounts(record);
-    this.load(record);
+    this[CHECK_COUNTS](record);
+    this[LOAD](record);
     this.#noteLr(lr);
   }
 
@@ -115,26 +116,26 @@ export abstract class Optimizer {
   }
 
   /** @internal Throws unless the counters in a state dict of the right form are ones that a run could have reached. */
-  protected abstract checkCounts(record: Readonly<StateDict>): void;
+  protected abstract [CHECK_COUNTS](record: Readonly<StateDict>): void;
 
   /** @internal The states that go into a state dict. */
-  protected saved(): Iterable<[string, State]> {
+  protected [SAVED](): Iterable<[string, State]> {
     return this.states;
   }
 
   /** @internal The names and shapes that this record must have. It has not been checked yet. */
-  protected expected(_record: Readonly<StateDict>): ReadonlyMap<string, Tensor> {
+  protected [EXPECTED](_record: Readonly<StateDict>): ReadonlyMap<string, Tensor> {
     return this.states;
   }
 
   /** @internal Writes a record that has been checked: all of it, or on an error none. */
-  protected load(record: Readonly<StateDict>): void {
+  protected [LOAD](record: Readonly<StateDict>): void {
     const values = Array.from(this.states.keys(), (name) => record[name]);
     assignAll('loadStateDict', [...this.states.values()], values);
   }
 
   /** @internal Runs `make`, which makes buffers through `add`. If it throws, only the `kept` oldest buffers are left. */
-  protected allocate<T>(make: (add: (name: string, first: Tensor | number) => State) => T, kept = 0): T {
+  protected [ALLOCATE]<T>(make: (add: (name: string, first: Tensor | number) => State) => T, kept = 0): T {
     const add = (name: string, first: Tensor | number): State => {
       const state = buffer(first, typeof first === 'number' ? { dtype: 'float64' } : {});
       this.states.set(name, state);
@@ -152,7 +153,7 @@ export abstract class Optimizer {
   }
 
   /** @internal Gives what `fn` gave, and the gradients of the parameters that it reaches. Call it inside a scope. */
-  protected differentiate<R extends Loss>(fn: () => R, clipNorm: number | null): [R, Map<Parameter, Tensor>] {
+  protected [DIFFERENTIATE]<R extends Loss>(fn: () => R, clipNorm: number | null): [R, Map<Parameter, Tensor>] {
     const trainable = [...this.parameters].filter(([, parameter]) => parameter.requiresGrad);
     const call = new Differentiated('minimize', [trainable.map(([, parameter]) => parameter)], 0);
     const [result, flowAt, metPrecomputed] = backpropagate('minimize', () => callNow('minimize', fn), call, true);

@@ -15,7 +15,7 @@ import { unitSeed } from '../transforms/arguments.js';
 import { type Backward, type Rules, registerRules } from '../transforms/rules.js';
 import { type Seeds, Trace } from '../transforms/trace.js';
 import { fitDirection } from '../tree/direction.js';
-import { GradientMap } from '../tree/gradient-map.js';
+import { type GradientMap, gradientMapOf } from '../tree/gradient-map.js';
 import type { Gradient } from '../tree/gradient-types.js';
 import { Structure } from '../tree/structure.js';
 import { type TapeJSON, toDot, toJSON } from './export.js';
@@ -147,7 +147,7 @@ export class Tape {
     checkNoMore('backward', surplus);
     return within('backward', () => {
       const [flows, allowZero] = this.#sweep('backward', output, options);
-      return GradientMap.of(flows.values(), allowZero);
+      return gradientMapOf(flows.values(), allowZero);
     });
   }
 

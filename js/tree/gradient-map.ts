@@ -16,17 +16,6 @@ export class GradientMap extends Map<number, Tensor> {
     obstaclesOf = (map) => map.#obstacles;
   }
 
-  /** @internal */
-  static of(flows: Iterable<Flow>, allowZero: boolean): GradientMap {
-    const map = new GradientMap();
-    for (const flow of flows) {
-      if (!flow.value) continue;
-      if (!flow.op || (flow.status === 'blocked' && allowZero)) map.set(flow.key, flow.value);
-      else map.#obstacles.set(flow.key, flow);
-    }
-    return map;
-  }
-
   /**
    * The gradient, or a `VjpRefusal` if it would be wrong or silently empty. A tensor that the output does not use gets
    * zeros, and one that requires no gradient gets `undefined`.
@@ -52,4 +41,14 @@ export class GradientMap extends Map<number, Tensor> {
   override delete(tensor: Tensor | number): boolean {
     return super.delete(keyOf(tensor));
   }
+}
+
+export function gradientMapOf(flows: Iterable<Flow>, allowZero: boolean): GradientMap {
+  const map = new GradientMap();
+  for (const flow of flows) {
+    if (!flow.value) continue;
+    if (!flow.op || (flow.status === 'blocked' && allowZero)) map.set(flow.key, flow.value);
+    else obstaclesOf(map).set(flow.key, flow);
+  }
+  return map;
 }

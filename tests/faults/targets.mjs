@@ -7,8 +7,6 @@ const isClass = (value) => /^class\b/.test(Function.prototype.toString.call(valu
 
 /** Its effect cannot be undone, so a bad registration would spoil every later case. */
 const LEFT_OUT = ['tree.register'];
-/** Marked internal, and absent from the declarations. */
-const INTERNAL = ['constructor', 'allocate', 'differentiate', 'checkCounts', 'of'];
 
 const exampleFor = (name) => EXAMPLES[name] ?? (() => ({ args: [] }));
 
@@ -20,7 +18,7 @@ function* membersOf(name, Class, exported) {
   for (let Base = Class; Base === Class || (isClass(Base) && !exported.has(Base)); Base = Object.getPrototypeOf(Base)) {
     for (const [key, { value, set }] of Object.entries(Object.getOwnPropertyDescriptors(Base.prototype))) {
       const method = set ?? value;
-      if (typeof method !== 'function' || INTERNAL.includes(key)) continue;
+      if (typeof method !== 'function' || key === 'constructor') continue;
       // An op's method only passes its arguments on.
       if (Class === wg.Tensor && key in wg && !['cat', 'stack', 'einsum'].includes(key)) continue;
       const example = exampleFor(`${name}#${key}`);
@@ -47,7 +45,7 @@ function* targetsOf(name, value) {
   if (!isClass(value)) return;
   yield* membersOf(name, value, exported);
   for (const key of Object.getOwnPropertyNames(value))
-    if (typeof value[key] === 'function' && !INTERNAL.includes(key)) yield* targetsOf(`${name}.${key}`, value[key]);
+    if (typeof value[key] === 'function') yield* targetsOf(`${name}.${key}`, value[key]);
 }
 
 /** Each has a `name`, and `prepare(world)`, which gives `{ call, args, next }`. */
