@@ -364,3 +364,36 @@ test('the views of a fault have no serious axe finding, and fit a phone', async 
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
   }
 });
+
+test('split and sort are one step each way, with all their outputs, on a phone too', async (t) => {
+  const program = 'input x: [3]\ns = sort(x)\np = split(s.values, 1)\ny = sum(p[0] * p[2] ^ 2)';
+  // A link counts each output, so step 4 is among the pieces.
+  const link = fragmentOf({ program, values: { x: vector(5, 2, 3) }, step: 4, again: ['x'] });
+  for (const width of [1360, 360]) {
+    const { page, title, button, gradient } = await openExplorer(site, t, link, { viewport: { width, height: 900 } });
+    const part = (name) => page.locator('.tape-part', { hasText: name });
+    await showsText(title, 'Forward p[0], p[1], p[2] = split(s.values) line 3');
+    await showsNumbers(part('Computed'), [2, 3, 5, 2, 3, 5]);
+    await showsText(page.locator('.tape-node.is-current b'), 'p[0]|p[1]|p[2]');
+    await showsText(page.locator('.tape-size'), '5 operations');
+    assert.equal(await page.locator('.tape-outputs').count(), 2);
+    await showsNumbers(gradient('x'), [20, 25, 0]);
+    await showsNumbers(page.locator('#backward'), [14, 10, 0]);
+
+    await button('Last step').click();
+    await showsText(title, 'Backward s.values, s.indices = sort(x) line 2');
+    await showsText(part('Incoming'), /from p\[0\], p\[1\], p\[2\].*s.indices holds whole numbers/);
+    await button('List').click();
+    await page.locator('tr[data-name="p[1]"] button').click();
+    await showsText(title, /^Backward p\[0\], p\[1\], p\[2\]/);
+    await showsNumbers(part('Incoming'), [25, 0, 20]);
+    await showsText(part('Incoming'), /∂p\[1\], zeros, since no gradient reached it/);
+    await showsNumbers(page.locator('[data-share="s.values"]'), [25, 0, 20]);
+    assert.deepEqual(await seriousFindings(page), []);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
+
+    await eventually(() => assert.ok(!page.url().endsWith(link)));
+    await page.reload();
+    await showsText(title, /^Backward p\[0\], p\[1\], p\[2\]/);
+  }
+});

@@ -2,10 +2,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { readText } from '../../scripts/lib/files.mjs';
 import { importTypeScript } from '../typescript.mjs';
 
 const { compare } = await importTypeScript('web/explorer/compare.ts');
 const { record } = await importTypeScript('web/explorer/record.ts');
+const { positionOfStep, stepAt } = await importTypeScript('web/explorer/steps.ts');
+const { momentsOf } = await importTypeScript('web/tape/timeline.ts');
 await wg.init({ threads: 1 });
 
 const ask = (text, rest) => ({ program: `input x: [2, 2]\n${text}`, values: {}, output: null, held: [], ...rest });
@@ -36,9 +39,23 @@ test("a name for sort's or split's results names each of them, and cannot be the
   const { nodes } = record(ask(`${text}\ny = p[0] * p[1]`)).snapshot;
   assert.deepEqual(
     nodes.map(({ name }) => name),
-    ['x', 's.indices', 's.values', 'p[0]', 'p[1]', 'y'],
+    ['x', 's.values', 's.indices', 'p[0]', 'p[1]', 'y'],
   );
   assert.match(record(ask(text)).problems[0].message, /^p is not one tensor/);
+});
+
+test("a link's step opens in the pass and on the line that it did when split, sort and topk were several operations", () => {
+  for (const { program, steps } of JSON.parse(readText('tests/fixtures/links/explorer-v1-steps.json'))) {
+    const { snapshot } = record(ask('', { program }));
+    const moments = momentsOf(snapshot);
+    const opened = steps.map((_, step) => moments[positionOfStep(snapshot, step)]);
+    assert.deepEqual(
+      opened.map(({ phase, node }) => (node === null ? phase : `${phase} ${snapshot.nodes[node].source.line}`)),
+      steps,
+    );
+    assert.equal(positionOfStep(snapshot, steps.length), null);
+    for (const position of moments.keys()) assert.equal(positionOfStep(snapshot, stepAt(snapshot, position)), position);
+  }
 });
 
 test('an input that is itself the output has the gradient one', () => {

@@ -1,39 +1,13 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
-import { describeOps } from '../../dist/ops/signature.js';
 import { importTypeScript } from '../typescript.mjs';
 
-const { clauseFor, omissionsOf, operandNames, ruleOf } = await importTypeScript('web/tape/rules.ts');
-const { ELEMENTWISE, workOut } = await importTypeScript('web/tape/worked.ts');
+const { clauseFor, omissionsOf, writeOut } = await importTypeScript('web/tape/rules.ts');
+const { workOut } = await importTypeScript('web/tape/worked.ts');
 const { fillIn, localRule, symbolsOf } = await importTypeScript('web/tape/symbols.ts');
 const { takeSnapshot } = await importTypeScript('web/tape/snapshot.ts');
 await wg.init({ threads: 1 });
-
-test("the operands' names and the element-wise ops are the engine's", () => {
-  const ops = describeOps();
-  assert.deepEqual([...ELEMENTWISE].sort(), ops.flatMap((op) => (op.class === 'element-wise' ? op.name : [])).sort());
-  const ruled = ops.filter((op) => !['macro', 'untracked', 'effect', 'piecewise constant'].includes(op.class));
-  const wrong = ruled.flatMap(({ name, params }) => {
-    const operands = params.filter(({ isTensor }) => isTensor);
-    const names = operands.flatMap(({ name, kind }) => (kind === 'list' ? [] : name));
-    return `${operandNames(name, operands.length)}` === `${names}` ? [] : `${name}(${names})`;
-  });
-  assert.deepEqual(wrong, []);
-});
-
-test("a rule is cut into each operand's formula and its remark", () => {
-  const cut = (rule, operand) => Object.values(clauseFor(rule, operand) ?? {});
-  assert.deepEqual(cut('da = g; db = -g', 'b'), ['-g', true, '']);
-  assert.deepEqual(cut('dx = g / n, for a mean of n elements', 'x'), ['g / n', true, 'for a mean of n elements']);
-  assert.deepEqual(cut('dx = where(x > 0, g, 0)', 'x'), ['where(x > 0, g, 0)', true, '']);
-  assert.deepEqual(cut('g goes to the larger of a and b; at a tie, half to each', 'b'), [
-    'g goes to the larger of a and b',
-    false,
-    '',
-  ]);
-  assert.deepEqual(cut('dinput = g * 2 * (input - target), over n for a mean', 'target'), []);
-});
 
 wg.manualSeed(1);
 const matrix = [
@@ -85,11 +59,11 @@ test('each element that is written out comes to what the engine added', () => {
     const y = tape.run(() => first[op](...rest));
     const snapshot = takeSnapshot(tape, y, { seed: wg.linspace(-1, 2, y.size).reshape(y.shape) });
     const [step] = snapshot.steps;
-    const symbols = symbolsOf(snapshot.nodes, step.node, step.cotangent);
+    const symbols = symbolsOf(snapshot.nodes, step.node, step.cotangents);
     for (const [i, { added }] of step.shares.entries()) {
-      const clause = clauseFor(snapshot.nodes[step.node].rule, symbols.operands[i]);
+      const clause = clauseFor(snapshot.nodes[step.node], i);
       for (const [place, expected] of added.values.entries()) {
-        const { terms } = workOut(op, symbols.operands[i], clause, symbols, added, place);
+        const { terms } = workOut(snapshot.nodes[step.node], clause, symbols, added, place);
         const text = terms.join(' + ').replaceAll('−', '-');
         const written = wg.parseProgram(`y = ${text}`).run({}).y.item();
         // The numbers are written to four digits.
@@ -109,7 +83,7 @@ function lastStep(text, input = 'm') {
   const names = tape.run(() => program.run({ [input]: wg.tensor(matrix, { requiresGrad: true }) }));
   const { nodes, steps } = takeSnapshot(tape, names[program.names.at(-1)], { names });
   const [step] = steps;
-  return { nodes, node: nodes[step.node], step, symbols: symbolsOf(nodes, step.node, step.cotangent) };
+  return { nodes, node: nodes[step.node], step, symbols: symbolsOf(nodes, step.node, step.cotangents) };
 }
 
 test("a local rule is in the learner's names, and none of its own letters is taken for one of them", () => {
@@ -123,6 +97,7 @@ test("a local rule is in the learner's names, and none of its own letters is tak
     ['m', 'n = mean(m)', 'dm = g / n′, for a mean of n′ elements', 'n′ is 6'],
     ['m', 'r = mseLoss(m, 1)', 'dm = g * 2 * (m - 1) / n', 'n is 6'],
     ['m', 'r = mseLoss(m, 1, reduction="sum")', 'dm = g * 2 * (m - 1)'],
+    ['m', 'r = klDiv(m, m, reduction="batchmean")', 'dm = -g * m / n', 'n is 2'],
     ['m', 'k = to([0, 2], "int32")\nr = crossEntropy(m, k)', 'dm = g * (softmax(m) - oneHot(k)) / n', 'n is 2'],
   ];
   for (const [input, program, text, ...meanings] of rules) {
@@ -153,8 +128,7 @@ test('a call that its rule does not cover is told apart from a plain one', () =>
 test('a filled rule draws what it reads, once, and fills in no word of English', () => {
   function filled(text) {
     const { node, step, symbols } = lastStep(`r = ${text}`);
-    const operand = symbols.operands[step.shares.findIndex(Boolean)];
-    const { pieces, unnamed } = fillIn(clauseFor(ruleOf(node), operand), symbols);
+    const { pieces, unnamed } = fillIn(clauseFor(node, step.shares.findIndex(Boolean)), symbols);
     return [...pieces, ...unnamed].map((piece) => (piece.label ? `<${piece.label}>` : piece)).join('');
   }
   assert.equal(filled('softmax(m, 1)'), '<r> * (<g> - sum(g * r, 1))');
@@ -169,4 +143,16 @@ test('a filled rule draws what it reads, once, and fills in no word of English',
   assert.equal(filled('to(m, "float64")'), '<g> in the dtype of m');
   assert.equal(filled('permute(m, [1, 0])'), '<g> with the dims put back');
   assert.equal(filled('m[1]'), '<g> at that index');
+  assert.equal(filled('split(m, 1)[1]'), 'the cotangents of the pieces<g[0]><g[1]>');
+  assert.match(filled('sort(m).values'), /^each element of <g> goes back/);
+});
+
+test('an input gets its own equation, or else the sentence on g, or else no clause', () => {
+  const formulaFor = (text, at) => {
+    const clause = clauseFor(lastStep(`r = ${text}`).node, at);
+    return clause && writeOut(clause.formula, String);
+  };
+  assert.equal(formulaFor('m - m', 1), '-g');
+  assert.equal(formulaFor('maximum(m, m)', 1), 'g goes to the larger of a and b');
+  assert.equal(formulaFor('mseLoss(m, m)', 1), undefined);
 });

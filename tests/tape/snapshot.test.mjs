@@ -5,6 +5,7 @@ import { importTypeScript } from '../typescript.mjs';
 
 const { takeSnapshot, MOST_OPERATIONS } = await importTypeScript('web/tape/snapshot.ts');
 const { findTroubles } = await importTypeScript('web/tape/trouble.ts');
+const { gradientOf, knownAfter, momentsOf } = await importTypeScript('web/tape/timeline.ts');
 const { layOut, NODE } = await importTypeScript('web/tape/layout.ts');
 await wg.init({ threads: 1 });
 
@@ -76,7 +77,10 @@ test("a transformer's step keeps its parameters' names, and its size is bounded"
   );
   const previews = [
     ...nodes.map(({ value }) => value),
-    ...steps.flatMap(({ cotangent, shares }) => [cotangent, ...shares.flatMap((share) => Object.values(share ?? {}))]),
+    ...steps.flatMap(({ cotangents, shares }) => [
+      ...cotangents,
+      ...shares.flatMap((share) => Object.values(share ?? {})),
+    ]),
   ];
   assert.ok(previews.reduce((count, { values }) => count + values.length, 0) < 500_000);
 });
@@ -109,6 +113,27 @@ const TROUBLES = {
     [1, 2],
     'NotDifferentiated backward rope',
     'cos rope rope sum x',
+  ],
+  "sort's indices, beside values that are not used": [
+    (x) => x.sort().indices.to('float32').sum(),
+    [2, 1],
+    'NoGradient backward sort',
+    'sort sum to x',
+  ],
+  'a NaN in the gradient of a later piece': [
+    (x) => x.split(1)[1].square().sqrt().sum(),
+    [1, 0],
+    'NaN backward square',
+    'split square x',
+  ],
+  "a NaN in a checkpoint's second output": [
+    (x) =>
+      wg
+        .checkpoint((x) => [x.exp(), x.log()])(x)[1]
+        .sin(),
+    -1,
+    'NaN forward checkpoint',
+    'checkpoint sin',
   ],
   'a NaN in the output': [(x) => x.neg().log().add(x.sin()), 1, 'NaN forward log', 'add log'],
   'a NaN that only the gradient sees': [
@@ -161,6 +186,125 @@ test('a live path beside a floor, and an infinity that only masks, are no troubl
   const x = input('x', [1.5, 2]);
   assert.deepEqual(findTroubles(snapshotOf(() => x.sub(x.floor()).sum())), []);
   assert.deepEqual(findTroubles(snapshotOf(() => x.maskedFill(x.gt(1.7), -Infinity).softmax().square().sum())), []);
+});
+
+test('an operation with several outputs is one step each way, with a gradient for each output', () => {
+  const pair = wg.customOp({
+    name: 'pair',
+    forward: (x) => [x.mul(2), x.mul(3)],
+    backward: ([first, second]) => [first.mul(2).add(second.mul(3))],
+  });
+  const calls = [
+    [(x) => x.split(1), [[0], [4]], [0, 4]],
+    [
+      pair,
+      [
+        [0, 0],
+        [6, 12],
+      ],
+      [18, 36],
+    ],
+    [
+      wg.checkpoint((x) => [x.exp(), x.neg()]),
+      [
+        [0, 0],
+        [-2, -4],
+      ],
+      [2, 4],
+    ],
+  ];
+  for (const [f, cotangents, gradient] of calls) {
+    const snapshot = snapshotOf(() =>
+      f(input('x', [1, 2]))[1]
+        .square()
+        .sum(),
+    );
+    const moments = momentsOf(snapshot);
+    assert.deepEqual(
+      moments.map(({ phase, node }) => `${phase} ${node}`).join(),
+      'start null,forward 1,forward 3,forward 4,seed 4,backward 4,backward 3,backward 1',
+    );
+    assert.deepEqual(
+      snapshot.steps.at(-1).cotangents.map(({ values }) => values),
+      cotangents,
+    );
+    assert.deepEqual(
+      knownAfter(snapshot, moments.slice(0, 2)).map(({ hasValue }) => hasValue),
+      [true, true, true, false, false],
+    );
+    assert.deepEqual(
+      knownAfter(snapshot, moments)
+        .slice(0, 3)
+        .map(({ gradient }) => gradient?.values),
+      [gradient, undefined, cotangents[1]],
+    );
+  }
+});
+
+test("a write to a parameter is a step, and the parameter's later uses come from it", () => {
+  const [p, x] = [wg.parameter(wg.tensor(2)), input('x', 3)];
+  const snapshot = snapshotOf(
+    () => {
+      p.assign(p.mul(x));
+      return p.square();
+    },
+    { p },
+  );
+  const { nodes } = snapshot;
+  assert.deepEqual(
+    nodes.map(
+      ({ name, op, inputs, value }, node) =>
+        `${name} ${op}(${inputs.map((input) => nodes[input].name)}) ${value.values} ${gradientOf(snapshot, node).values}`,
+    ),
+    ['p () 2 36', 'x () 3 24', 'v₁ mul(p,x) 6 12', 'p′ assign(v₁,p) 6 12', 'v₃ square(p′) 36 1'],
+  );
+  assert.deepEqual(findTroubles(snapshot), []);
+});
+
+test('a backward pass on a tape shows its fused kernels, and gives second derivatives', () => {
+  const x = input('x', [
+    [1, 2, 4],
+    [0, 3, 1],
+  ]);
+  const attend = (q) => q.scaledDotProductAttention(q, q);
+  const slope = (f) => (x) =>
+    wg
+      .grad((x) => f(x).pow(3).sum())(x)
+      .square()
+      .sum();
+  for (const f of [(x) => x.layerNorm([3]), (x) => attend(x.repeat([8, 1]).reshape([1, 1, 16, 3]))]) {
+    const snapshot = snapshotOf(() => slope(f)(x));
+    assert.ok(snapshot.steps.some(({ cotangents }) => cotangents.length === 3));
+    const expected = wg.grad(slope(f))(x).data();
+    const { values } = gradientOf(
+      snapshot,
+      snapshot.nodes.findIndex(({ name }) => name === 'x'),
+    );
+    for (const [i, value] of expected.entries())
+      assert.ok(Math.abs(values[i] - value) <= 1e-4 * Math.max(1, Math.abs(value)));
+  }
+});
+
+test('the outputs of one operation share a frame, which its inputs lead to', () => {
+  const { nodes } = snapshotOf(() => wg.cat(input('x', [1, 2, 3]).split(1)));
+  for (const [direction, along, across] of [
+    ['LR', 'x', 'y'],
+    ['TB', 'y', 'x'],
+  ]) {
+    const { centres, frames, edges } = layOut(nodes, direction);
+    assert.deepEqual(
+      edges.map(({ from, to }) => `${from}>${to}`),
+      ['0>1', '1>4', '2>4', '3>4'],
+    );
+    assert.deepEqual([...frames.keys()], [1]);
+    const [first, middle, last] = [1, 2, 3].map((node) => centres.get(node));
+    assert.deepEqual(
+      [first[along], last[along], middle[across]],
+      [middle[along], middle[along], frames.get(1)[across]],
+    );
+    assert.ok(last[across] - middle[across] > NODE[across === 'x' ? 'width' : 'height']);
+  }
+  assert.throws(() => snapshotOf(() => input('x', Array(2001).fill(1)).split(1)[0]), /2,001 results/);
 });
 
 test('the longest tapes are laid out along the flow, with no node on another', () => {

@@ -15,6 +15,7 @@ import { Language } from './Language';
 import { Methods } from './Methods';
 import { ShareButton } from './ShareButton';
 import { type Change, LINK } from './state';
+import { positionOfStep, stepAt } from './steps';
 import { useRecording } from './useRecording';
 import './explorer.css';
 
@@ -36,9 +37,12 @@ export function Explorer() {
     change(() => ({ program, step: null }));
   }
 
+  const position = useMemo(() => snapshot && positionOfStep(snapshot, step), [snapshot, step]);
+  const moveTo = (position: number | null) => change(() => ({ step: snapshot && stepAt(snapshot, position) }));
+
   function follow(line: number, column: number): void {
-    const position = snapshot && !isOld ? positionAt(snapshot, line, column, step) : -1;
-    if (position >= 0) change(() => ({ step: position }));
+    const to = snapshot && !isOld ? positionAt(snapshot, line, column, position) : -1;
+    if (to >= 0) moveTo(to);
   }
 
   const shapeless = useMemo(() => {
@@ -94,8 +98,8 @@ export function Explorer() {
             <section aria-label="The tape" class={isOld ? 'is-old' : ''}>
               <TapeView
                 snapshot={snapshot}
-                position={step}
-                onPosition={(step) => change(() => ({ step }))}
+                position={position}
+                onPosition={moveTo}
                 onSource={setMark}
                 trouble={shapeless}
                 takesPageKeys

@@ -16,7 +16,7 @@ export interface State {
   output: string | null;
   /** The float inputs that are not differentiated by. */
   held: string[];
-  /** The stepper's position; `null` for the end. */
+  /** Where the stepper stands, as steps.ts counts; `null` for the end. */
   step: number | null;
   /** The step of the finite differences. */
   h: number;

@@ -4,12 +4,12 @@ import { formatNumber, formatShape } from '../ui/format';
 import { LocalRule } from './LocalRule';
 import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
 import { indexAt, isScalar, sizeOf } from './preview';
-import { clauseFor, derivativeOf, differentialOf, omissionsOf, ruleOf } from './rules';
+import { clauseFor, derivativeOf, differentialOf, omissionsOf, resultsOf, writeOut } from './rules';
 import type { BackwardStep, Share, Snapshot } from './snapshot';
-import { fillIn, type RuleTensor, respell, type Symbols, symbolsOf } from './symbols';
+import { fillIn, type RuleTensor, type Symbols, symbolsOf } from './symbols';
 import { arrivalsAt } from './timeline';
 import { Values } from './Values';
-import { ELEMENTWISE, workOut } from './worked';
+import { isElementwise, workOut } from './worked';
 
 interface Props {
   snapshot: Snapshot;
@@ -25,19 +25,19 @@ interface ShareProps extends Props {
 
 /** The rule with its numbers, and the arithmetic of the element that is pointed at. */
 function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }: ShareProps) {
-  const { op, inputs, value } = nodes[step.node];
+  const node = nodes[step.node];
+  const { inputs, value } = node;
   const { name } = nodes[inputs[at]];
   const [chosen, setChosen] = useState<number | null>(null);
   const firstFault = added.values.findIndex((element) => !Number.isFinite(element));
   const pointed = chosen ?? Math.max(firstFault, 0);
 
-  const operand = symbols.operands[at];
-  const clause = clauseFor(ruleOf(nodes[step.node]), operand);
+  const clause = clauseFor(node, at);
   const { pieces, unnamed } = fillIn(clause, symbols);
-  const copies = ELEMENTWISE.has(op) ? sizeOf(value.shape) / sizeOf(added.shape) : 1;
-  const isTrivial = clause?.formula === 'g' && copies === 1;
-  const isExact = !omissionsOf(nodes, nodes[step.node]).length;
-  const working = clause && isExact && !isTrivial ? workOut(op, operand, clause, symbols, added, pointed) : null;
+  const copies = isElementwise(node) ? sizeOf(value.shape) / sizeOf(added.shape) : 1;
+  const isTrivial = clause?.formula.length === 1 && copies === 1;
+  const isExact = !omissionsOf(nodes, node).length;
+  const working = clause && isExact && !isTrivial ? workOut(node, clause, symbols, added, pointed) : null;
   const draw = ({ symbol, label, value }: RuleTensor) => (
     <Values
       label={label}
@@ -49,13 +49,14 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
   return (
     <>
       <Formula>
-        {clause?.isEquation && <Sign>{`${differentialOf(name)} = ${copies > 1 ? 'sum over copies of' : ''}`}</Sign>}
+        {clause?.operand && <Sign>{`${differentialOf(name)} = ${copies > 1 ? 'sum over copies of' : ''}`}</Sign>}
         {pieces.map((piece, i) => (typeof piece === 'string' ? <Sign key={i}>{piece}</Sign> : draw(piece)))}
-        {clause?.remark && <em>{respell(clause.remark, symbols)}</em>}
+        {clause?.remark[0] && <em>{writeOut(clause.remark, symbols.spell)}</em>}
         {unnamed.length > 0 && <em>{clause ? 'with' : 'from'}</em>}
-        {unnamed.map(draw)}
+        {unnamed.slice(0, MOST_SHOWN).map(draw)}
+        {unnamed.length > MOST_SHOWN && <Sign>…</Sign>}
         <div class="tape-result" data-share={name}>
-          <Sign>{clause?.isEquation && isExact ? '=' : '→'}</Sign>
+          <Sign>{clause?.operand && isExact ? '=' : '→'}</Sign>
           <Values
             label={differentialOf(name)}
             of={added}
@@ -103,11 +104,30 @@ function RunningTotal({ snapshot, step, at, share }: ShareProps) {
   );
 }
 
+/** The gradient of one of the step's outputs, and where it comes from. */
+function Incoming({ snapshot, step, symbols, at }: Omit<ShareProps, 'share'>) {
+  const { nodes, output, steps } = snapshot;
+  const node = nodes[step.node].outputs[at];
+  const { name } = nodes[node];
+  const gradient = symbols.tensors.get(symbols.gradients[at] ?? '');
+  if (!gradient) return <p>{name} holds whole numbers, which have no gradient.</p>;
+  const senders = arrivalsAt(snapshot, node, steps).map(({ from }) => resultsOf(nodes, from));
+  const sum = senders.length > 1 ? `the sum of ${senders.length} shares, ` : '';
+  const origin = node === output ? 'the seed' : abridged(senders, ', ');
+  return (
+    <Formula>
+      <Values label={gradient.label} of={gradient.value} />
+      <em>
+        {derivativeOf(nodes[output], name)}, {origin ? `${sum}from ${origin}` : 'zeros, since no gradient reached it'}
+      </em>
+    </Formula>
+  );
+}
+
 export function BackwardPanel({ snapshot, step }: Props) {
-  const { nodes, output } = snapshot;
-  const { name, inputs } = nodes[step.node];
-  const symbols = symbolsOf(nodes, step.node, step.cotangent);
-  const senders = arrivalsAt(snapshot, step.node, snapshot.steps).map(({ from }) => nodes[from].name);
+  const { nodes } = snapshot;
+  const { inputs, outputs } = nodes[step.node];
+  const symbols = symbolsOf(nodes, step.node, step.cotangents);
   const parts = inputs.flatMap((input, at) => {
     const [share, refusal] = [step.shares[at], step.refusals[at]];
     if (!share && !refusal) return [];
@@ -123,14 +143,11 @@ export function BackwardPanel({ snapshot, step }: Props) {
   return (
     <>
       <LocalRule nodes={nodes} node={step.node} />
-      <Part title="Incoming gradient">
-        <Formula>
-          <Values label={symbols.spell('g')} of={step.cotangent} />
-          <em>
-            {derivativeOf(nodes[output], name)}, {senders.length > 1 && `the sum of ${senders.length} shares, `}from{' '}
-            {abridged(senders, ', ') || 'the seed'}
-          </em>
-        </Formula>
+      <Part title={outputs.length > 1 ? 'Incoming gradients' : 'Incoming gradient'}>
+        {outputs.slice(0, MOST_SHOWN).map((output, at) => (
+          <Incoming key={output} snapshot={snapshot} step={step} symbols={symbols} at={at} />
+        ))}
+        {outputs.length > MOST_SHOWN && <p>And {outputs.length - MOST_SHOWN} more outputs.</p>}
       </Part>
       {parts.slice(0, MOST_SHOWN)}
       {parts.length > MOST_SHOWN && <p>And {parts.length - MOST_SHOWN} more inputs.</p>}

@@ -1,9 +1,9 @@
 // Explains the stepper's moment, or a leaf that was picked.
 import { BackwardPanel } from './BackwardPanel';
 import { LocalRule } from './LocalRule';
-import { Formula, MOST_SHOWN, Part, Sign } from './parts';
+import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
 import { sizeOf } from './preview';
-import { callOf, expressionOf, labelOf, showAttribute } from './rules';
+import { callOf, expressionOf, labelOf, resultsOf, showAttribute } from './rules';
 import type { Snapshot } from './snapshot';
 import { arrivalsAt, gradientOf, type Moment } from './timeline';
 import { Values } from './Values';
@@ -22,7 +22,10 @@ export function titleOf({ nodes }: Snapshot, { phase, node }: Topic): [phase: st
   if (node === null) return [PHASE_NAMES[phase], 'the tape is empty'];
   const { name } = nodes[node];
   if (phase === 'seed') return [PHASE_NAMES[phase], `seed the gradient of ${name}`];
-  return [PHASE_NAMES[phase], phase === 'leaf' ? name : `${name} = ${expressionOf(nodes, nodes[node])}`];
+  return [
+    PHASE_NAMES[phase],
+    phase === 'leaf' ? name : `${resultsOf(nodes, node)} = ${expressionOf(nodes, nodes[node])}`,
+  ];
 }
 
 function Start({ snapshot: { nodes } }: { snapshot: Snapshot }) {
@@ -44,7 +47,7 @@ function Start({ snapshot: { nodes } }: { snapshot: Snapshot }) {
 }
 
 function Forward({ snapshot: { nodes }, node }: Props) {
-  const { name, op, inputs, saved, attributes, value } = nodes[node];
+  const { op, inputs, outputs, saved, attributes } = nodes[node];
   const settings = Object.entries(attributes).map(([setting, value]) => `${setting} = ${showAttribute(value)}`);
   const read = [...new Set(saved)].map((input) => labelOf(nodes[input]));
   return (
@@ -59,15 +62,18 @@ function Forward({ snapshot: { nodes }, node }: Props) {
             ),
           )}
           {inputs.length > MOST_SHOWN && <em>with {inputs.length - MOST_SHOWN} more inputs</em>}
-          <div class="tape-result">
-            <Sign>=</Sign>
-            <Values label={name} of={value} />
-          </div>
+          {outputs.slice(0, MOST_SHOWN).map((output, j) => (
+            <div key={output} class="tape-result">
+              <Sign>{j ? ',' : '='}</Sign>
+              <Values label={nodes[output].name} of={nodes[output].value} />
+            </div>
+          ))}
+          {outputs.length > MOST_SHOWN && <em>and {outputs.length - MOST_SHOWN} more outputs</em>}
         </Formula>
         {settings.length > 0 && <p>With {settings.join(', ')}.</p>}
       </Part>
       <LocalRule nodes={nodes} node={node}>
-        <p>On the way back it will read {read.join(', ') || 'no value'}.</p>
+        <p>On the way back it will read {abridged(read, ', ') || 'no value'}.</p>
       </LocalRule>
     </>
   );
@@ -112,7 +118,7 @@ function Leaf({ snapshot, node }: Props) {
               arrivals.slice(0, MOST_SHOWN).map(({ from, added }, i) => (
                 <>
                   {i > 0 && <Sign>+</Sign>}
-                  <Values label={`from ${nodes[from].name}`} of={added} />
+                  <Values label={`from ${resultsOf(nodes, from)}`} of={added} />
                 </>
               ))}
             <div class="tape-result">

@@ -24,7 +24,8 @@ const PAN_OF_KEY: Record<string, [number, number]> = {
 const EDGE_STATES = ['plain', 'forward', 'backward', 'trouble'] as const;
 
 function stateOf({ snapshot, moment, trouble }: Scene, { from, to }: Edge): (typeof EDGE_STATES)[number] {
-  if (trouble?.path.has(from) && trouble.path.has(to)) return 'trouble';
+  if (trouble?.path.has(from) && snapshot.nodes[to].outputs.some((output) => trouble.path.has(output)))
+    return 'trouble';
   if (to !== moment.node || moment.phase === 'seed') return 'plain';
   if (moment.phase === 'forward') return 'forward';
   return snapshot.nodes[to].inputs.some((input, i) => input === from && moment.step.shares[i]) ? 'backward' : 'plain';
@@ -67,18 +68,22 @@ function GraphNode({ scene, node, centre }: { scene: Scene; node: number; centre
 }
 
 export function TapeGraph({ scene }: { scene: Scene }) {
-  const { snapshot, current, trouble, known } = scene;
+  const { snapshot, trouble, known } = scene;
+  const [current] = scene.current;
   const { frame, sheet, width, height, camera } = usePanZoom();
   const id = useId();
   const direction = width < NARROW ? 'TB' : 'LR';
   // New values leave the layout, and the user's view of it, as they are.
   const wiring = useMemo(
-    () => snapshot.nodes.map(({ kind, inputs }) => `${kind === 'literal'}${inputs}`).join(),
+    () =>
+      snapshot.nodes
+        .map(({ kind, inputs, outputs }, node) => node === outputs[0] && `${kind === 'literal'}${inputs}`)
+        .join(),
     [snapshot],
   );
   const layout = useMemo(() => (width ? layOut(snapshot.nodes, direction) : null), [wiring, direction, width > 0]);
 
-  function reveal(node: number | null | undefined): void {
+  function reveal(node: number | undefined): void {
     const centre = layout?.centres.get(node ?? 0);
     if (layout && centre) camera.reveal(centre, layout);
   }
@@ -132,6 +137,17 @@ export function TapeGraph({ scene }: { scene: Scene }) {
               >
                 <path d="M0 0L8 4L0 8z" />
               </marker>
+            ))}
+            {[...(layout?.frames ?? [])].map(([node, { x, y, width, height }]) => (
+              <rect
+                key={node}
+                class={node === current ? `tape-outputs is-${scene.moment.phase}` : 'tape-outputs'}
+                x={x - width / 2}
+                y={y - height / 2}
+                width={width}
+                height={height}
+                rx="12"
+              />
             ))}
             {layout?.edges.map((edge) => {
               const state = stateOf(scene, edge);

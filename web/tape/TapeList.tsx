@@ -21,7 +21,7 @@ export function TapeList({ scene }: { scene: Scene }) {
     const top = row ? row.offsetTop - list.scrollTop : -list.scrollTop;
     const margin = row?.offsetHeight ?? 0;
     if (top < margin || top + margin > list.clientHeight) list.scrollTop += top - list.clientHeight / 2;
-  }, [current]);
+  }, [current[0]]);
 
   return (
     <div ref={frame} class="tape-list">
@@ -36,13 +36,13 @@ export function TapeList({ scene }: { scene: Scene }) {
           </tr>
         </thead>
         <tbody>
-          {nodes.map(({ kind, name, source, value, refusal }, node) => {
+          {nodes.map(({ kind, name, source, value, refusal, outputs }, node) => {
             if (kind === 'literal') return null;
             const { hasValue, gradient } = known[node];
             return (
               <tr
                 key={node}
-                class={classesOf(scene, node)}
+                class={classesOf(scene, node) + (node === outputs.at(-1) ? '' : ' is-continued')}
                 data-name={name}
                 onPointerEnter={() => scene.onHover(node)}
                 onPointerLeave={() => scene.onHover(null)}
@@ -51,11 +51,17 @@ export function TapeList({ scene }: { scene: Scene }) {
                 <th scope="row">
                   <button
                     type="button"
-                    aria-current={node === current ? 'step' : undefined}
+                    aria-current={node === current[0] ? 'step' : undefined}
                     onClick={() => scene.onPick(node)}
                   >
                     <b>{name}</b> {kind === 'operation' && '= '}
                     <span>{expressionOf(nodes, nodes[node])}</span>
+                    {outputs.length > 1 && (
+                      <small>
+                        {' '}
+                        output {node - outputs[0] + 1} of {outputs.length}
+                      </small>
+                    )}
                   </button>
                 </th>
                 <td>{formatShape(value.shape)}</td>

@@ -8,7 +8,7 @@ import type { Scene } from './scene';
 import type { Snapshot, Span } from './snapshot';
 import { TapeGraph } from './TapeGraph';
 import { TapeList } from './TapeList';
-import { knownAfter, momentsOf, positionOf } from './timeline';
+import { knownAfter, momentsOf, operationsOf, positionOf } from './timeline';
 import { findTroubles, type Trouble } from './trouble';
 import './tape.css';
 import './panel.css';
@@ -61,7 +61,7 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
   const toggle = () => (isPlaying ? setIsPlaying(false) : move(position === last ? 0 : position + 1, true));
 
   function pick(node: number, phase = moment.phase): void {
-    const to = positionOf(moments, node, phase);
+    const to = positionOf(moments, nodes[node].outputs[0], phase);
     move(to < 0 ? position : to);
     if (to < 0) setPicked({ node, at: position });
   }
@@ -96,10 +96,11 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
 
   const known = useMemo(() => knownAfter(snapshot, moments.slice(0, position + 1)), [snapshot, position]);
   const picture = useMemo(() => {
-    const scene: Scene = { snapshot, moment, known, current: topic.node, trouble, onPick: pick, onHover: setHovered };
+    const current = topic.node === null ? [] : topic.phase === 'seed' ? [topic.node] : nodes[topic.node].outputs;
+    const scene: Scene = { snapshot, moment, known, current, trouble, onPick: pick, onHover: setHovered };
     return view === 'Graph' ? <TapeGraph scene={scene} /> : <TapeList scene={scene} />;
   }, [known, topic.node, trouble, view]);
-  const count = nodes.filter(({ op }) => op).length;
+  const count = operationsOf(nodes).length;
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: the keys come from the controls inside it

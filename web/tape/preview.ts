@@ -22,6 +22,8 @@ export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, 
 
 export const isScalar = ({ shape }: Preview): boolean => shape.length === 0;
 
+export const isFloat = ({ dtype }: Preview): boolean => dtype.startsWith('float');
+
 export const isWhole = ({ shape, values }: Preview): boolean => values.length === sizeOf(shape);
 
 /** The position, dim by dim, of the element that stands at `flat` in row-major order. */

@@ -1,89 +1,46 @@
-// Reads the engine's rules, such as `da = g * b; db = g * a`, so that their symbols can be filled in.
+// How a node's call and its rule are written on the page.
+import type { RuleClause, RuleTerm } from 'wengert';
 import { formatNumber, formatShape } from '../ui/format';
-import { sizeOf } from './preview';
+import { isFloat, sizeOf } from './preview';
 import type { TapeNode } from './snapshot';
 
-/** What the rules call the operands, for the ops where that is not `x`, or `a` and `b`. A test holds it to the engine. */
-const OPERANDS: Record<string, string> = {
-  'condition a b': 'where',
-  'x mask value': 'maskedFill',
-  x: 'dropout', // its second operand is the key of its random numbers
-  'x value': 'pad',
-  'x beta threshold': 'softplus',
-  'x alpha': 'elu',
-  'x negativeSlope': 'leakyRelu',
-  'x min max': 'clamp',
-  'x w b': `linear conv1d conv2d convTranspose2d layerNorm groupNorm rmsNorm standardise convOutput biasedConvOutput`,
-  'y w b': 'convInput biasedConvInput',
-  'x y': 'convWeight',
-  'x runningMean runningVar weight bias': 'batchNorm',
-  'input target weight posWeight': 'mseLoss l1Loss huberLoss klDiv binaryCrossEntropyWithLogits nllLoss crossEntropy',
-  'q k v attnMask': 'scaledDotProductAttention',
-  'q k v mask': 'attend',
-  'q k v g mask': 'attendSlopes',
-  'x cos sin': 'rope',
-  'x ids src': 'indexSelect gather scatterAdd',
-  'ids table': 'embedding oneHot',
-  'x labels scale': 'labelLoss labelLossSlope',
-  'x g': 'windowMaxSlope',
-  'x w g': 'standardiseSlopes',
-};
+const OVER_N: RuleTerm[] = [
+  { kind: 'math', text: ' / ' },
+  { kind: 'symbol', text: 'n' },
+];
 
-const operandsByOp = new Map(
-  Object.entries(OPERANDS).flatMap(([names, ops]) => ops.split(' ').map((op) => [op, names.split(' ')] as const)),
-);
-
-/** A name for each operand. There are none for a list, or where it cannot be told which optional operand was given. */
-export function operandNames(op: string, count: number): string[] {
-  if (op === 'cat' || op === 'stack' || op === 'einsum') return [];
-  const names = operandsByOp.get(op) ?? (count === 1 ? ['x'] : ['a', 'b']);
-  if (count < names.length && (op === 'clamp' || op === 'batchNorm')) return ['x'];
-  return names.slice(0, count);
+/** A loss's rule has a remark on every reduction, and a node has one of them. */
+export function clausesOf({ clauses, attributes: { reduction } }: TapeNode): RuleClause[] {
+  if (reduction === undefined) return clauses;
+  const divisor = reduction === 'mean' || reduction === 'batchmean' ? OVER_N : [];
+  return clauses.map(({ operand, formula }) => ({ operand, formula: [...formula, ...divisor], remark: [] }));
 }
 
-export interface Clause {
-  /** The right-hand side of `dx = …`, or a sentence. */
-  formula: string;
-  isEquation: boolean;
-  /** What follows the formula and a comma. Its words are not symbols. */
-  remark: string;
+export const mentions = (terms: readonly RuleTerm[], symbol: string): boolean =>
+  terms.some(({ kind, text }) => kind === 'symbol' && text === symbol);
+
+/** The clause for one of a node's inputs: its own equation, or else a sentence on where g goes. */
+export function clauseFor(node: TapeNode, at: number): RuleClause | undefined {
+  const clauses = clausesOf(node);
+  return (
+    clauses.find(({ operand }) => operand && operand === node.operands[at]) ??
+    clauses.find(({ operand, formula }) => !operand && mentions(formula, 'g'))
+  );
 }
 
-/** The part of a rule that speaks of one operand, if any does. */
-export function clauseFor(rule: string, operand: string | undefined): Clause | null {
-  const clauses = rule.split('; ');
-  const own = clauses.find((clause) => clause.startsWith(`d${operand} = `));
-  const text =
-    own?.slice(`d${operand} = `.length) ?? clauses.find((clause) => /\bg\b/.test(clause) && !/^d\w+ = /.test(clause));
-  if (!text) return null;
-  let [end, depth] = [0, 0];
-  for (; end < text.length && (text[end] !== ',' || depth); end++)
-    depth += Number(text[end] === '(') - Number(text[end] === ')');
-  return { formula: text.slice(0, end), isEquation: own !== undefined, remark: text.slice(end + 2) };
-}
-
-/**
- * A rule's text, with its symbols at the odd places. A name before a bracket is a function's, and "the shape" and
- * "a tie" are English.
- */
-export const splitAtSymbols = (text: string): string[] =>
-  text.split(/(?<!\b(?:the|that) )\b(?!a (?!and)[a-z]{2})([A-Za-z]\w*)\b(?!\()/);
-
-/** A loss's rule speaks of every reduction, and a node has one. */
-export const ruleOf = ({ rule, attributes }: TapeNode): string =>
-  rule.replace(', over n for a mean', attributes.reduction === 'mean' ? ' / n' : '');
+/** Terms as text, with each symbol as `spell` has it. */
+export const writeOut = (terms: readonly RuleTerm[], spell: (symbol: string) => string): string =>
+  terms.map(({ kind, text }) => (kind === 'symbol' ? spell(text) : text)).join('');
 
 export const showAttribute = (value: TapeNode['attributes'][string]): string =>
   Array.isArray(value) ? formatShape(value) : typeof value === 'number' ? formatNumber(value) : String(value);
 
 /** The symbols of a node's rule that are not tensors. */
-export function settingsOf(
-  nodes: readonly TapeNode[],
-  { op, attributes, inputs, value }: TapeNode,
-): Map<string, string> {
+export function settingsOf(nodes: readonly TapeNode[], node: TapeNode): Map<string, string> {
+  const { attributes, inputs, value } = node;
   const settings = new Map(Object.entries(attributes).map(([name, setting]) => [name, showAttribute(setting)]));
-  if (op === 'mean' || op === 'var' || op === 'std')
-    settings.set('n', String(sizeOf(nodes[inputs[0]].value.shape) / sizeOf(value.shape)));
+  if (node.class === 'reduction') settings.set('n', String(sizeOf(nodes[inputs[0]].value.shape) / sizeOf(value.shape)));
+  if (attributes.reduction === 'batchmean') settings.set('n', String(nodes[inputs[0]].value.shape[0] ?? 1));
   if (attributes.reduction === 'mean') {
     const [input, target] = inputs.map((input) => nodes[input].value.shape);
     const rank = Math.max(input.length, target.length);
@@ -100,7 +57,7 @@ export function omissionsOf(nodes: readonly TapeNode[], { op, attributes, inputs
     'the tanh approximation': attributes.approximate === 'tanh',
     'the label smoothing': attributes.labelSmoothing,
     'that the target is a logarithm': attributes.logTarget,
-    'that the target holds probabilities': labels?.dtype.startsWith('float'),
+    'that the target holds probabilities': labels && isFloat(labels),
     'the ignored labels': labels?.values.includes(attributes.ignoreIndex as number),
     'the weights': 'reduction' in attributes && inputs.length > 2,
     'the running statistics': op === 'batchNorm' && !attributes.training,
@@ -143,6 +100,12 @@ export const derivativeOf = ({ name, value }: Pick<TapeNode, 'name' | 'value'>, 
 /** A literal goes by its value. */
 export const labelOf = ({ kind, name, value }: TapeNode): string =>
   kind === 'literal' ? formatNumber(value.values[0]) : name;
+
+/** The names of all that a node's operation gave, such as `p[0], …, p[9]`. */
+export function resultsOf(nodes: readonly TapeNode[], node: number): string {
+  const names = nodes[node].outputs.map((output) => nodes[output].name);
+  return (names.length > 3 ? [names[0], '…', names.at(-1)] : names).join(', ');
+}
 
 /** How a node is computed, such as `x * w`; or what kind of leaf it is. */
 export const expressionOf = (nodes: readonly TapeNode[], { kind, op, inputs }: TapeNode): string =>

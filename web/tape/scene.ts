@@ -7,8 +7,8 @@ export interface Scene {
   snapshot: Snapshot;
   moment: Moment;
   known: Known[];
-  /** The node that the panel speaks of. */
-  current: number | null;
+  /** The nodes that the panel speaks of. */
+  current: readonly number[];
   trouble: Trouble | undefined;
   onPick(node: number): void;
   onHover(node: number | null): void;
@@ -21,7 +21,7 @@ export function classesOf({ snapshot, moment, known, current, trouble }: Scene, 
     [`is-${kind}`]: true,
     'is-pending': !known[node].hasValue,
     'has-gradient': known[node].gradient !== null,
-    'is-current': node === current,
+    'is-current': current.includes(node),
     'is-backward': moment.phase === 'seed' || moment.phase === 'backward',
     'is-on-path': trouble?.path.has(node),
     'is-culprit': trouble?.culprits.includes(node),

@@ -7,8 +7,11 @@ export type Span = wg.Source;
 
 export type Refusal = Pick<wg.VjpRefusal, 'kind' | 'op' | 'why' | 'message'>;
 
-/** One tensor, and the operation that made it. Nodes name each other by their places in `Snapshot.nodes`. */
-export interface TapeNode {
+/**
+ * One tensor, and the operation that made it. Nodes name each other by their places in `Snapshot.nodes`. The outputs of
+ * one operation stand side by side there, and the first of them stands for the operation.
+ */
+export interface TapeNode extends Pick<wg.Operation, 'class' | 'operands' | 'attributes' | 'clauses' | 'source'> {
   /** Its own name, or else one such as v₃. */
   name: string;
   /** An input requires a gradient and a constant does not. A literal is a constant scalar with no name. */
@@ -16,11 +19,10 @@ export interface TapeNode {
   /** The op's name; empty for a leaf. */
   op: string;
   inputs: number[];
+  /** All that its operation gave, itself included. A leaf has only itself. */
+  outputs: number[];
   /** The nodes whose values the rule reads. */
   saved: number[];
-  attributes: wg.Operation['attributes'];
-  rule: string;
-  source: Span | null;
   value: Preview;
   /** Why its gradient is refused, if it is. */
   refusal: Refusal | null;
@@ -35,7 +37,8 @@ export interface Share {
 
 export interface BackwardStep {
   node: number;
-  cotangent: Preview;
+  /** One for each output: zeros where nothing reached it. */
+  cotangents: Preview[];
   /** One for each input, and `null` where nothing is added. */
   shares: (Share | null)[];
   refusals: (Refusal | null)[];
@@ -59,6 +62,7 @@ export interface SnapshotOptions {
 
 export const MOST_OPERATIONS = 1000;
 const MOST_OPERANDS = 3000;
+const MOST_RESULTS = 2000;
 
 /** How many numbers a snapshot holds, roughly, however large the tensors are. */
 const MOST_VALUES = 400_000;
@@ -99,10 +103,12 @@ export function takeSnapshot(
   return wg.scope(() => {
     const operations = tape.operations();
     const operands = operations.reduce((count, { inputs }) => count + inputs.length, 0);
+    const results = operations.reduce((count, { outputs }) => count + outputs.length, 0);
     checkLimit('tape', operations.length, 'operations', MOST_OPERATIONS);
     checkLimit('tape', operands, 'operands', MOST_OPERANDS);
-    // An operation has a value and a cotangent, and each operand a share and a total.
-    const previews = 2 * (operations.length + operands) + 1;
+    checkLimit('tape', results, 'results', MOST_RESULTS);
+    // A result has a value and a cotangent, and each operand a share and a total.
+    const previews = 2 * (results + operands) + 1;
     const preview = (tensor: wg.Tensor) => previewOf(tensor, Math.min(1024, Math.ceil(MOST_VALUES / previews)));
     const nameByKey = new Map(Object.entries(names).flatMap(keysOf).reverse());
 
@@ -116,31 +122,45 @@ export function takeSnapshot(
       return Object.hasOwn(names, name) ? freshName(letter) : name;
     }
 
-    function add(tensor: wg.Tensor, operation?: wg.Operation): number {
+    function add(tensors: wg.Tensor[], operation?: wg.Operation): number {
       const inputs = operation?.inputs.map(placeOf) ?? [];
-      const name = nameByKey.get(tensor.key) ?? tensor.name;
-      const leaf = tensor.requiresGrad ? 'input' : name === null && tensor.ndim === 0 ? 'literal' : 'constant';
-      const kind = operation ? 'operation' : leaf;
-      const gradient = hasBackward && tensor.requiresGrad && orRefusal(() => gradients.get(tensor));
-      const place = nodes.length;
-      places.set(tensor.key, place);
-      nodes.push({
-        name: name ?? (kind === 'literal' ? '' : freshName(kind === 'constant' ? 'c' : 'v')),
-        kind,
+      const outputs = tensors.map((_, j) => nodes.length + j);
+      for (const [j, { key }] of tensors.entries()) places.set(key, outputs[j]);
+      const making = {
         op: operation?.op ?? '',
+        class: operation?.class ?? '',
         inputs,
+        operands: operation?.operands ?? [],
+        outputs,
         saved: operation?.saved.map(placeOf) ?? [],
         attributes: operation?.attributes ?? {},
-        rule: operation?.rule ?? '',
+        clauses: operation?.clauses ?? [],
         source: operation?.source ?? null,
-        value: preview(tensor),
-        refusal: gradient instanceof wg.VjpRefusal ? plainRefusal(gradient) : null,
-      });
-      return place;
+      };
+      for (const tensor of tensors) {
+        const name = nameByKey.get(tensor.key) ?? tensor.name;
+        const leaf = tensor.requiresGrad ? 'input' : name === null && tensor.ndim === 0 ? 'literal' : 'constant';
+        const kind = operation ? 'operation' : leaf;
+        const gradient = hasBackward && tensor.requiresGrad && orRefusal(() => gradients.get(tensor));
+        nodes.push({
+          ...making,
+          name: name ?? (kind === 'literal' ? '' : freshName(kind === 'constant' ? 'c' : 'v')),
+          kind,
+          value: preview(tensor),
+          refusal: gradient instanceof wg.VjpRefusal ? plainRefusal(gradient) : null,
+        });
+      }
+      return outputs[0];
     }
-    const placeOf = (tensor: wg.Tensor): number => places.get(tensor.key) ?? add(tensor);
+    const placeOf = (tensor: wg.Tensor): number => places.get(tensor.key) ?? add([tensor]);
 
-    for (const operation of operations) add(operation.output, operation);
+    for (const operation of operations) {
+      const place = add(operation.outputs, operation);
+      if (operation.op !== 'assign' || operation.class === 'custom') continue;
+      // A parameter keeps its key when it is written, and from here on has the new value.
+      places.set(operation.inputs[1].key, place);
+      nodes[place].name = `${nodes[nodes[place].inputs[1]].name}′`;
+    }
     const snapshot: Snapshot = { nodes, output: placeOf(output), seed: null, steps: [] };
     // An input that is itself the output has a gradient, although no operation leads there.
     if (hasBackward || output.requiresGrad)
@@ -148,18 +168,19 @@ export function takeSnapshot(
     if (!hasBackward) return snapshot;
 
     const totals = new Map<number, wg.Tensor>();
-    for (const { operation, cotangent, contributions, refusals } of tape.steps(output, { seed })) {
+    for (const { operation, cotangents, contributions, refusals } of tape.steps(output, { seed })) {
+      const node = placeOf(operation.output);
       const shares = contributions.map((contribution, i) => {
         if (!contribution) return null;
-        const { key } = operation.inputs[i];
-        const total = totals.get(key)?.add(contribution);
-        totals.set(key, total ?? contribution);
+        const input = nodes[node].inputs[i];
+        const total = totals.get(input)?.add(contribution);
+        totals.set(input, total ?? contribution);
         const added = preview(contribution);
         return { added, total: total ? preview(total) : added };
       });
       snapshot.steps.push({
-        node: placeOf(operation.output),
-        cotangent: preview(cotangent),
+        node,
+        cotangents: cotangents.map(preview),
         shares,
         refusals: refusals.map((refusal) => refusal && plainRefusal(refusal)),
       });

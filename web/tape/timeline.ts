@@ -1,6 +1,6 @@
 // The stepper's course: the inputs, each operation forward, the seed, and each step backward.
 import type { Preview } from './preview';
-import type { BackwardStep, Share, Snapshot } from './snapshot';
+import type { BackwardStep, Share, Snapshot, TapeNode } from './snapshot';
 
 export type Moment =
   | { phase: 'start'; node: null }
@@ -8,10 +8,14 @@ export type Moment =
   | { phase: 'seed'; node: number }
   | { phase: 'backward'; node: number; step: BackwardStep };
 
+/** The nodes that stand for the tape's operations. */
+export const operationsOf = (nodes: readonly TapeNode[]): number[] =>
+  nodes.flatMap(({ op, outputs }, node) => (op && node === outputs[0] ? node : []));
+
 export function momentsOf({ nodes, output, seed, steps }: Snapshot): Moment[] {
   return [
     { phase: 'start', node: null },
-    ...nodes.flatMap(({ kind }, node): Moment[] => (kind === 'operation' ? [{ phase: 'forward', node }] : [])),
+    ...operationsOf(nodes).map((node): Moment => ({ phase: 'forward', node })),
     ...(seed ? [{ phase: 'seed', node: output } as const] : []),
     ...steps.map((step): Moment => ({ phase: 'backward', node: step.node, step })),
   ];
@@ -27,7 +31,7 @@ export interface Known {
 export function knownAfter({ nodes, seed }: Snapshot, past: readonly Moment[]): Known[] {
   const known = nodes.map(({ kind }): Known => ({ hasValue: kind !== 'operation', gradient: null }));
   for (const moment of past) {
-    if (moment.phase === 'forward') known[moment.node].hasValue = true;
+    if (moment.phase === 'forward') for (const output of nodes[moment.node].outputs) known[output].hasValue = true;
     if (moment.phase === 'seed') known[moment.node].gradient = seed;
     if (moment.phase !== 'backward') continue;
     for (const [i, share] of moment.step.shares.entries())
@@ -48,7 +52,7 @@ export function arrivalsAt({ nodes }: Snapshot, node: number, steps: readonly Ba
   );
 }
 
-/** The position of a node's step in one pass, or else in the other; -1 for a leaf. */
+/** The position of an operation's step in one pass, or else in the other; -1 for a leaf. */
 export function positionOf(moments: readonly Moment[], node: number, phase: Moment['phase']): number {
   const find = (wanted: Moment['phase']) =>
     moments.findIndex((moment) => moment.node === node && moment.phase === wanted);
@@ -61,9 +65,10 @@ export function positionOf(moments: readonly Moment[], node: number, phase: Mome
  * `position` is in; -1 if there is none.
  */
 export function positionAt(snapshot: Snapshot, line: number, column: number, position: number | null): number {
-  const onLine = snapshot.nodes.flatMap(({ op, source }, node) =>
-    op && source?.line === line ? [{ node, ...source }] : [],
-  );
+  const onLine = operationsOf(snapshot.nodes).flatMap((node) => {
+    const { source } = snapshot.nodes[node];
+    return source?.line === line ? [{ node, ...source }] : [];
+  });
   // An operation's operands come before it on the tape.
   const found = onLine.find((span) => span.column <= column && column <= span.endColumn) ?? onLine.at(-1);
   const moments = momentsOf(snapshot);

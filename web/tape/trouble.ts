@@ -1,6 +1,6 @@
 // Finds the node to blame for a refused gradient or a NaN, and the path that leads there.
 import type { Preview } from './preview';
-import type { Snapshot } from './snapshot';
+import type { BackwardStep, Snapshot } from './snapshot';
 import { arrivalsAt, gradientOf } from './timeline';
 
 export interface Trouble {
@@ -55,7 +55,7 @@ function traceRefusal(snapshot: Snapshot, asked: number): Trouble[] {
   const culprits = onTheWay.filter(
     (node) =>
       nodes[node].op === refusal.op &&
-      nodes[node].inputs.some((input, i) => isStopped(input) && passedOn.get(node)?.[i] !== null),
+      nodes[node].inputs.some((input, i) => isStopped(input) && passedOn.get(nodes[node].outputs[0])?.[i] !== null),
   );
   const how = refusal.kind === 'NoGradient' ? 'Every path' : 'A path';
   return [
@@ -93,13 +93,17 @@ function traceFault(snapshot: Snapshot, { kind, noun, isIn }: Fault, seenAt: num
     const from = arrivalsAt(snapshot, node, steps).find(({ added }) => isIn(added))?.from;
     if (from === undefined)
       return blame(node, 'backward', `It was made by adding up the gradient of ${nodes[node].name}.`);
-    node = from;
+    const { saved, inputs, outputs } = nodes[from];
+    const { cotangents } = steps.find((step) => step.node === from) as BackwardStep;
+    const handed = cotangents.findIndex(isIn);
+    node = outputs[Math.max(handed, 0)];
     path.add(node);
-    const cotangent = gradientOf(snapshot, from) as Preview;
-    if (isIn(cotangent)) continue;
-    const read = faultyValue([...nodes[from].saved, from, ...nodes[from].inputs]);
+    if (handed >= 0) continue;
+    const read = faultyValue([...saved, ...outputs, ...inputs]);
     if (read === undefined) {
-      const source = cotangent.infinities ? 'an infinite gradient that came in' : 'values that held none';
+      const source = cotangents.some(({ infinities }) => infinities)
+        ? 'an infinite gradient that came in'
+        : 'values that held none';
       return blame(from, 'backward', `The rule of ${nodes[from].op} made it in the backward pass, from ${source}.`);
     }
     via = ` The rule of ${nodes[from].op} read it on the way back. Masking a result does not keep it out of the gradient: mask the op's input.`;

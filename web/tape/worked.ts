@@ -1,14 +1,11 @@
 // One element of a share, written out as the arithmetic that gave it.
+import type { RuleClause, RuleTerm } from 'wengert';
 import { flatAt, indexAt, isWhole, type Preview, sizeOf } from './preview';
-import { type Clause, factorOf, splitAtSymbols } from './rules';
+import { factorOf, writeOut } from './rules';
+import type { TapeNode } from './snapshot';
 import type { Symbols } from './symbols';
 
-/** The ops whose rules hold element by element. A test holds this to the engine. */
-export const ELEMENTWISE = new Set(
-  `relu leakyRelu elu gelu silu softplus add sub mul div pow remainder maximum minimum atan2 logaddexp neg abs square
-  reciprocal sqrt rsqrt exp expm1 log log1p sin cos tan asin acos atan sinh cosh tanh erf sigmoid where reluSlope clampMin
-  clampMax identity`.split(/\s+/),
-);
+export const isElementwise = (node: TapeNode): boolean => node.class === 'element-wise';
 
 /** For each symbol, the place of the element that one term reads. */
 export type Reads = Map<string, number>;
@@ -50,44 +47,41 @@ function productReads(op: string, tensors: Map<string, Preview>, operand: string
 
 /** `null` where the rule is of no sort that is known here, or a tensor is too large to be all there. */
 export function workOut(
-  op: string,
-  operand: string,
-  { formula, isEquation }: Clause,
+  node: TapeNode,
+  { operand, formula }: RuleClause,
   { tensors: named, settings }: Symbols,
   share: Preview,
   place: number,
 ): Working | null {
+  const { op } = node;
   const tensors = new Map([...named].map(([symbol, { value }]) => [symbol, value]));
   if (![share, ...tensors.values()].every(isWhole) || place >= share.values.length) return null;
-  const fill = (term: string, reads: Reads[]): Working => ({
+  const fill = (terms: RuleTerm[], reads: Reads[]): Working => ({
     reads,
     terms: reads.map((read) =>
-      splitAtSymbols(term)
-        .map((part) =>
-          read.has(part)
-            ? factorOf((tensors.get(part) as Preview).values[read.get(part) as number])
-            : (settings.get(part) ?? part),
-        )
-        .join(''),
+      writeOut(terms, (symbol) =>
+        read.has(symbol)
+          ? factorOf((tensors.get(symbol) as Preview).values[read.get(symbol) as number])
+          : (settings.get(symbol) ?? symbol),
+      ),
     ),
   });
 
-  if ((op === 'matmul' || op === 'linear') && formula.includes('@')) {
-    const term = formula.replace(/transpose\((\w)\)/, '$1').replace('@', '*');
-    return fill(term, productReads(op, tensors, operand, place));
-  }
+  const symbols = formula.filter(({ kind }) => kind === 'symbol');
+  if ((op === 'matmul' || op === 'linear') && operand && symbols.length === 2)
+    return fill([symbols[0], { kind: 'math', text: ' * ' }, symbols[1]], productReads(op, tensors, operand, place));
 
   if (op === 'embedding') {
     const [[row, column], width] = [indexAt(place, share.shape), share.shape[1]];
     const uses = (tensors.get('ids') as Preview).values.flatMap((id, at) => (id === row ? at : []));
     return fill(
-      'g',
+      symbols,
       uses.map((at) => new Map(Object.entries({ ids: at, g: at * width + column }))),
     );
   }
 
-  const { shape } = tensors.get('g') as Preview;
-  if (!ELEMENTWISE.has(op) || !isEquation || !shape.length) return null;
+  const { shape } = node.value;
+  if (!isElementwise(node) || !operand || !shape.length) return null;
   const copies = Array.from({ length: sizeOf(shape) }, (_, flat) => indexAt(flat, shape)).filter(
     (index) => broadcastFrom(index, share.shape) === place,
   );
