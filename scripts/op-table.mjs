@@ -1,4 +1,4 @@
-// node scripts/op-table.mjs: brings the tables in docs/ops.md, and the stored counts of the ops' checks, up to date.
+// Part of `npm run update:ops`: brings the tables in docs/ops.md, and the stored counts of the ops' checks, up to date.
 import { fileURLToPath } from 'node:url';
 import * as wg from 'wengert';
 import { trialsOf } from '../tests/ops/checks/index.mjs';

@@ -71,5 +71,5 @@ test('each public op that takes a tensor is a method of the first, apart from wh
 
 test('the tables in docs/ops.md are current', () => {
   const page = fs.readFileSync(OPS_PAGE, 'utf8').replaceAll('\r\n', '\n');
-  assert.ok(page === withCurrentTables(page), 'They are stale. Run node scripts/op-table.mjs');
+  assert.ok(page === withCurrentTables(page), 'They are stale. Run npm run update:ops');
 });

@@ -26,7 +26,7 @@ function runChecks(record) {
   }
   if (faults.size) assert.fail([...faults].join('\n'));
   const ran = countByName(passed);
-  const advice = `These checks ran: ${JSON.stringify(ran)}. If that is meant, run node scripts/op-table.mjs`;
+  const advice = `These checks ran: ${JSON.stringify(ran)}. If that is meant, run npm run update:ops`;
   assert.deepEqual(ran, counts[record.name], advice);
 }
 

@@ -16,7 +16,7 @@ function answersFor(record) {
     const fixture = fs.existsSync(file) && JSON.parse(fs.readFileSync(file, 'utf8'))[record.name];
     answers.set(record, fixture?.hash === hashOf(questionOf(record)) && fixture.answers);
   }
-  return answers.get(record) || assert.fail('The fixture is missing or stale. Run node scripts/op-fixtures.mjs');
+  return answers.get(record) || assert.fail('The fixture is missing or stale. Run npm run update:ops');
 }
 
 function cotangentLike({ size, shape, dtype }) {
