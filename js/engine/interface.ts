@@ -186,6 +186,7 @@ export type CoreExports = {
   trace_clear(trace: Address): void;
   trace_close(): void;
   trace_enable(trace: Address, enabled: boolean | number): void;
+  trace_for_a_step(trace: Address): void;
   trace_free(trace: Address): void;
   trace_holds(trace: Address, t: Address): number;
   trace_length(trace: Address): number;
