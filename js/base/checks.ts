@@ -89,7 +89,7 @@ export function checkFunction<T>(op: string, name: string, value: T): T {
 export function callNow<A extends unknown[], R>(op: string, fn: (...args: A) => R, ...args: A): R {
   const result = checkFunction(op, 'the callback', fn)(...args);
   if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
-    // What it does after its first await fails for want of its tensors, and this error already says why.
+    // The callback will fail after its first await, when its tensors are gone. This error covers that rejection.
     (result as PromiseLike<unknown>).then(undefined, () => {});
     fail('Argument', op, 'the callback returned a promise, but must be synchronous. Await before the call');
   }

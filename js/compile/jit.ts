@@ -5,8 +5,8 @@ import { readOptions, whole } from '../base/options.js';
 import { wasm } from '../engine/engine.js';
 import { disposable, Resource, within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { CapturedScope } from '../transforms/captured-scope.js';
 import type { Holding } from '../transforms/products.js';
-import { Surroundings } from '../transforms/surroundings.js';
 import { Call } from './call.js';
 import { Plan } from './plan.js';
 import { signatureOf } from './signature.js';
@@ -28,7 +28,7 @@ export interface JitOptions {
 /** A plan that is dropped costs about as much as this many replays save. */
 const REPLAYS_FOR_A_DROP = 16;
 
-const releasing = (surroundings: Surroundings | undefined) => () => surroundings?.release();
+const releasing = (captured: CapturedScope | undefined) => () => captured?.release();
 
 interface Entry {
   plan: Plan;
@@ -41,14 +41,14 @@ interface Entry {
 class Plans {
   #entries: Entry[] | undefined = [];
   /** Until the function is traced, what it closes over is not known, so all the tensors around it are held. */
-  readonly #surroundings = Surroundings.here();
-  readonly #holding = new Resource(releasing(this.#surroundings));
-  /** The drops that replays have not yet made up for. It is NaN once the caller has been warned. */
+  readonly #captured = CapturedScope.here();
+  readonly #holding = new Resource(releasing(this.#captured));
+  /** The plans that were dropped, less what replays have saved since. It is NaN once the caller has been warned. */
   #debt = 0;
 
   constructor(readonly most: number) {
-    this.#surroundings?.retain();
-    if (this.#surroundings) this.#holding.goWith(this);
+    this.#captured?.retain();
+    if (this.#captured) this.#holding.disposeWhenCollected(this);
   }
 
   get #live() {
@@ -92,7 +92,7 @@ class Plans {
       dropped.plan.free();
       if (++this.#debt > this.most) this.#warn();
     }
-    if (!this.#surroundings?.hasEnded) this.#holding.dispose();
+    if (!this.#captured?.hasEnded) this.#holding.dispose();
     if (signatureOf(call.inputs) === signature) Object.assign(entry, { signature, summary: call.summary });
     return plan;
   }

@@ -50,7 +50,7 @@ export class Plan {
     this.#conditions = notes.conditions;
     const constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
     constants.forEach(pin);
-    this.#resource = new Resource(freeing(this.#resident, constants)).goWith(this);
+    this.#resource = new Resource(freeing(this.#resident, constants)).disposeWhenCollected(this);
     this.#closedOver = notes.usedKeys;
   }
 

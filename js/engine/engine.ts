@@ -12,8 +12,8 @@ export const notReady = (): never =>
 
 export let wasm = new Proxy({} as CoreExports, { get: notReady });
 
-// Growth outdates these, so none may be kept across a call that can allocate. With threads their buffer is shared,
-// which many web APIs refuse; `slice` gives a copy that is not.
+// These views are replaced when the heap grows, so none may be kept across a call that can allocate. With threads
+// their buffer is shared, which many web APIs refuse; `slice` gives a copy that is not.
 export let u8: Uint8Array<ArrayBuffer>;
 export let i32: Int32Array<ArrayBuffer>;
 export let u32 = /* @__PURE__ */ new Uint32Array();

@@ -8,15 +8,15 @@ export const CLOCK_MASK = 2 ** 29 - 1;
 export const clock = {
   /** The number of calls so far. A tensor that was used at this time is not spilled, since its address may be in use. */
   now: 0,
-  /** `look` is called once `now` has passed `due`, or the count of bytes at `u32[bytesAt]` has passed `limit`. */
+  /** `poll` is called once `now` has passed `due`, or the count of bytes at `u32[bytesAt]` has passed `limit`. */
   due: CLOCK_MASK,
   bytesAt: 0,
   limit: Infinity,
-  look: (): void => {},
+  poll: (): void => {},
 };
 
 /** Comes before each call that may allocate. Whoever calls it must hold no address of a tensor that could be spilled. */
 export function makeRoom(op: string): void {
   checkStack(op, 1);
-  if (++clock.now > clock.due || u32[clock.bytesAt] > clock.limit) clock.look();
+  if (++clock.now > clock.due || u32[clock.bytesAt] > clock.limit) clock.poll();
 }

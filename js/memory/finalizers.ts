@@ -1,42 +1,41 @@
-// Freeing what the program has forgotten.
-
+// Frees what the program drops without disposing of it, once the garbage collector has found that out.
 import { onYield } from '../base/on-yield.js';
 import type { Owned } from './scopes.js';
 import { memory } from './usage.js';
 
-const forgotten = /* @__PURE__ */ new FinalizationRegistry<Owned | undefined>((owned) => owned?.dispose());
+const registry = /* @__PURE__ */ new FinalizationRegistry<Owned | undefined>((owned) => owned?.dispose());
 
-const LEAST_BALLAST = 2 ** 23;
-const MOST_BALLAST = 2 ** 27;
-let bytesWeighed = 0;
+const LEAST_PRESSURE = 2 ** 23;
+const MOST_PRESSURE = 2 ** 27;
+let lastWeight = 0;
 let scale = 1;
 
-/** In a small heap a byte counts for more, since the garbage collector waits for tens of megabytes. */
-export function weighAgainst(maxMemory: number): void {
+/** The garbage collector reacts only to tens of megabytes, so the pressure is scaled up for a small heap. */
+export function scalePressure(maxMemory: number): void {
   scale = Math.max(1, 2 ** 30 / maxMemory);
 }
 
 /**
- * A model is light in JS, so the garbage collector sees no reason to look for forgotten ones. A buffer as large as the
- * engine's growth gives it one. It is never touched, so it takes no memory; and it is registered, so that only a full
- * collection is rid of it.
+ * The garbage collector does not see the engine's memory, so it has no reason to run when models are dropped. This
+ * allocates a buffer as large as the engine's growth, to give it one. The buffer is never written, so it takes no RAM.
+ * It is registered so that only a full collection frees it, which is the kind that runs finalizers.
  */
-const addBallast = /* @__PURE__ */ onYield(() => {
+const addMemoryPressure = /* @__PURE__ */ onYield(() => {
   const { bytes, tensors } = memory();
   const weight = scale * (bytes + 256 * tensors);
-  const growth = weight - bytesWeighed;
-  if (growth >= 0 && growth < LEAST_BALLAST) return;
-  bytesWeighed = weight;
+  const growth = weight - lastWeight;
+  if (growth >= 0 && growth < LEAST_PRESSURE) return;
+  lastWeight = weight;
   try {
-    if (growth > 0) forgotten.register(new ArrayBuffer(Math.min(growth, MOST_BALLAST)), undefined);
+    if (growth > 0) registry.register(new ArrayBuffer(Math.min(growth, MOST_PRESSURE)), undefined);
   } catch {
-    // A platform that has no room for it has collected its garbage.
+    // A platform refuses a buffer only after a full collection, which is all that was wanted.
   }
 });
 
 export function watch(holder: object, owned: Owned): void {
-  forgotten.register(holder, owned, owned);
-  addBallast();
+  registry.register(holder, owned, owned);
+  addMemoryPressure();
 }
 
-export const unwatch = (owned: Owned): boolean => forgotten.unregister(owned);
+export const unwatch = (owned: Owned): boolean => registry.unregister(owned);

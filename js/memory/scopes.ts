@@ -1,4 +1,12 @@
-// Who frees what. Everything new joins the innermost open scope, which frees it unless it is passed on.
+// Scopes. A new tensor, tape or compiled function becomes a member of the innermost open scope. When a scope ends, it
+// disposes of its members, except for those that are
+//
+// - returned, which move to the scope around it;
+// - marked by `keep`, which move to the root scope;
+// - pinned, since a compiled function or a custom rule closes over them. Those are disposed of at the last `unpin`.
+//
+// A spilled tensor is taken off the list of members, so that the garbage collector can free it. Such an *unlisted* tensor
+// points to its scope instead, and counts as disposed of once that has ended. See js/spill/.
 
 import { callNow, checkNoMore } from '../base/checks.js';
 import { DISPOSE } from '../base/dispose.js';
@@ -23,35 +31,35 @@ export const isKept = (owned: Owned): boolean => anyKept && kept.has(owned);
 export const OWNED = Symbol('owned');
 
 export class Scope {
-  /** What it frees, newest last. A sweep strikes off the tensors that it spills, which are then its absentees. */
+  /** What it disposes of, newest last. */
   members: Owned[] = [];
-  /** What an absentee joins when it comes back: this scope while it is open. Without an heir, they are disposed of. */
-  heir: Scope | undefined = this;
-  /** Hears of the scope's end before the tensors go. */
-  surroundings: Owned | undefined;
-  /** When it was last swept, if ever, and what its tensors then weighed. */
+  /** The scope that owns its unlisted tensors: itself while it is open. With none, they count as disposed of. */
+  ownerOfUnlisted: Scope | undefined = this;
+  /** Its CapturedScope, if it has one, which is disposed of before the members are. */
+  captured: Owned | undefined;
+  /** When it was last swept for tensors to spill, if ever, and the bytes of those that stayed. */
   sweptAt: number | undefined;
   bytesAfterSweep = 0;
-  /** Whether that sweep came of the number of its tensors, more than of their bytes. */
+  /** Whether that sweep was due to the number of its tensors, more than to their bytes. */
   isCrowded = false;
-  /** How many members it had when a sweep was last considered. */
-  membersAtLook = 0;
+  /** How many members it had when it was last scanned. */
+  membersAtScan = 0;
 
   /** `op` is the function that opened it. */
   constructor(readonly op = 'scope') {}
 
   add(owned: Owned): void {
-    // A list would keep a resource from being forgotten.
-    if (this !== outside || !(owned instanceof Resource)) this.members.push(owned);
+    // The root scope never ends, so listing a resource there would keep it from being garbage collected.
+    if (this !== rootScope || !(owned instanceof Resource)) this.members.push(owned);
   }
 }
 
-/** Has the tensors that no scope will free. It never ends. */
-export const outside = /* @__PURE__ */ new Scope();
+/** Owns what is made while no scope is open, and what is kept. It never ends. */
+export const rootScope = /* @__PURE__ */ new Scope();
 
 /** The open scopes, innermost last. */
-export const scopes = [outside];
-export let current = outside;
+export const scopes = [rootScope];
+export let current = rootScope;
 
 function enter(scope: Scope): void {
   scopes.push(scope);
@@ -63,22 +71,22 @@ function leave(): void {
   current = scopes[scopes.length - 1];
 }
 
-/** What js/spill/ does for the scopes. */
-interface Absentees {
-  /** Puts an absentee on its scope's list again. */
-  recall(owned: Owned): void;
-  /** Frees what the absentees of a scope that has ended still have in the engine. */
-  abandon(scope: Scope): void;
+/** What scopes need from js/spill/, which is a higher layer. */
+interface SpillHooks {
+  /** Makes an unlisted tensor a member of its scope again. */
+  relist(owned: Owned): void;
+  /** Frees the storage that the unlisted tensors of an ended scope still have in the engine. */
+  freeUnlisted(scope: Scope): void;
 }
 
-let absentees: Absentees | undefined;
+let spillHooks: SpillHooks | undefined;
 
-export function watchAbsentees(watcher: Absentees): void {
-  absentees = watcher;
+export function setSpillHooks(hooks: SpillHooks): void {
+  spillHooks = hooks;
 }
 
 /** Each gives what an instance of a registered class holds, which may be in private fields. */
-export const openers: ((value: object) => unknown)[] = [];
+export const flatteners: ((value: object) => unknown)[] = [];
 
 /** All that can be reached from a value through properties, arrays, Maps, Sets and registered classes. */
 export function ownedIn(value: unknown): Set<Owned> {
@@ -92,20 +100,20 @@ export function ownedIn(value: unknown): Set<Owned> {
   };
   visit(value);
   for (const item of seen) {
-    for (const open of openers) visit(open(item));
+    for (const open of flatteners) visit(open(item));
     if (item instanceof Map) for (const key of item.keys()) visit(key);
     for (const child of item instanceof Map || item instanceof Set ? item.values() : Object.values(item)) visit(child);
   }
   return found;
 }
 
-/** What compiled functions and custom rules close over. One whose scope has ended goes with the last that needs it. */
+/** What compiled functions and custom rules close over. An orphan is one whose scope has ended. */
 const pins = new Map<Owned, { count: number; isOrphan: boolean }>();
 
 export const isPinned = (owned: Owned): boolean => pins.size > 0 && pins.has(owned);
 
 export function pin(owned: Owned): void {
-  absentees?.recall(owned);
+  spillHooks?.relist(owned);
   const found = pins.get(owned) ?? { count: 0, isOrphan: false };
   found.count++;
   pins.set(owned, found);
@@ -116,7 +124,7 @@ export function unpin(owned: Owned): void {
   if (!found || --found.count) return;
   pins.delete(owned);
   if (!found.isOrphan) return;
-  if (isKept(owned)) outside.add(owned);
+  if (isKept(owned)) rootScope.add(owned);
   else owned.dispose();
 }
 
@@ -127,20 +135,20 @@ function outlivesScope(owned: Owned): boolean {
 }
 
 function end(scope: Scope, returned: Set<Owned> | undefined): void {
-  if (returned) for (const owned of returned) absentees?.recall(owned);
-  scope.heir = undefined;
-  scope.surroundings?.dispose();
+  if (returned) for (const owned of returned) spillHooks?.relist(owned);
+  scope.ownerOfUnlisted = undefined;
+  scope.captured?.dispose();
   const { members } = scope;
   for (let i = members.length - 1; i >= 0; i--) {
     const owned = members[i];
-    if (isKept(owned)) outside.add(owned);
+    if (isKept(owned)) rootScope.add(owned);
     else if (returned?.has(owned)) current.add(owned);
     else if (pins.size && outlivesScope(owned)) continue;
     else if (owned[EXPIRE]) owned[EXPIRE](scope.op);
     else owned.dispose();
   }
-  scope.members = []; // an absentee may keep the scope itself alive
-  if (scope.sweptAt !== undefined && !scope.heir) absentees?.abandon(scope);
+  scope.members = []; // an unlisted tensor may keep this Scope object alive
+  if (scope.sweptAt !== undefined && !scope.ownerOfUnlisted) spillHooks?.freeUnlisted(scope);
 }
 
 /** `scope` for the library's own use: `op` is blamed if `fn` is at fault. */
@@ -161,7 +169,7 @@ export function within<T>(op: string, fn: () => T): T {
 
 /** Runs `fn` as if no scope were open. */
 export function unscoped<T>(fn: () => T): T {
-  enter(outside);
+  enter(rootScope);
   try {
     return fn();
   } finally {
@@ -181,7 +189,7 @@ export function scope<T>(fn: () => T, ...surplus: never[]): T {
 /** Lets everything in `value` outlive all the scopes that are open, and gives `value`. */
 export function keep<T>(value: T): T {
   for (const owned of ownedIn(value)) {
-    absentees?.recall(owned);
+    spillHooks?.relist(owned);
     kept.add(owned);
     anyKept = true;
   }
@@ -197,17 +205,17 @@ export class Resource implements Owned {
     this.#free = free;
   }
 
-  /** Frees it when the open scope ends. */
-  goWithScope(): this {
+  /** Disposes of it when the open scope ends. */
+  disposeWithScope(): this {
     current.add(this);
     return this;
   }
 
   /**
-   * Frees it once `holder` is forgotten, which costs microseconds. `free` must lead to no object or function of the
-   * caller's, any of which may lead to the holder.
+   * Disposes of it once `holder` is garbage collected. Registering that costs microseconds. `free` must not refer to any
+   * object or function of the caller's, since that might refer to the holder, which would then never be collected.
    */
-  goWith(holder: object): this {
+  disposeWhenCollected(holder: object): this {
     watch(holder, this);
     this.#isWatched = true;
     return this;
@@ -225,9 +233,9 @@ export class Resource implements Owned {
   }
 }
 
-/** Gives a function a `dispose()`, and a life like a tape's. */
+/** Gives a function a `dispose()`, and makes it a member of the open scope. */
 export function disposable<F extends object>(fn: F, free: () => void): F & Disposable & Owned {
-  const resource = new Resource(free).goWithScope();
+  const resource = new Resource(free).disposeWithScope();
   const dispose = () => resource.dispose();
   return Object.assign(fn, { dispose, [DISPOSE]: dispose, [OWNED]: resource });
 }

@@ -18,7 +18,7 @@ export class State extends Tensor {
   /** @internal */
   constructor(permit: typeof PERMIT, address: Address) {
     super(permit, address);
-    this.#resource = new Resource(releaser(address)).goWith(this);
+    this.#resource = new Resource(releaser(address)).disposeWhenCollected(this);
   }
 
   /** Writes a tensor of the same shape, or one number throughout. The dtype stays. A gradient passes through the write only if this is a trainable parameter. */

@@ -6,7 +6,7 @@ import { fail, VjpRefusal } from '../base/errors.js';
 import { nullable, option, readOptions } from '../base/options.js';
 import { within } from '../memory/scopes.js';
 import { assignAll, buffer, isParameter, type Parameter, type State, willChange } from '../ops/state.js';
-import { settle } from '../tensor/refusals.js';
+import { derivativeOrThrow } from '../tensor/refusals.js';
 import { isDisposed, type Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit, tracing } from '../tensor/tracing.js';
 import { Differentiated } from '../transforms/arguments.js';
@@ -165,7 +165,7 @@ export abstract class Optimizer {
       source.tensor.dispose(); // or the update could not write in place
       if (flow.status === 'unreached') return;
       reached.push(parameter);
-      gradients.push(settle(flow, () => name, false) as Tensor);
+      gradients.push(derivativeOrThrow(flow, () => name, false) as Tensor);
     });
     if (!reached.length) {
       const why = 'the loss depends on none of its trainable parameters';

@@ -5,7 +5,7 @@ import { check, encodeText, readAddress, readInt, readText } from '../engine/eng
 import { RANGE, STATEMENT } from '../engine/layout.js';
 import { within } from '../memory/scopes.js';
 import type { TensorLike } from '../tensor/from-data.js';
-import { settle } from '../tensor/refusals.js';
+import { derivativeOrThrow } from '../tensor/refusals.js';
 import { PERMIT, type Tensor } from '../tensor/tensor.js';
 import { receive, receiveTensors, send } from '../tensor/transfer.js';
 import { checkRecognized, nearestTo } from './diagnostics.js';
@@ -98,7 +98,7 @@ export class Program {
       }
       const text = readText(check('backward', wasm.program_backward(program, addresses[end])));
       const inOrder = [...asked].sort((a, b) => a - b);
-      for (const [i, flow] of receive().entries()) settle(flow, () => this.names[inOrder[i]], allowZero);
+      for (const [i, flow] of receive().entries()) derivativeOrThrow(flow, () => this.names[inOrder[i]], allowZero);
       const gradientAt = (at: number) => readText(readAddress(addresses[at] + STATEMENT.gradient));
       const gradients = Object.freeze(Object.fromEntries(asked.map((at) => [this.names[at], gradientAt(at)])));
       const backward = new Program(PERMIT, text);

@@ -1,20 +1,20 @@
-// A tensor that has left the engine. Tensors are immutable, so one that comes back cannot be told from one that stayed.
+// A spilled tensor: one that has moved from the engine to JS. Tensors are immutable, so restoring it makes an exact copy.
 import { type Address, check, i32, readAddress, wasm } from '../engine/engine.js';
 import { TENSOR } from '../engine/layout.js';
-import { outside, type Scope } from '../memory/scopes.js';
+import { rootScope, type Scope } from '../memory/scopes.js';
 import { exchange, nameAt, setNameAt, type Tensor } from '../tensor/tensor.js';
 import { bytesOf, firstElement, SpilledStorage } from './storage.js';
 
-/** Storage of this size needs no shelf: a buffer of its own would cost far more than the copy. */
+/** Storage up to this size is copied beside the tensor's fields, since a buffer of its own would cost far more. */
 const MOST_INLINE_BYTES = 256;
 const LAYOUT_WORDS = TENSOR.data / 4;
 
-/** How often each large tensor has had to come back. */
-export const returns = new WeakMap<Tensor, number>();
+/** How often each large tensor has been restored. */
+export const restoreCounts = new WeakMap<Tensor, number>();
 
 /**
- * Spilled tensors are written one after another on pages, each of which goes with the last that is on it. So one
- * that is kept can hold a whole page, and pages are small.
+ * Spilled tensors are written one after another on shared pages. A page is garbage collected only with the last tensor
+ * on it, so pages are small.
  */
 const PAGE_WORDS = 512;
 let page: Int32Array | undefined;
@@ -25,10 +25,10 @@ function copy(to: Int32Array, toAt: number, from: Int32Array, fromAt: number, co
 }
 
 export class Spilled {
-  /** The scope that owns the tensor and has struck it off its list, so that the garbage collector can have it. */
-  absentFrom: Scope | undefined;
-  readonly shelf: SpilledStorage | undefined;
-  /** Where its key, dtype, shape and strides are written; and then its storage, unless that is on a shelf. */
+  /** The tensor's scope, while the tensor is not on its list of members. js/memory/scopes.ts says why. */
+  unlistedFrom: Scope | undefined;
+  readonly storage: SpilledStorage | undefined;
+  /** Where its key, dtype, shape and strides are written; and then its storage, if that is small. */
   readonly #page: Int32Array;
   readonly #at: number;
   readonly #bytes: number;
@@ -50,30 +50,30 @@ export class Spilled {
     wordsOnPage += LAYOUT_WORDS + this.#inlineWords;
     copy(this.#page, this.#at, i32, address >>> 2, LAYOUT_WORDS);
     copy(this.#page, this.#at + LAYOUT_WORDS, i32, first >>> 2, this.#inlineWords);
-    if (this.#bytes > MOST_INLINE_BYTES) this.shelf = SpilledStorage.claim(address, scope);
+    if (this.#bytes > MOST_INLINE_BYTES) this.storage = SpilledStorage.retain(address, scope);
   }
 
   get #inlineWords(): number {
     return this.#bytes > MOST_INLINE_BYTES ? 0 : (this.#bytes + 3) >> 2;
   }
 
-  /** False once its scope has ended without it. */
+  /** False if its scope ended while it was unlisted. */
   get isAlive(): boolean {
-    return !this.absentFrom || !!this.absentFrom.heir;
+    return !this.unlistedFrom || !!this.unlistedFrom.ownerOfUnlisted;
   }
 
-  /** Puts the tensor on its scope's list again, which may then pass it on. It stays spilled. */
-  recall(tensor: Tensor): void {
+  /** Makes the tensor a member of its scope again, so that it can be returned, kept or pinned. It stays spilled. */
+  relist(tensor: Tensor): void {
     if (!this.isAlive) return;
-    this.absentFrom?.heir?.add(tensor);
-    this.absentFrom = undefined;
-    if (this.shelf) this.shelf.scope = outside;
+    this.unlistedFrom?.ownerOfUnlisted?.add(tensor);
+    this.unlistedFrom = undefined;
+    if (this.storage) this.storage.scope = rootScope;
   }
 
-  /** Gives the tensor's new address, or 0 if it is not alive. */
-  bringBack(op: string, tensor: Tensor): Address {
+  /** Moves the tensor back into the engine. Gives its new address, or 0 if it is not alive. */
+  restore(op: string, tensor: Tensor): Address {
     if (!this.isAlive) return 0;
-    const back = check(op, wasm.blank(this.shelf?.anchor(op) ?? 0, this.#bytes));
+    const back = check(op, wasm.blank(this.storage?.anchor(op) ?? 0, this.#bytes));
     try {
       if (this.#name !== null) setNameAt(op, back, this.#name);
     } catch (error) {
@@ -85,8 +85,8 @@ export class Spilled {
     copy(i32, first >>> 2, this.#page, this.#at + LAYOUT_WORDS, this.#inlineWords);
     i32[(back + TENSOR.data) >>> 2] = first + this.#offset;
     wasm.set_requires_grad(back, this.#requiresGrad);
-    if (this.shelf) returns.set(tensor, (returns.get(tensor) ?? 0) + 1);
-    this.absentFrom?.heir?.add(tensor);
+    if (this.storage) restoreCounts.set(tensor, (restoreCounts.get(tensor) ?? 0) + 1);
+    this.unlistedFrom?.ownerOfUnlisted?.add(tensor);
     exchange(tensor, back);
     return back;
   }

@@ -1,64 +1,64 @@
-// The storage under spilled tensors, which moves out to a JS buffer and back as a whole, so that views stay views.
+// The storage of spilled tensors. It moves to a JS buffer and back as a whole, so that views of it stay views.
 import { type Address, check, readAddress, readInt, u8, wasm } from '../engine/engine.js';
 import { STORAGE, TENSOR } from '../engine/layout.js';
-import { outside, type Scope } from '../memory/scopes.js';
+import { rootScope, type Scope } from '../memory/scopes.js';
 
 export const storageOf = (tensor: Address): Address => readAddress(tensor + TENSOR.storage);
 export const bytesOf = (tensor: Address): number => readAddress(storageOf(tensor) + STORAGE.bytes);
 export const firstElement = (tensor: Address): Address => wasm.first_element(storageOf(tensor)) >>> 0;
 
-/** How many handles, nodes and the like share the storage through this tensor, times how many tensors share it. */
+/** The references to this tensor, times the tensors on its storage. It is 1 if releasing the tensor frees the storage. */
 export const sharersOf = (tensor: Address): number =>
   readInt(tensor + TENSOR.refs) * readInt(storageOf(tensor) + STORAGE.refs);
 
-/** The shelves that are still in the engine, by storage. */
+/** Those that are still in the engine, by address. */
 const resident = new Map<Address, SpilledStorage>();
 
 export class SpilledStorage {
-  /** Some tensor on the storage, which keeps that alive; or 0 while the bytes are in JS. */
+  /** A tensor on the storage, which keeps it alive in the engine; or 0 while the bytes are in JS. */
   #anchor: Address = 0;
   #bytes: Uint8Array | undefined;
-  #claims = 0;
+  #refs = 0;
 
-  /** `scope` is one whose end is the end of every tensor on the shelf. */
+  /** No tensor on the storage outlives `scope`. */
   private constructor(public scope: Scope) {}
 
-  /** Takes a claim on the shelf under a tensor. */
-  static claim(tensor: Address, scope: Scope): SpilledStorage {
-    const shelf = resident.get(storageOf(tensor)) ?? new SpilledStorage(scope).#settle(wasm.retain(tensor) >>> 0);
-    if (shelf.scope !== scope) shelf.scope = outside;
-    shelf.#claims++;
-    return shelf;
+  /** Takes a reference to the storage of a tensor that is being spilled. */
+  static retain(tensor: Address, scope: Scope): SpilledStorage {
+    const storage = resident.get(storageOf(tensor)) ?? new SpilledStorage(scope).#setAnchor(wasm.retain(tensor) >>> 0);
+    if (storage.scope !== scope) storage.scope = rootScope;
+    storage.#refs++;
+    return storage;
   }
 
-  /** Gives how many bytes have left the engine. */
+  /** Moves to JS all that can be moved, and gives how many bytes that is. */
   static moveAllOut(): number {
     let bytes = 0;
-    for (const shelf of resident.values()) bytes += shelf.moveOut();
+    for (const storage of resident.values()) bytes += storage.moveOut();
     return bytes;
   }
 
   static clearAll(scope: Scope): void {
-    for (const shelf of resident.values()) if (shelf.scope === scope) shelf.#unsettle();
+    for (const storage of resident.values()) if (storage.scope === scope) storage.#dropAnchor();
   }
 
-  #settle(anchor: Address): this {
+  #setAnchor(anchor: Address): this {
     this.#anchor = anchor;
     resident.set(storageOf(anchor), this);
     return this;
   }
 
-  #unsettle(): void {
+  #dropAnchor(): void {
     if (this.#anchor) resident.delete(storageOf(this.#anchor));
     wasm.release(this.#anchor);
     this.#anchor = 0;
   }
 
-  unclaim(): void {
-    if (!--this.#claims) this.#unsettle();
+  release(): void {
+    if (!--this.#refs) this.#dropAnchor();
   }
 
-  /** It stays for as long as anything in the engine shares it, or if JS has no room either. */
+  /** Moves the bytes to JS and gives their number; or 0 if the engine still uses them, or if JS has no room. */
   moveOut(): number {
     if (sharersOf(this.#anchor) > 1) return 0;
     const first = firstElement(this.#anchor);
@@ -67,14 +67,14 @@ export class SpilledStorage {
     } catch {
       return 0;
     }
-    this.#unsettle();
+    this.#dropAnchor();
     return this.#bytes.length;
   }
 
   /** Brings the storage back if it has left, and gives a tensor on it. */
   anchor(op: string): Address {
     if (this.#bytes) {
-      this.#settle(check(op, wasm.blank(0, this.#bytes.length)));
+      this.#setAnchor(check(op, wasm.blank(0, this.#bytes.length)));
       u8.set(this.#bytes, firstElement(this.#anchor));
       this.#bytes = undefined;
     }

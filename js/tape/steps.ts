@@ -70,6 +70,6 @@ const freeing = (sweep: Address) => () => wasm.reverse_free(sweep);
 /** The steps of a sweep, which they then own, as they do the custom rules of its nodes. */
 export function stepsOf(sweep: Address, rules: Set<object>): Generator<Step, void> {
   const steps: Generator<Step, void> = stepThrough(sweep, rules, () => resource);
-  const resource = new Resource(freeing(sweep)).goWith(steps).goWithScope();
+  const resource = new Resource(freeing(sweep)).disposeWhenCollected(steps).disposeWithScope();
   return Object.assign(steps, { [OWNED]: resource });
 }

@@ -8,7 +8,7 @@ import { type Address, check, wasm } from '../engine/engine.js';
 import { OWNED, Resource, within } from '../memory/scopes.js';
 import { type Operation, operationAt } from '../ops/operation.js';
 import { isParameter } from '../ops/state.js';
-import { nameOf, settle } from '../tensor/refusals.js';
+import { derivativeOrThrow, nameOf } from '../tensor/refusals.js';
 import { addressOf, checkTensor, type Tensor } from '../tensor/tensor.js';
 import { type Flow, send } from '../tensor/transfer.js';
 import { unitSeed } from '../transforms/arguments.js';
@@ -51,7 +51,7 @@ export class Tape {
     checkNoMore('Tape', surplus);
     this.#trace = new Trace('Tape', 'tape');
     this.#trace.freeOnceForgotten();
-    this.#resource = new Resource(() => this.#trace.free()).goWithScope();
+    this.#resource = new Resource(() => this.#trace.free()).disposeWithScope();
   }
 
   #live(op: string): Trace {
@@ -163,7 +163,8 @@ export class Tape {
       const gradients = structure.tensors.map((leaf, i) => {
         if (!isAsked(leaf)) return null;
         const name = () => leaf.name ?? (structure.paths[i] || nameOf(leaf));
-        if (leaf.requiresGrad || !isFloat(leaf.dtype)) return settle(flows.get(leaf.key) as Flow, name, allowZero);
+        if (leaf.requiresGrad || !isFloat(leaf.dtype))
+          return derivativeOrThrow(flows.get(leaf.key) as Flow, name, allowZero);
         const why = 'it requires no gradient, so its uses were not recorded';
         throw new VjpRefusal(
           'NotDifferentiated',

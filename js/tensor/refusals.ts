@@ -43,7 +43,7 @@ export function refusalOf({ status, op, why, source }: Flow, tensor: string): Vj
 }
 
 /** The derivative, which is `null` for whole numbers; or a throw. `name` is asked only then. */
-export function settle(flow: Flow, name: () => string, allowZero: boolean): Tensor | null {
+export function derivativeOrThrow(flow: Flow, name: () => string, allowZero: boolean): Tensor | null {
   const isAnswered =
     flow.status === 'flowing' || flow.status === 'unreached' || (flow.status === 'blocked' && allowZero);
   if (isAnswered) return flow.value;

@@ -38,16 +38,16 @@ export let isTensor: (value: unknown) => value is Tensor;
 /** The tensor's address, or 0 if it is disposed of or spilled. */
 export let peek: (tensor: Tensor) => Address;
 
-/** Points a handle elsewhere, and gives where it pointed. The references change hands with the addresses. */
+/** Gives a handle a new address, whose reference it takes, and gives the old one, whose reference the caller takes. */
 export let exchange: (tensor: Tensor, address: Address, spilled?: Spilled) => Address;
 
 /** The tensor's address, once it is back in the engine; 0 if it is disposed of. It counts as a use. */
 let visit: (op: string, tensor: Tensor) => Address;
 
-/** When the tensor was last used, by the clock of js/spill/sweep.ts. */
+/** When the tensor was last used, by the clock of js/memory/clock.ts. */
 export let lastUse: (tensor: Tensor) => number;
 
-/** What there is of the tensor while it is spilled. */
+/** The tensor's record in JS, while it is spilled. */
 export let spilledOf: (tensor: Tensor) => Spilled | undefined;
 
 /** Says how a tensor came to be disposed of, and what to do about it. */
@@ -56,7 +56,7 @@ let explainDisposal: (tensor: Tensor) => string;
 /** `structuredClone` and `postMessage` would copy a handle as `{}`. They refuse a symbol, and V8's error quotes it. */
 const UNCLONABLE = Symbol('a tensor is a handle. Send its data(), or the bytes from wg.io.saveSafetensors()');
 
-/** Hears of each tensor whose values JS reads. */
+/** The listener is called with each tensor whose values JS reads. */
 export const reading: { listener?: (tensor: Tensor) => void } = {};
 
 export const isDisposed = (tensor: Tensor): boolean => !peek(tensor) && !spilledOf(tensor)?.isAlive;
@@ -81,20 +81,20 @@ export class Tensor {
     peek = (tensor) => tensor.#address;
     exchange = (tensor, address, spilled) => {
       const old = tensor.#address;
-      tensor.#spilled?.shelf?.unclaim();
+      tensor.#spilled?.storage?.release();
       tensor.#address = address;
       tensor.#spilled = spilled;
       return old;
     };
     visit = (op, tensor) => {
       tensor.#lastUse = clock.now;
-      return tensor.#address || (tensor.#spilled?.bringBack(op, tensor) ?? 0);
+      return tensor.#address || (tensor.#spilled?.restore(op, tensor) ?? 0);
     };
     lastUse = (tensor) => tensor.#lastUse;
     spilledOf = (tensor) => tensor.#spilled;
     explainDisposal = (tensor) => {
       const name = tensor.#lastName === null ? 'the tensor' : `the tensor ${describe(tensor.#lastName)}`;
-      const op = tensor.#freedBy ?? tensor.#spilled?.absentFrom?.op;
+      const op = tensor.#freedBy ?? tensor.#spilled?.unlistedFrom?.op;
       if (!op) return `${name} was disposed of, by dispose()`;
       const how = op === 'minimize' ? 'beside the loss, as [loss, wg.aux(x)]' : 'from there';
       return `${name} was made inside ${op}(), and was disposed of when that ended. Return it ${how}, or keep() it`;
@@ -243,7 +243,7 @@ export class Tensor {
   }
 }
 
-/** The address lasts until the next `makeRoom`, which the next call of this may be. */
+/** The address is valid until the next `makeRoom`. This function calls that too, if the tensor is spilled. */
 export function addressOf(op: string, tensor: Tensor): Address {
   if (peek(tensor)) checkStack(op, 1);
   else makeRoom(op);

@@ -1,4 +1,4 @@
-// Tensors through the inbox and the outbox.
+// Passes tensors to the engine through its inbox, and takes results from its outbox. See src/wasm/boundary.h.
 
 import type { Source } from '../base/errors.js';
 import {

@@ -10,7 +10,7 @@ const HEAP_SHARE = 1 / 8;
 /** Beyond four, logical cores are mostly second halves of a core, or slow ones. */
 const automatic = (cores: number): number => Math.min(cores, Math.max(4, cores >> 1), 8);
 
-/** A page's main thread may not. */
+/** Whether this thread may block, which a page's main thread may not. */
 function maySleep(memory: WebAssembly.Memory): boolean {
   try {
     Atomics.wait(new Int32Array(memory.buffer, 0, 1), 0, 0, 0);

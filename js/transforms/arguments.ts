@@ -1,11 +1,11 @@
-// What the transforms share: choosing the tensors to differentiate by, and checking cotangents and tangents.
+// What the transforms share: checking their options, and choosing the tensors to differentiate by.
 import { checkFlag, checkFunction, checkNoMore, checkOptions, checkWhole, showShape } from '../base/checks.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { isFloat } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
 import { onesLike } from '../ops/making.js';
 import { isParameter } from '../ops/state.js';
-import { fixInScope } from '../spill/sweep.js';
+import { lockInScope } from '../spill/sweep.js';
 import { fromData, isTypedArray } from '../tensor/from-data.js';
 import { addressOf, adopt, share, type Tensor } from '../tensor/tensor.js';
 import { fitDirection } from '../tree/direction.js';
@@ -122,7 +122,7 @@ export class Differentiated {
   /** Calls `f` on the tape. */
   record<T>(tape: Trace, f: (...args: never[]) => T): T {
     // Held, because `f` may dispose of its arguments.
-    const given = this.#watched.map((tensor) => fixInScope(tape.op, tensor));
+    const given = this.#watched.map((tensor) => lockInScope(tape.op, tensor));
     for (const source of this.sources) source.tensor = share(addressOf(tape.op, source.tensor));
     try {
       return tape.run(() => f(...(this.#args as never[])));

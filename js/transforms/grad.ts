@@ -3,7 +3,7 @@ import { checkNoMore, describe } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
-import { settle } from '../tensor/refusals.js';
+import { derivativeOrThrow } from '../tensor/refusals.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import type { Flow } from '../tensor/transfer.js';
 import type { ArgumentGradient, Given } from '../tree/gradient-types.js';
@@ -72,7 +72,7 @@ function differentiate(
   return (args: unknown[]): [unknown, unknown] => {
     const call = new Differentiated(op, args, argnums);
     const [result, flowAt] = backpropagate(op, f, call);
-    return [result, call.mirror((source) => settle(flowAt(source), () => source.name, allowZero))];
+    return [result, call.mirror((source) => derivativeOrThrow(flowAt(source), () => source.name, allowZero))];
   };
 }
 

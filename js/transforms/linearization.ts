@@ -4,7 +4,7 @@ import { fail } from '../base/errors.js';
 import { isFloat } from '../engine/dtype.js';
 import { Resource } from '../memory/scopes.js';
 import { onesLike } from '../ops/making.js';
-import { settle } from '../tensor/refusals.js';
+import { derivativeOrThrow } from '../tensor/refusals.js';
 import { hold, type Tensor } from '../tensor/tensor.js';
 import type { Flow } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
@@ -64,7 +64,7 @@ export class Linearization {
   /** For one that outlives the call that made it. */
   freeOnceForgotten(): void {
     this.#tape.freeOnceForgotten();
-    this.#held.goWith(this);
+    this.#held.disposeWhenCollected(this);
   }
 
   free(): void {
@@ -87,7 +87,10 @@ export class Linearization {
       sources.map((source) => source.tensor),
     );
     return new Map(
-      sources.map((source) => [source, settle(flows.get(source.tensor.key) as Flow, () => source.name, allowZero)]),
+      sources.map((source) => [
+        source,
+        derivativeOrThrow(flows.get(source.tensor.key) as Flow, () => source.name, allowZero),
+      ]),
     );
   }
 
@@ -103,7 +106,7 @@ export class Linearization {
     );
     const names = () => sources.flatMap((source, i) => (given[i] ? [source.name] : [])).join(' and ');
     const isAnyFlowing = flows.some((flow) => flow.status === 'flowing');
-    return flows.map((flow) => settle(flow, names, allowZero || isAnyFlowing));
+    return flows.map((flow) => derivativeOrThrow(flow, names, allowZero || isAnyFlowing));
   }
 
   /** Throws if the linearization has been freed. */

@@ -8,8 +8,8 @@ import { zerosLike } from '../ops/making.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
 import { fitDirection } from '../tree/direction.js';
+import type { CapturedScope } from './captured-scope.js';
 import { watchingReads } from './reads.js';
-import type { Surroundings } from './surroundings.js';
 import { retainRules } from './trace.js';
 import { vmap } from './vmap.js';
 
@@ -43,36 +43,38 @@ export interface Rules {
   name: string;
   backward?: Backward<Outputs>;
   jvp?: Jvp<Outputs>;
-  /** Where they were defined. */
-  surroundings?: Surroundings;
+  /** The scope that they were defined in. */
+  captured?: CapturedScope;
 }
 
-interface Enrolment {
+interface Registration {
   rules: Rules | WeakRef<Rules>;
-  surroundings: Surroundings | undefined;
+  captured: CapturedScope | undefined;
   /** Whether the op gave an array. */
   isList: boolean;
 }
 
-const enrolled = new Map<number, Enrolment>();
+const registered = new Map<number, Registration>();
 let lastNumber = 0;
 
 /**
- * A rule may close over its own tape, which could then never be forgotten. So when the program yields, rules are left to
- * the traces that need them. A WeakRef that was made any sooner would keep every rule until then, used or not.
+ * A rule may close over its own tape, which could then never be garbage collected. So when the program yields, the
+ * references here become weak, and only the traces that need a rule keep it alive. They are not weak from the start,
+ * because a new WeakRef keeps its target until the next yield, even if the engine is done with it.
  */
-const loosenRules = /* @__PURE__ */ onYield(() => {
-  for (const entry of enrolled.values()) if (!(entry.rules instanceof WeakRef)) entry.rules = new WeakRef(entry.rules);
+const weakenRules = /* @__PURE__ */ onYield(() => {
+  for (const entry of registered.values())
+    if (!(entry.rules instanceof WeakRef)) entry.rules = new WeakRef(entry.rules);
 });
 
 /** Gives the rules a number. The engine says when it is done with it. */
 export function registerRules(rules: Rules, isList = false): number {
   do lastNumber = (lastNumber % (2 ** 31 - 1)) + 1;
-  while (enrolled.has(lastNumber));
-  enrolled.set(lastNumber, { rules, surroundings: rules.surroundings, isList });
-  rules.surroundings?.retain();
+  while (registered.has(lastNumber));
+  registered.set(lastNumber, { rules, captured: rules.captured, isList });
+  rules.captured?.retain();
   retainRules(rules);
-  loosenRules();
+  weakenRules();
   return lastNumber;
 }
 
@@ -137,7 +139,7 @@ function forBatch(rules: Rules, axes: (0 | null)[]): Rules {
 /** Runs `respond` on the rules and on the tensors that the engine posted. */
 const host = (number: number, respond: (rules: Rules, isList: boolean, posted: (Tensor | null)[]) => number): number =>
   guard(() => {
-    const { rules: held, isList } = enrolled.get(number) as Enrolment;
+    const { rules: held, isList } = registered.get(number) as Registration;
     const rules = held instanceof WeakRef ? (held.deref() as Rules) : held;
     return within(rules.name, () => respond(rules, isList, receiveTensors()));
   });
@@ -163,7 +165,7 @@ export const hostImports = {
       return registerRules(forBatch(rules, axes), isList);
     }),
   forget: (number: number): void => {
-    enrolled.get(number)?.surroundings?.release();
-    enrolled.delete(number);
+    registered.get(number)?.captured?.release();
+    registered.delete(number);
   },
 };

@@ -4,14 +4,14 @@ import { fail } from '../base/errors.js';
 import { isFloat } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
-import { fixInScope } from '../spill/sweep.js';
+import { lockInScope } from '../spill/sweep.js';
 import { fromData } from '../tensor/from-data.js';
 import { addressOf, isTensor, share, type Tensor } from '../tensor/tensor.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
 import { audited } from './anomaly.js';
+import { CapturedScope } from './captured-scope.js';
 import { type Backward, type Jvp, type Outputs, type Rules, registerRules } from './rules.js';
-import { Surroundings } from './surroundings.js';
 import { withTrace } from './trace.js';
 
 /**
@@ -96,13 +96,13 @@ export function customOp<Out extends Outputs = Tensor>(
   const forward = checkFunction('customOp', 'forward', rest.forward) as CustomOpDefinition<Out>['forward'];
   if (backward !== undefined) checkFunction('customOp', 'backward', backward);
   if (jvp !== undefined) checkFunction('customOp', 'jvp', jvp);
-  const rules = { name, backward, jvp, surroundings: Surroundings.here() } as Rules;
+  const rules = { name, backward, jvp, captured: CapturedScope.here() } as Rules;
 
   return (...args) =>
     within(name, () => {
       const inputs = inputsOf(name, args);
       const aliases = inputs.map((input) => input.detach()); // so that an input is told from a closure over it
-      for (const alias of aliases) fixInScope(name, alias);
+      for (const alias of aliases) lockInScope(name, alias);
       return withTrace(name, 'capture', (capture) => {
         // detectAnomaly judges the op by its output.
         const result = audited(false, () => capture.run(() => forward(...inputsOf(name, aliases))));

@@ -29,7 +29,7 @@ export class Trace {
   metPrecomputed = false;
   readonly #resource: Resource;
   #runs = 0;
-  #isDoomed = false;
+  #isFreeRequested = false;
 
   /** `op` is the function that errors are blamed on. */
   constructor(
@@ -42,7 +42,7 @@ export class Trace {
 
   /** For a trace that outlives the call that made it. */
   freeOnceForgotten(): void {
-    this.#resource.goWith(this);
+    this.#resource.disposeWhenCollected(this);
   }
 
   /** Runs `fn` with this trace on top of the open ones. */
@@ -57,13 +57,13 @@ export class Trace {
       wasm.trace_close();
       open.pop();
       this.#runs--;
-      if (this.#isDoomed) this.free();
+      if (this.#isFreeRequested) this.free();
     }
   }
 
-  /** Safe to repeat. A trace that is open goes when it closes. */
+  /** Safe to repeat. A trace that is open is freed when it closes. */
   free(): void {
-    this.#isDoomed = true;
+    this.#isFreeRequested = true;
     if (this.#runs) return;
     this.#resource.dispose();
     this.address = 0;

@@ -1,5 +1,5 @@
 import { zerosLike } from '../ops/making.js';
-import { nameOf, settle } from '../tensor/refusals.js';
+import { derivativeOrThrow, nameOf } from '../tensor/refusals.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import type { Flow } from '../tensor/transfer.js';
 
@@ -24,7 +24,8 @@ export class GradientMap extends Map<number, Tensor> {
     const key = keyOf(tensor);
     if (super.has(key)) return super.get(key);
     const obstacle = this.#obstacles.get(key);
-    if (obstacle) settle(obstacle, () => (isTensor(tensor) ? nameOf(tensor) : `the tensor with key ${key}`), false);
+    if (obstacle)
+      derivativeOrThrow(obstacle, () => (isTensor(tensor) ? nameOf(tensor) : `the tensor with key ${key}`), false);
     return isTensor(tensor) && tensor.requiresGrad ? zerosLike(tensor) : undefined;
   }
 

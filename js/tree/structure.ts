@@ -1,7 +1,7 @@
 // Takes a value tree apart into its tensors, and builds others of the same form.
 import { describe, isPlainObject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { openers, ownedIn } from '../memory/scopes.js';
+import { flatteners, ownedIn } from '../memory/scopes.js';
 import { isState } from '../ops/state.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { GradientMap, keyOf, obstaclesOf } from './gradient-map.js';
@@ -99,7 +99,7 @@ export function addContainer<T>(
   flatten: (value: T) => unknown,
   unflatten: (parts: never, original: T) => T,
 ): void {
-  openers.push((value) => value instanceof Class && flatten(value as T));
+  flatteners.push((value) => value instanceof Class && flatten(value as T));
   registered.unshift({
     holds: (value) => value instanceof Class,
     entries: (value: T) => [[undefined, flatten(value)]],

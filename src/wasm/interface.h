@@ -1,6 +1,5 @@
 // The structs, enums and constants that JS knows. No module includes this file. The build compiles it alone,
 // and writes js/engine/layout.ts and js/engine/interface.ts from what the compiler says of it.
-#pragma once
 
 #include "core/link.h"
 #include "kernels/update.h"

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createContext, Script } from 'node:vm';
 import * as wg from 'wengert';
 import { wasm } from '../../dist/engine/engine.js';
-import { outside } from '../../dist/memory/scopes.js';
+import { rootScope } from '../../dist/memory/scopes.js';
 import { SpilledStorage } from '../../dist/spill/storage.js';
 
 /** What would be left to a finalizer, which here is never run: it could hide a leak. */
@@ -22,7 +22,7 @@ export function held() {
 /** Frees everything that the program could still refer to. */
 export function freeAll() {
   for (const owned of lasting.splice(0)) owned.dispose();
-  for (const owned of outside.members.splice(0)) owned.dispose();
+  for (const owned of rootScope.members.splice(0)) owned.dispose();
   SpilledStorage.moveAllOut();
 }
 

@@ -1,24 +1,24 @@
 // A custom rule or a compiled function may close over the tensors of the scope that defines it, and run after that has ended.
-import { current, type Owned, outside, pin, type Scope, unpin } from '../memory/scopes.js';
+import { current, type Owned, pin, rootScope, type Scope, unpin } from '../memory/scopes.js';
 import { isTensor } from '../tensor/tensor.js';
 
-/** The tensors of one scope and of those around it. They outlive their scopes for as long as they have a user. */
-export class Surroundings implements Owned {
-  /** Until it ends. */
+/** Pins the tensors of a scope when it ends, and of the scopes around it, until every user has called `release`. */
+export class CapturedScope implements Owned {
+  /** `undefined` once the scope has ended. */
   #scope: Scope | undefined;
   #users = 0;
   #pinned: Owned[] = [];
-  #outer: Surroundings | undefined;
+  #outer: CapturedScope | undefined;
 
   private constructor(scope: Scope) {
     this.#scope = scope;
   }
 
-  /** Those of the open scope, if there is one. */
-  static here(): Surroundings | undefined {
-    if (current === outside) return undefined;
-    current.surroundings ??= new Surroundings(current);
-    return current.surroundings as Surroundings;
+  /** Captures the open scope, if there is one. */
+  static here(): CapturedScope | undefined {
+    if (current === rootScope) return undefined;
+    current.captured ??= new CapturedScope(current);
+    return current.captured as CapturedScope;
   }
 
   get hasEnded(): boolean {
@@ -36,15 +36,15 @@ export class Surroundings implements Owned {
     this.#outer = undefined;
   }
 
-  /** The scope is ending. */
+  /** Called as the scope ends. */
   dispose(): void {
     const scope = this.#scope;
     this.#scope = undefined;
     if (!this.#users || !scope) return;
-    scope.heir = outside; // its absentees cannot be listed, so they are left to the garbage collector
+    scope.ownerOfUnlisted = rootScope; // unlisted tensors cannot be pinned, so they are left to the garbage collector
     this.#pinned = scope.members.filter(isTensor);
     this.#pinned.forEach(pin);
-    this.#outer = Surroundings.here();
+    this.#outer = CapturedScope.here();
     this.#outer?.retain();
   }
 }
