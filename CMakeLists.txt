@@ -21,7 +21,7 @@ include_directories(src)
 file(GLOB engine CONFIGURE_DEPENDS src/kernels/*.c src/core/*.c src/ops/*.c src/transform/*.c src/compile/*.c)
 
 # A family is the C under src/NAME/, with its exports, if it has any, in src/wasm/NAME.c. scripts/ reads this line.
-set(families program)
+set(families program control)
 
 if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)
@@ -30,10 +30,10 @@ if(EMSCRIPTEN)
   # themselves, so Clang unrolls only those that then disappear. Files with no loop over elements are built
   # for the least size.
   set(for_speed -O2 -mllvm=-unroll-runtime=false -mllvm=-unroll-allow-partial=false)
-  file(GLOB kernels src/kernels/*.c src/*/kernels/*.c)
+  file(GLOB kernels src/kernels/*.c src/*/kernels/*.c src/control/run.c)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/wasm/boundary.c src/wasm/calls.c)
   list(FILTER op_path EXCLUDE REGEX "/(dims|error|link|op|profile|state|text)[.]c$")
-  file(GLOB loopless src/compile/*.c src/ops/*.c src/program/*.c src/transform/*.c src/wasm/*.c src/core/*.c)
+  file(GLOB loopless src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/transform/*.c src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
   set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)
   set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS ${for_speed})

@@ -23,7 +23,7 @@ export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
 /** Modules: the parts that models are built from. */
 export * as nn from './nn/index.js';
 export * from './ops/all.js';
-export type { Operation } from './ops/operation.js';
+export type { Operation, OperationBody } from './ops/operation.js';
 export type { RuleClause, RuleTerm } from './ops/rule.js';
 export { buffer, Parameter, parameter, State, type StateOptions } from './ops/state.js';
 export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Unary } from './ops/types.js';
@@ -46,6 +46,7 @@ export {
 export { type EpochResult, type FitOptions, type FitProgress, type FitResult, fit } from './training/fit.js';
 export { detectAnomaly } from './transforms/anomaly.js';
 export type { GradOptions } from './transforms/arguments.js';
+export { cond, type ScanOptions, scan, type WhileLoopOptions, whileLoop } from './transforms/control.js';
 export { aux, grad, type Loss, valueAndGrad } from './transforms/grad.js';
 export { type GradcheckOptions, type GradcheckResult, gradcheck } from './transforms/gradcheck.js';
 export { hessian, jacfwd, jacrev } from './transforms/jacobians.js';

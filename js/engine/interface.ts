@@ -150,6 +150,7 @@ export type CoreExports = {
   new_stack(): Address;
   next_key(): number;
   next_op(op: Address): Address;
+  node_body(n: Address, k: number): Address;
   node_name(n: Address): Address;
   node_of(t: Address): Address;
   node_saved(n: Address): number;
@@ -225,4 +226,15 @@ export type ProgramExports = {
 }
 
 export type ProgramImports = {
+}
+
+export type ControlExports = {
+  begin_loop(staging: Address, carries: number, rows: number): number;
+  cond(ifTrue: Address, ifFalse: Address, count: number): number;
+  defer(staging: Address): void;
+  scan(staging: Address, carries: number, count: number, length: number, reverse: boolean | number, checkpoint: boolean | number): number;
+  while_loop(test: Address, body: Address, carries: number, maxSteps: number): number;
+}
+
+export type ControlImports = {
 }

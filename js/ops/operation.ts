@@ -36,6 +36,18 @@ export interface Operation {
   origin: Operation | null;
   /** For a node of a tensor program, or of its derivative, the text that it came from; else `null`. */
   source: Source | null;
+  /** The functions that it calls: one for a checkpoint, a custom op or a loop, two for `cond`, and none for most ops. */
+  bodies: OperationBody[];
+}
+
+/** A function inside an operation. Its tensors have shapes, dtypes and keys, but only its constants have values. */
+export interface OperationBody {
+  /** What stands for the operation's inputs, in their order. A row stands for a stack, and nothing for a predicate. */
+  inputs: Tensor[];
+  /** What it applies, in order. */
+  operations: Operation[];
+  /** What it gives for each of the operation's outputs. */
+  outputs: Tensor[];
 }
 
 const addressesAt = (first: Address, length: number): Address[] =>
@@ -48,6 +60,20 @@ export const inputsAt = (node: Address): Address[] =>
 function outputsAt(node: Address): Address[] {
   const first = readAddress(node + NODE.outs);
   return first ? addressesAt(first, readInt(node + NODE.outCount)) : [readAddress(node + NODE.out)];
+}
+
+function bodiesAt(op: string, node: Address, known: Map<Address, Operation>): OperationBody[] {
+  const bodies: OperationBody[] = [];
+  for (;;) {
+    const body = check(op, wasm.node_body(node, bodies.length));
+    if (!body) return bodies;
+    const posted = receiveTensors();
+    const gap = posted.findIndex((tensor) => !tensor);
+    const operations = Array.from({ length: wasm.trace_length(body) }, (_, i) =>
+      operationAt(wasm.trace_node(body, i) >>> 0, known),
+    );
+    bodies.push({ inputs: posted.slice(0, gap), operations, outputs: posted.slice(gap + 1) });
+  }
 }
 
 /** `known` makes each node one object, however often it is an origin. */
@@ -82,6 +108,7 @@ export function operationAt(node: Address, known = new Map<Address, Operation>()
     clauses: clausesOf(rule),
     origin: origin ? operationAt(origin, known) : null,
     source: readSource(node + NODE.source),
+    bodies: bodiesAt(name, node, known),
   };
   known.set(node, operation);
   return operation;

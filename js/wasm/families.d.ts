@@ -4,3 +4,4 @@ import type * as wasm from '../engine/interface.js';
 import type { Family } from './family.js';
 
 export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
+export declare const control: Family<wasm.ControlExports, wasm.ControlImports>;

@@ -19,8 +19,13 @@ static size_t address_bytes(const wg_plan *plan) {
   return plan->address_count * (sizeof(char *) + sizeof(wg_key));
 }
 
+static void prepare_steps(wg_plan *plan) {
+  for (int at = 0; at < plan->steps.count && !wg_failed(); at++)
+    if (plan->steps.at[at].node->op->prepare) plan->steps.at[at].node->op->prepare(plan, at);
+}
+
 static void compile(wg_plan *plan, const wg_trace *source) {
-  void (*const passes[])(wg_plan *) = {wg_lay_out_steps, wg_recompute, wg_fuse, wg_plan_arena};
+  void (*const passes[])(wg_plan *) = {wg_lay_out_steps, prepare_steps, wg_recompute, wg_fuse, wg_plan_arena};
   plan->address_count = source->inputs.count + plan->results.count;
   plan->addresses = wg_allocate(address_bytes(plan));
   if (!plan->addresses) return;

@@ -52,7 +52,7 @@ typedef struct {
   bool is_skipped;
 } wg_step;
 
-typedef struct {
+typedef struct wg_plan {
   // Its nodes are the kernels, and its placeholders point into the buffers. For each input, `values` has
   // the handle if it is state, and NULL if it is an argument or a random key.
   wg_trace *trace;

@@ -1,10 +1,12 @@
 // A plan as text, a step a line.
 #include "compile/plan.h"
+#include "core/subroutine.h"
 #include "core/text.h"
 
 typedef struct {
   const wg_plan *plan;
   void (*write)(const char *text);
+  int depth; // of bodies in bodies
 } printer;
 
 __attribute__((format(printf, 2, 3))) static void say(const printer *p, const char *format, ...) {
@@ -37,9 +39,16 @@ static void say_tensor(const printer *p, const wg_tensor *t) {
     say(p, "key%d", buffer->index);
 }
 
+static void begin_line(const printer *p, const char *text) {
+  for (int level = 0; level < p->depth; level++) p->write("| ");
+  p->write(text);
+}
+
+static void say_plan(const printer *p);
+
 static void say_node(const printer *p, const char *indent, const wg_node *n, const wg_node *finish) {
   int outputs = n->op->class == WG_EFFECT ? 0 : wg_output_count(n);
-  p->write(indent);
+  begin_line(p, indent);
   for (int j = 0; j < outputs; j++) {
     const wg_tensor *out = wg_output(n, j);
     say_tensor(p, out);
@@ -52,18 +61,25 @@ static void say_node(const printer *p, const char *indent, const wg_node *n, con
     say_tensor(p, n->in[i]);
   }
   say(p, finish ? ") then %s\n" : ")%s\n", finish ? finish->op->name : "");
+  for (int k = 0; k < n->op->subroutines; k++)
+    say_plan(&(printer){wg_subroutine_of(n, k)->plan, p->write, p->depth + 1});
 }
 
-void wg_plan_print(const wg_plan *plan, void (*write)(const char *text)) {
-  const printer p = {plan, write};
-  say(&p, "%d steps, in an arena of %d bytes\n", plan->steps.count, plan->arena->size);
+static void say_plan(const printer *p) {
+  const wg_plan *plan = p->plan;
+  begin_line(p, "");
+  say(p, "%d steps, in an arena of %d bytes\n", plan->steps.count, plan->arena->size);
   for (int at = 0; at < plan->steps.count; at++) {
     const wg_step *step = &plan->steps.at[at];
     bool is_fused = step->chain && step->chain->count > 1;
     if (is_fused)
-      write("fused:\n");
+      begin_line(p, "fused:\n");
     else
-      say_node(&p, "", step->node, step->finish);
-    for (int m = 0; is_fused && m < step->chain->count; m++) say_node(&p, "  ", step->chain->nodes[m], NULL);
+      say_node(p, "", step->node, step->finish);
+    for (int m = 0; is_fused && m < step->chain->count; m++) say_node(p, "  ", step->chain->nodes[m], NULL);
   }
+}
+
+void wg_plan_print(const wg_plan *plan, void (*write)(const char *text)) {
+  say_plan(&(printer){plan, write});
 }

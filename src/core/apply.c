@@ -1,6 +1,6 @@
 // The one entry point: validate, infer, compute, record.
 #include "core/profile.h"
-#include "core/trace.h"
+#include "core/subroutine.h"
 
 #include <string.h>
 
@@ -119,7 +119,8 @@ static void set_outputs(wg_node *n, const wg_list *results) {
 }
 
 static void evaluate_primitives(wg_node *n, wg_dtype dtype, uint32_t stage, wg_list *results) {
-  for (int j = 0; j < n->op->outputs; j++) wg_list_push(results, blank_output(n, dtype, stage));
+  int outputs = n->op->subroutines ? wg_subroutine_of(n, 0)->results.count : n->op->outputs;
+  for (int j = 0; j < outputs; j++) wg_list_push(results, blank_output(n, dtype, stage));
   set_outputs(n, results);
   if (wg_failed() || !n->op->infer(n)) return;
   for (int j = 0; j < results->count && !wg_failed(); j++)

@@ -5,6 +5,7 @@
 #include "kernels/map.h"
 
 typedef struct wg_op wg_op;
+struct wg_plan;
 
 // One application of an op. It lives on the stack while it is computed, and is copied to the heap if
 // a trace records it; from then on it never changes.
@@ -171,7 +172,7 @@ struct wg_op {
   wg_class class;
   const wg_param *params;
   wg_form form;
-  int outputs;     // how many its kernel fills, if that is not one
+  int outputs;     // how many its kernel fills, if that is not one and no subroutine says
   int subroutines; // how many pointers to a wg_subroutine its attributes start with
   unsigned types;
   wg_obstacle (*obstacle)(const wg_node *n, int i, wg_mode mode);
@@ -192,6 +193,7 @@ struct wg_op {
   bool is_cheap;                      // it costs about as little as such a loop
   bool can_fail;                      // on some values, such as an index out of range
   double (*flops)(const wg_node *n);
+  void (*prepare)(struct wg_plan *plan, int step); // compiles the subroutines that it runs
 
   // The op in terms of others. It gives the value where there is no `infer`, and every rule that is NULL.
   wg_tensor *(*decompose)(const wg_node *n);
@@ -206,6 +208,11 @@ struct wg_op {
   // The same from all the outputs to all the inputs at once, and back. A NULL cotangent is zero.
   void (*vjp_all)(const wg_node *n, wg_tensor **g, wg_flow *shares);
   void (*jvp_all)(const wg_node *n, wg_tensor **tangents, wg_list *results);
+
+  // The same in flows, for an op whose subroutines decide what becomes of each. See wg_is_transparent.
+  // `reverse` may give false, and leave the work to the decomposition.
+  bool (*reverse)(const wg_node *n, const wg_flow *arriving, wg_flow *shares);
+  void (*forward)(const wg_node *n, const wg_flow *flows, wg_flow *results);
 
   // For an op that only takes a part of its input. The sweep puts many such cotangents in place at once.
   wg_part (*part)(const wg_node *n);

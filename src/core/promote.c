@@ -102,7 +102,8 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
 }
 
 wg_dtype wg_conform(wg_node *n) {
-  if (!n->op->params) return WG_FLOAT32; // an op that callers cannot name takes its inputs as they are
+  // An op that callers cannot name takes its inputs as they are.
+  if (!n->op->params || n->op->subroutines) return WG_FLOAT32;
   wg_dtype common = promoted(n);
   unsigned types = n->op->types;
   if ((types & WG_FLOAT_ONLY && !wg_is_float(common)) || (types & WG_NO_BOOL && common == WG_BOOL))

@@ -147,7 +147,10 @@ static wg_tensor *assigned(wg_tensor *state, wg_tensor *value) {
 void wg_set_trainable(wg_tensor *state, bool is_trainable) {
   wg_tensor *old = wg_read(state);
   if (wg_failed() || state->requires_grad == is_trainable) return;
+  wg_context outer = wg_now;
+  wg_now.deferring = NULL; // the value stays the same, whichever branch is taken
   wg_tensor *next = next_value(state, old);
+  wg_now = outer;
   if (wg_failed()) return;
   next->version = old->version;
   next->requires_grad = is_trainable;
@@ -158,7 +161,8 @@ static bool may_write(void) {
   for (int at = 0; at < wg_depth(); at++)
     if (wg_open_at(at)->kind == WG_STAGING && wg_open_at(at) != wg_compiling)
       return wg_fail(WG_TRACE,
-                     "state cannot be written under vmap, where every example would write its own value. "
+                     "state cannot be written under vmap, where every example would write its own value, "
+                     "nor inside scan, cond or whileLoop. "
                      "Return the values and write outside, or call eval() on a module that keeps statistics");
   return true;
 }

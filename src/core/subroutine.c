@@ -14,6 +14,8 @@ wg_subroutine *wg_subroutine_new(const char *name, int rules) {
 void wg_subroutine_release(wg_subroutine *s) {
   if (!s || --s->refs) return;
   if (s->rules) wg_forget_rules(s->rules);
+  if (s->plan) s->free_plan(s->plan);
+  wg_subroutine_release(s->extends);
   wg_trace_free(s->body);
   wg_list_free(&s->results);
   wg_free_text(s->name);

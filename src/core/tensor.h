@@ -37,6 +37,7 @@ struct wg_tensor {
   bool is_temporary;
   bool requires_grad; // set on leaves; results inherit it through `node`
   bool is_number;     // a plain number, which takes the dtype of the first op that uses it
+  bool is_literal;    // a constant in a subroutine, and so in those that are derived from it
 };
 
 // What every function that gives a tensor gives after a failure: a scalar that nobody may read.

@@ -110,10 +110,14 @@ bool wg_open(wg_trace *trace) {
   if (depth == WG_MAX_DEPTH)
     return wg_fail(WG_LIMIT, "tapes and transforms nest more than %d deep", WG_MAX_DEPTH);
   stack[depth++] = trace;
+  if (trace->defers) trace->outer_deferring = wg_now.deferring, wg_now.deferring = trace;
   return true;
 }
 
-void wg_close(void) { depth--; }
+void wg_close(void) {
+  if (stack[--depth]->defers) wg_now.deferring = stack[depth]->outer_deferring;
+}
+
 int wg_depth(void) { return depth; }
 wg_trace *wg_open_at(int at) { return stack[at]; }
 
@@ -129,17 +133,22 @@ uint32_t wg_stage_of(wg_tensor *const *in, int count) {
     if (!in[i] || !in[i]->stage) continue;
     if (!is_open(in[i]->stage))
       wg_fail(WG_TRACE,
-              "a tensor of shape %s was made inside a vmap or jit that has ended. Return it from the "
+              "a tensor of shape %s was made inside a vmap or jit that has ended, or in a loop or a branch. "
+              "Return it from the "
               "function instead of keeping it",
               wg_show(in[i]->shape));
     if (in[i]->stage > stage) stage = in[i]->stage;
   }
+  const wg_trace *deferring = wg_now.deferring;
+  for (int i = 0; deferring && i < count && stage < deferring->serial; i++)
+    if (stage || (in[i] && in[i]->key < deferring->first_key)) stage = deferring->serial;
   return stage;
 }
 
 bool wg_expect_values(const wg_tensor *t) {
   return WG_EXPECT(!t->stage, WG_TRACE,
-                   "this tensor of shape %s is being traced by vmap or jit, so it has no values to read. "
+                   "this tensor of shape %s is being traced by vmap or jit, or in a loop or a branch, so it "
+                   "has no values to read. "
                    "Choose with where(), or return it and read the result",
                    wg_show(t->shape));
 }

@@ -10,7 +10,7 @@ typedef enum {
   WG_CAPTURE, // takes every node, and hides it from the traces below
 } wg_trace_kind;
 
-typedef struct {
+typedef struct wg_trace {
   wg_trace_kind kind;
   bool enabled;
   bool is_for_a_step; // tape: an optimizer will update the sources; see core/state.h
@@ -19,7 +19,11 @@ typedef struct {
   wg_node **nodes;
   int count, capacity;
   wg_list inputs, values; // staging: the placeholders, and what each stands for
-  wg_tensor *example;     // vmap: the placeholder for an example's position in the batch
+  wg_tensor *example;     // the placeholder for the position in a batch, or in a loop
+
+  // Staging, for code that may never run: it also takes the nodes that use tensors from before it.
+  bool defers;
+  const struct wg_trace *outer_deferring;
 } wg_trace;
 
 // Where the engine stands. Whoever changes a field saves the whole, and restores it afterwards.
@@ -32,8 +36,9 @@ typedef struct {
   // float64.
   bool widens;
   bool by_rule;
-  bool inlines;    // a composite without a kernel is recorded as its steps
-  bool spells_out; // so is a fused kernel with several outputs, for a program that people will read
+  bool inlines;              // a composite without a kernel is recorded as its steps
+  bool spells_out;           // so is a fused kernel with several outputs, for a program that people will read
+  const wg_trace *deferring; // the innermost open trace that defers
   // Set by detectAnomaly: judges `result`, which came from the node's inputs and, in a rule, from `g`.
   void (*audit)(const wg_node *n, wg_tensor *result, wg_tensor *g);
 } wg_context;

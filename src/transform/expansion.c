@@ -13,8 +13,8 @@ wg_expansion wg_begin_expansion(const wg_node *n, const wg_flow *flows) {
   wg_expansion e = {.node = n, .outer = wg_now};
   e.in = wg_scratch(n->count, sizeof(wg_tensor *));
   e.tape = wg_trace_new(WG_TAPE);
-  if (!n->op->subroutines) {
-    wg_now.audit = NULL; // it is judged by its result
+  if (!n->op->subroutines) wg_now.audit = NULL; // it is judged by its result
+  if (!n->op->subroutines || n->op->kernel) {
     e.staging = wg_trace_new(WG_STAGING);
     if (!wg_open(e.staging)) {
       wg_trace_free(e.staging);

@@ -1,8 +1,8 @@
 // How a node with no rule of its own is differentiated: its decomposition is put on a small tape, and
 // the same sweep runs over that.
 //
-// A library op is expanded on placeholders, and only what the derivative turns out to need is computed.
-// A checkpoint is expanded on values, because it may hold custom rules that read them.
+// A library op, or a loop, is expanded on placeholders, and only what the derivative turns out to need is
+// computed. A checkpoint is expanded on values, because it may hold custom rules that read them.
 #pragma once
 
 #include "transform/flow.h"

@@ -12,8 +12,8 @@ wg_flow wg_cross(const wg_node *n, int i, bool to_floats, wg_flow flow, wg_mode 
 // Of two paths that meet, the one whose status wins.
 static inline wg_flow wg_stronger(wg_flow a, wg_flow b) { return b.status > a.status ? b : a; }
 
-// Each output of a checkpoint may depend on other inputs. So flows enter it as they are, obstacles too, and
-// the nodes of its body decide what becomes of them.
+// Each output of a checkpoint or a loop may depend on other inputs. So flows enter it as they are, obstacles
+// too, and the nodes of its body decide what becomes of them.
 static inline bool wg_is_transparent(const wg_node *n) {
   return n->op->subroutines && n->op->class == WG_COMPOSITE;
 }

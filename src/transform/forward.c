@@ -49,6 +49,8 @@ static void apply_rule(const wg_node *n, wg_flow *flows, wg_flow *results) {
     for (int j = 0; j < given.count; j++)
       if (results[j].status == WG_FLOWING) results[j].value = wg_borrow(given.at[j]);
     wg_list_free(&given);
+  } else if (n->op->forward) {
+    n->op->forward(n, flows, results);
   } else {
     push_through_decomposition(n, flows, results);
   }

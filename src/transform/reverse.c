@@ -130,7 +130,7 @@ static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares
   for (int j = 0; j < outputs; j++) g[j] = arriving[j].status == WG_FLOWING ? arriving[j].value : NULL;
   if (op->vjp_all)
     op->vjp_all(n, g, shares);
-  else if (!op->vjp)
+  else if (!op->vjp && !(op->reverse && op->reverse(n, arriving, shares)))
     pull_through_decomposition(n, arriving, shares, outer);
   // Last first: a weight's gradient is the last to read the activation, whose room can then go to its own.
   for (int i = n->count - 1; i >= 0 && !wg_failed(); i--) {

@@ -11,14 +11,14 @@ enum { LIVE = 1 }; // a mark: some path from the tensor to a result has no detac
 typedef struct {
   wg_table needed; // by address: what the results need. An entry's value is the tensor's twin in the body
   wg_trace *body;
-  wg_list inputs; // what the body's inputs are at this call
-  uint64_t first_key;
+  wg_list *inputs; // what the body's inputs are at this call
+  const wg_trace *captured;
 } builder;
 
 static wg_entry *entry_for(builder *b, const wg_tensor *t) { return wg_table_add(&b->needed, (uintptr_t)t); }
 
 static wg_tensor *new_twin(builder *b, const wg_tensor *t) {
-  wg_tensor *twin = wg_placeholder(t->shape, t->dtype, 0);
+  wg_tensor *twin = wg_placeholder(t->shape, t->dtype, WG_IN_A_BODY);
   wg_entry_set(entry_for(b, t), twin);
   return twin;
 }
@@ -26,7 +26,7 @@ static wg_tensor *new_twin(builder *b, const wg_tensor *t) {
 static wg_tensor *new_input(builder *b, const wg_tensor *seen_as, wg_tensor *input) {
   wg_tensor *twin = new_twin(b, seen_as);
   wg_list_push(&b->body->inputs, twin);
-  wg_list_push(&b->inputs, input);
+  wg_list_push(b->inputs, input);
   return twin;
 }
 
@@ -34,8 +34,11 @@ static wg_tensor *twin_of(builder *b, wg_tensor *t) {
   if (!t) return NULL;
   const wg_entry *entry = entry_for(b, t);
   if (entry->flow.value) return entry->flow.value;
-  bool is_own_constant = t->key >= b->first_key && !t->stage && !wg_is_tracked(t);
-  return is_own_constant ? t : new_input(b, t, entry->mark & LIVE ? t : wg_detach(t));
+  if ((t->key >= b->captured->first_key || t->is_literal) && !t->stage && !wg_is_tracked(t)) {
+    t->is_literal = true;
+    return t;
+  }
+  return new_input(b, t, entry->mark & LIVE || b->captured->kind != WG_CAPTURE ? t : wg_detach(t));
 }
 
 static void copy_without_values(builder *b, const wg_node *n) {
@@ -55,10 +58,15 @@ static void copy_without_values(builder *b, const wg_node *n) {
   wg_drain(mark, NULL);
 }
 
+// A check on placeholders has yet to run, unless the compiler has been shown it.
+static bool is_pending_check(const wg_node *n) {
+  return n->op->class == WG_EFFECT && n->out->stage > (wg_compiling ? wg_compiling->serial : 0);
+}
+
 // The marks of the node's needed outputs together, or -1 if the body does not compute it. A value of state is
 // an input, even where jit has made a node of the write.
 static int marks_of(const builder *b, const wg_node *n) {
-  int marks = -1;
+  int marks = is_pending_check(n) ? 0 : -1;
   for (int j = 0; j < wg_output_count(n) && !n->out->version; j++) {
     const wg_entry *out = wg_table_find(&b->needed, (uintptr_t)wg_output(n, j));
     if (out && out->mark > marks) marks = out->mark;
@@ -76,10 +84,9 @@ static void mark_needed(builder *b, const wg_trace *captured, const wg_list *res
   }
 }
 
-void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, const wg_trace *captured,
-                    wg_list *results) {
-  if (!s) return;
-  builder b = {.body = s->body = wg_trace_new(WG_CAPTURE), .first_key = captured->first_key};
+void wg_give_body(wg_subroutine *s, wg_arguments arguments, const wg_trace *captured, const wg_list *results,
+                  wg_list *inputs) {
+  builder b = {.body = s->body = wg_trace_new(WG_CAPTURE), .inputs = inputs, .captured = captured};
   mark_needed(&b, captured, results);
   for (int i = 0; i < arguments.count && !wg_failed(); i++)
     new_input(&b, arguments.aliases[i], arguments.values[i]);
@@ -87,9 +94,16 @@ void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, c
     if (marks_of(&b, captured->nodes[at]) >= 0) copy_without_values(&b, captured->nodes[at]);
   for (int j = 0; j < results->count && !wg_failed(); j++)
     wg_list_push(&s->results, twin_of(&b, results->at[j]));
-  if (results->count) wg_apply_known(op, b.inputs.at, b.inputs.count, &s, results);
   wg_table_free(&b.needed);
-  wg_list_free(&b.inputs);
+}
+
+void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, const wg_trace *captured,
+                    wg_list *results) {
+  if (!s) return;
+  wg_list inputs = {0};
+  wg_give_body(s, arguments, captured, results, &inputs);
+  if (results->count) wg_apply_known(op, inputs.at, inputs.count, &s, results);
+  wg_list_free(&inputs);
   wg_subroutine_release(s);
 }
 

@@ -15,9 +15,13 @@ typedef struct {
   int count;
 } wg_arguments;
 
-// Gives `s` its body, and records the function's `results` as the outputs of one node of `op`, which has `s`
-// as its attribute. Whatever else they came from, such as a closure, becomes a further input. It takes over
-// the reference to `s`.
+// Gives `s` the body that computes `results`, and pushes what it takes onto `inputs`: the arguments' values,
+// and whatever else the results came from, such as a closure.
+void wg_give_body(wg_subroutine *s, wg_arguments arguments, const wg_trace *captured, const wg_list *results,
+                  wg_list *inputs);
+
+// That, and records the results as the outputs of one node of `op`, which has `s` as its attribute. It takes
+// over the reference to `s`.
 void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, const wg_trace *captured,
                     wg_list *results);
 

@@ -1,5 +1,6 @@
 // Exports: traces, their nodes, and the passes over them.
 #include "core/state.h"
+#include "core/subroutine.h"
 #include "ops/ops.h"
 #include "transform/anomaly.h"
 #include "transform/forward.h"
@@ -31,6 +32,16 @@ bool WG_EXPORT(trace_holds)(const wg_trace *trace, const wg_tensor *t) {
 }
 
 const char *WG_EXPORT(node_name)(const wg_node *n) { return wg_name_of(n); }
+
+// The body of the node's subroutine k, or NULL if there is none. Posts its inputs, NULL, and its results.
+const wg_trace *WG_EXPORT(node_body)(const wg_node *n, int k) {
+  const wg_subroutine *s = k < n->op->subroutines ? wg_subroutine_of(n, k) : NULL;
+  if (!s || !s->body) return NULL;
+  wg_post_tensors(s->body->inputs.at, s->body->inputs.count);
+  wg_post(0, (wg_flow){0});
+  wg_post_tensors(s->results.at, s->results.count);
+  return wg_finish(wg_mark_temporaries()) ? s->body : NULL;
+}
 
 bool WG_EXPORT(node_saved)(const wg_node *n) {
   wg_mark mark = wg_mark_temporaries();
