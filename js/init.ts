@@ -1,6 +1,7 @@
 // Loading the module.
 import { checkFlag, checkNoMore, checkNumber, checkOptions, checkWhole } from './base/checks.js';
 import { fail } from './base/errors.js';
+import { laterNotes } from './base/notes.js';
 import { startWatchingStack } from './base/stack.js';
 import { planImports } from './compile/plan.js';
 import { connect, notReady } from './engine/engine.js';
@@ -109,5 +110,5 @@ export function init(options?: InitOptions, ...surplus: never[]): Promise<void> 
 
 /** Says which build runs, on how many threads, and why a faster path does not. */
 export function info(): Info {
-  return running ? { ...running, notes: [...running.notes] } : notReady();
+  return running ? { ...running, notes: [...running.notes, ...laterNotes.values()] } : notReady();
 }

@@ -10,6 +10,7 @@ import { Tracing, whileTracing } from '../tensor/tracing.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
 import type { Call } from './call.js';
+import { prepareGenerator } from './codegen.js';
 import { applyEdits, checkEditable, type Edit, watchEdits } from './edits.js';
 
 let printed: string[] = [];
@@ -100,6 +101,7 @@ export class Plan {
 
 function compile(f: (...args: never[]) => unknown, { inputs, operands }: Call, notes: Tracing): Traced {
   let traced: Traced | undefined;
+  prepareGenerator();
   within('jit', () => {
     send('jit', operands);
     check('jit', wasm.begin_compiling(operands.length));

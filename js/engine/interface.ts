@@ -215,6 +215,14 @@ export type CoreImports = {
   write_number(numeral: Address, value: number, digits: number): void;
 }
 
+export type CodegenExports = {
+  generate_code(on: boolean | number): void;
+}
+
+export type CodegenImports = {
+  refused(why: Address): void;
+}
+
 export type ProgramExports = {
   program_ask(statement: Address): void;
   program_backward(program: Address, output: Address): Address;

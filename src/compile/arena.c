@@ -1,9 +1,6 @@
-// Gives each buffer a place. Two may share one if their lives do not overlap.
+// Finds how long each buffer lives, lets steps work in place, and gives the buffers their places.
 #include "compile/plan.h"
 #include "core/state.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static wg_buffer *root_of(const wg_plan *plan, const wg_tensor *t) {
   wg_buffer *buffer = wg_buffer_of(plan, t);
@@ -11,11 +8,13 @@ static wg_buffer *root_of(const wg_plan *plan, const wg_tensor *t) {
 }
 
 static int write_count(const wg_step *step) {
+  if (step->generated) return step->generated->writes.count;
   return step->chain ? step->chain->count : wg_output_count(step->node);
 }
 
 // NULL for a member of a chain that is not stored.
 static wg_tensor *written_by(const wg_step *step, int m) {
+  if (step->generated) return step->generated->writes.at[m];
   return !step->chain                ? wg_output(step->node, m)
          : step->chain->is_stored[m] ? step->chain->nodes[m]->out
                                      : NULL;
@@ -52,9 +51,9 @@ static bool dies_at(const wg_plan *plan, const wg_tensor *t, int at) {
 }
 
 static void take_over(const wg_plan *plan, const wg_tensor *out, const wg_tensor *in) {
-  wg_buffer *heir = wg_buffer_of(plan, out), *root = root_of(plan, in);
-  heir->same_as = root->same_as;
-  root->last = heir->last;
+  wg_buffer *successor = wg_buffer_of(plan, out), *root = root_of(plan, in);
+  successor->same_as = root->same_as;
+  root->last = successor->last;
 }
 
 // A write need not copy a value that is not read again. State changes in its own storage only once nothing
@@ -99,81 +98,22 @@ static void reuse_inputs(const wg_plan *plan, const wg_chain *chain, int at) {
 
 // ---- Offsets ----
 
-typedef WG_ARRAY(wg_buffer *) tenants; // in the order of their offsets
-
-enum { CROWD = 4096 };
-
-static uint64_t padded(size_t bytes) {
-  uint64_t grain = bytes > 256 ? 64 : 16;
-  return (bytes + grain - 1) / grain * grain;
-}
-
-// Puts the buffer in the tightest gap between those that are still alive, and gives where it ends.
-static uint64_t move_in(tenants *alive, wg_buffer *buffer) {
-  // In a long unrolled loop the search would be quadratic, so there a small buffer goes after the last.
-  bool is_crowded = alive->count > CROWD && buffer->bytes < (size_t)alive->count;
-  int first = is_crowded ? alive->count : 0, count = first, best = -1;
-  for (int i = first; i < alive->count; i++)
-    if (alive->at[i]->last >= buffer->first) alive->at[count++] = alive->at[i];
-  alive->count = count;
-
-  uint64_t end = first ? alive->at[first - 1]->offset + padded(alive->at[first - 1]->bytes) : 0;
-  uint64_t offset = 0, tightest = UINT64_MAX;
-  for (int i = first; i <= count; i++) {
-    uint64_t start = buffer->bytes > 256 ? (end + 63) / 64 * 64 : end,
-             next = i < count ? alive->at[i]->offset : INT64_MAX;
-    if (next >= start + buffer->bytes && next - start < tightest)
-      best = i, offset = start, tightest = next - start;
-    if (i < count) end = next + padded(alive->at[i]->bytes);
-  }
-  if (!WG_EXPECT(offset + buffer->bytes <= INT32_MAX, WG_LIMIT,
-                 "the compiled function needs more than 2 GiB of working memory. Use a smaller batch"))
-    return 0;
-  buffer->offset = (size_t)offset;
-  WG_PUSH(*alive, buffer); // NOLINT(bugprone-sizeof-expression): the items are pointers
-  if (wg_failed()) return 0;
-  memmove(alive->at + best + 1, alive->at + best, (count - best) * sizeof(wg_buffer *));
-  alive->at[best] = buffer;
-  return offset + buffer->bytes;
-}
-
-static int by_birth(const void *a, const void *b) {
-  const wg_buffer *first = *(wg_buffer *const *)a, *second = *(wg_buffer *const *)b;
-  if (first->first != second->first) return first->first < second->first ? -1 : 1;
-  return (first > second) - (first < second);
-}
-
-// Turns time round, and then gives the buffers their offsets in the order of their births.
-static uint64_t pack_mirrored(tenants all) {
-  for (int i = 0; i < all.count; i++) {
-    int first = all.at[i]->first;
-    all.at[i]->first = -all.at[i]->last;
-    all.at[i]->last = -first;
-  }
-  if (all.count) qsort(all.at, all.count, sizeof(wg_buffer *), by_birth);
-  tenants alive = {0};
-  uint64_t size = 0;
-  for (int i = 0; i < all.count && !wg_failed(); i++) {
-    uint64_t end = move_in(&alive, all.at[i]);
-    if (end > size) size = end;
-  }
-  WG_FREE_ARRAY(alive); // NOLINT(bugprone-sizeof-expression): the items are pointers
-  return size;
-}
-
-// Packing leaves different gaps forwards and backwards, so both are tried.
 static uint64_t assign_offsets(const wg_plan *plan) {
-  tenants all = {wg_scratch(plan->buffers.count, sizeof(wg_buffer *))};
+  wg_buffer **all = wg_scratch(plan->buffers.count, sizeof(wg_buffer *));
+  int count = 0;
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_step *step = &plan->steps.at[at];
     for (int m = 0; m < write_count(step); m++) {
       wg_buffer *buffer = wg_buffer_of(plan, written_by(step, m));
       if (buffer && buffer->kind == WG_IN_ARENA && buffer == root_of(plan, written_by(step, m)))
-        all.at[all.count++] = buffer;
+        all[count++] = buffer;
     }
   }
-  uint64_t backwards = pack_mirrored(all), forwards = pack_mirrored(all);
-  return forwards <= backwards ? forwards : pack_mirrored(all);
+  uint64_t bytes = wg_failed() ? 0 : wg_pack(all, count);
+  return WG_EXPECT(bytes <= INT32_MAX, WG_LIMIT,
+                   "the compiled function needs more than 2 GiB of working memory. Use a smaller batch")
+             ? bytes
+             : 0;
 }
 
 void wg_plan_arena(wg_plan *plan) {
@@ -182,7 +122,7 @@ void wg_plan_arena(wg_plan *plan) {
     wg_step *step = &plan->steps.at[at];
     if (step->chain)
       reuse_inputs(plan, step->chain, at);
-    else if (step->node->op == &wg_op_write)
+    else if (!step->generated && step->node->op == &wg_op_write)
       step->is_skipped = skip_write(plan, step->node, at, last_risk);
   }
   plan->arena = wg_retain(wg_empty(WG_DIMS((int32_t)assign_offsets(plan)), WG_UINT8));

@@ -92,25 +92,30 @@ static void close_chain(fusion *f) {
   f->open = (wg_chain){0};
 }
 
-static bool must_wait_for_chain(const fusion *f, const wg_node *n) {
-  bool depends = n->op->class == WG_EFFECT || n->op == &wg_op_write;
-  for (int i = 0; i < n->count && !depends; i++) depends = comes_from(f, n->in[i]);
+static bool must_wait_for_chain(const fusion *f, const wg_step *step) {
+  bool depends = step->node->op->class == WG_EFFECT || step->node->op == &wg_op_write;
+  for (int i = 0; i < wg_read_count(step) && !depends; i++) depends = comes_from(f, wg_read_by(step, i));
   return depends;
 }
 
-static void place(fusion *f, wg_step step) {
-  const wg_node *n = step.node;
-  wg_step *steps = f->plan->steps.at;
-  if (f->placed && !steps[f->placed - 1].chain && try_to_finish(f->plan, &steps[f->placed - 1], n)) return;
+static bool is_one_kernel(const wg_step *step) { return !step->chain && !step->generated; }
+
+// Gives whether the step has become part of another.
+static bool merge(fusion *f, const wg_step *step) {
+  const wg_node *n = step->node;
+  wg_step *last = f->placed ? &f->plan->steps.at[f->placed - 1] : NULL;
+  if (last && is_one_kernel(last) && try_to_finish(f->plan, last, n)) return true;
   // A scalar on the side is not worth breaking a chain for.
-  bool is_aside = n->out->size == 1 && !can_join(f, n) && !must_wait_for_chain(f, n);
-  if (n->op->loop && !is_aside) {
-    if (!can_join(f, n)) close_chain(f);
-    join(&f->open, n);
-    return;
-  }
-  if (must_wait_for_chain(f, n)) close_chain(f);
-  steps[f->placed++] = step;
+  if (!n->op->loop || (n->out->size == 1 && !can_join(f, n) && !must_wait_for_chain(f, step))) return false;
+  if (!can_join(f, n)) close_chain(f);
+  join(&f->open, n);
+  return true;
+}
+
+static void place(fusion *f, wg_step step) {
+  if (is_one_kernel(&step) && merge(f, &step)) return;
+  if (must_wait_for_chain(f, &step)) close_chain(f);
+  f->plan->steps.at[f->placed++] = step;
 }
 
 void wg_fuse(wg_plan *plan) {

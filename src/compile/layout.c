@@ -2,13 +2,13 @@
 #include "compile/plan.h"
 #include "core/state.h"
 
-static const wg_place *place_of(const wg_plan *plan, const wg_tensor *t) {
+const wg_place *wg_place_of(const wg_plan *plan, const wg_tensor *t) {
   const wg_entry *entry = t && t->stage ? wg_table_find(&plan->place_of, (uintptr_t)t) : NULL;
   return entry ? &plan->places.at[entry->mark] : NULL;
 }
 
 wg_buffer *wg_buffer_of(const wg_plan *plan, const wg_tensor *t) {
-  const wg_place *place = place_of(plan, t);
+  const wg_place *place = wg_place_of(plan, t);
   return place ? &plan->buffers.at[place->buffer] : NULL;
 }
 
@@ -45,7 +45,7 @@ wg_tensor *wg_add_new_step(wg_plan *plan, wg_node like) {
 }
 
 void wg_place_beside(wg_plan *plan, wg_tensor *twin, const wg_tensor *t, const wg_tensor *other) {
-  put(plan, twin, place_of(plan, other)->buffer, place_of(plan, t)->offset);
+  put(plan, twin, wg_place_of(plan, other)->buffer, wg_place_of(plan, t)->offset);
 }
 
 // Puts a row-major copy in the place of a reference to `*t`.
@@ -63,7 +63,7 @@ static bool add_view(wg_plan *plan, wg_node *n) {
   if (!n->op->view) return false;
   n->in[0]->data = n->out->data = &origin;
   if (!n->op->view(n)) return false;
-  const wg_place *base = place_of(plan, n->in[0]);
+  const wg_place *base = wg_place_of(plan, n->in[0]);
   put(plan, n->out, base->buffer, base->offset + (ptrdiff_t)((uintptr_t)n->out->data - (uintptr_t)&origin));
   return true;
 }

@@ -17,6 +17,31 @@ static void replace(wg_table *twins, wg_repeats *repeats, wg_tensor **tensors, i
   }
 }
 
+// ---- Algebra that changes no bit of a result. Rules are full of products with 1, and of negated shares.
+// ----
+
+static bool is_one(const wg_tensor *t) { return !t->stage && t->size == 1 && wg_item(t) == 1; }
+
+// The input that the node only passes on, or NULL.
+static wg_tensor *unchanged_input(const wg_node *n) {
+  for (int i = 0; i < 2 && n->op == &wg_op_mul; i++)
+    if (is_one(n->in[i]) && n->in[!i]->stage && wg_same_dims(&n->in[!i]->shape, &n->out->shape))
+      return n->in[!i];
+  return NULL;
+}
+
+// a + -b is a - b.
+static void subtract_negation(wg_node *n) {
+  for (int i = 1; i >= 0 && n->op == &wg_op_add; i--) {
+    wg_tensor *negated = n->in[i];
+    if (!negated->stage || !negated->node || negated->node->op != &wg_op_neg) continue;
+    n->op = &wg_op_sub;
+    n->in[0] = n->in[!i];
+    n->in[1] = wg_retain(negated->node->in[0]);
+    wg_release(negated);
+  }
+}
+
 // A derivative often computes again what the forward pass had. A checkpoint does so on purpose, from fresh
 // identities, and those are never merged.
 static void merge_repeats(wg_plan *plan) {
@@ -26,6 +51,11 @@ static void merge_repeats(wg_plan *plan) {
     wg_node *n = plan->trace->nodes[at];
     replace(&twins, &repeats, n->in, n->count);
     if (n->op == &wg_op_identity || n->op == &wg_op_write || n->op->class == WG_EFFECT) continue;
+    if (unchanged_input(n)) {
+      wg_entry_set(wg_table_add(&twins, (uintptr_t)n->out), unchanged_input(n));
+      continue;
+    }
+    subtract_negation(n);
     wg_tensor *first = wg_first_result(&repeats, n);
     for (int j = 0; j < wg_output_count(n) && first != n->out; j++)
       wg_entry_set(wg_table_add(&twins, (uintptr_t)wg_output(n, j)), wg_output(first->node, j));

@@ -19,33 +19,46 @@ static size_t address_bytes(const wg_plan *plan) {
   return plan->address_count * (sizeof(char *) + sizeof(wg_key));
 }
 
+const wg_code_generator *wg_generator_of_code;
+
 static void prepare_steps(wg_plan *plan) {
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++)
     if (plan->steps.at[at].node->op->prepare) plan->steps.at[at].node->op->prepare(plan, at);
 }
 
-static void compile(wg_plan *plan, const wg_trace *source) {
-  void (*const passes[])(wg_plan *) = {wg_lay_out_steps, prepare_steps, wg_recompute, wg_fuse, wg_plan_arena};
-  plan->address_count = source->inputs.count + plan->results.count;
+static void run_passes(wg_plan *plan, const wg_code_generator *generator) {
+  void (*const passes[])(wg_plan *) = {
+      wg_lay_out_steps, prepare_steps, wg_recompute,  generator ? generator->choose_steps : NULL,
+      wg_fuse,          wg_plan_arena, generator ? generator->write_code : NULL};
+  wg_mark mark = wg_mark_temporaries();
+  for (size_t i = 0; i < sizeof passes / sizeof *passes && !wg_failed(); i++, wg_drain(mark, NULL))
+    if (passes[i]) passes[i](plan);
+}
+
+static wg_plan *compile(const wg_plan *draft, const wg_trace *source, const wg_code_generator *generator) {
+  wg_plan *plan = wg_failed() ? NULL : wg_allocate(sizeof *plan);
+  if (!plan) return NULL;
+  *plan = (wg_plan){.argument_count = draft->argument_count,
+                    .address_count = source->inputs.count + draft->results.count};
+  for (int i = 0; i < draft->results.count; i++) wg_list_push(&plan->results, draft->results.at[i]);
+  for (int i = 0; i < draft->finals.count; i++) wg_list_push(&plan->finals, draft->finals.at[i]);
   plan->addresses = wg_allocate(address_bytes(plan));
-  if (!plan->addresses) return;
-  plan->keys = (wg_key *)(plan->addresses + plan->address_count);
-  wg_lower(plan, source);
-  for (size_t i = 0; i < sizeof passes / sizeof *passes && !wg_failed(); i++) passes[i](plan);
+  if (!wg_failed()) {
+    plan->keys = (wg_key *)(plan->addresses + plan->address_count);
+    wg_lower(plan, source);
+    run_passes(plan, generator);
+  }
+  if (!wg_failed() && !plan->is_refused) return plan;
+  wg_plan_free(plan);
+  return NULL;
 }
 
 wg_plan *wg_plan_new(wg_plan draft, const wg_trace *source) {
-  wg_plan *plan = source && !wg_failed() ? wg_allocate(sizeof *plan) : NULL;
-  if (plan) {
-    *plan = draft;
-    compile(plan, source);
-  } else {
-    wg_list_free(&draft.results);
-    wg_list_free(&draft.finals);
-  }
-  if (!wg_failed()) return plan;
-  wg_plan_free(plan);
-  return NULL;
+  wg_plan *plan = source && wg_generator_of_code ? compile(&draft, source, wg_generator_of_code) : NULL;
+  if (source && !plan) plan = compile(&draft, source, NULL);
+  wg_list_free(&draft.results);
+  wg_list_free(&draft.finals);
+  return plan;
 }
 
 wg_plan *wg_end_compiling(int argument_count, wg_tensor *const *results, int count) {
@@ -60,9 +73,23 @@ wg_plan *wg_end_compiling(int argument_count, wg_tensor *const *results, int cou
   return plan;
 }
 
+void wg_generated_free(wg_generated *generated) {
+  if (!generated) return;
+  // NOLINTBEGIN(bugprone-sizeof-expression): the items are pointers
+  WG_FREE_ARRAY(generated->nodes);
+  WG_FREE_ARRAY(generated->reads);
+  WG_FREE_ARRAY(generated->writes);
+  // NOLINTEND(bugprone-sizeof-expression)
+  wg_unlink(generated->module);
+  wg_free(generated, sizeof *generated);
+}
+
 void wg_plan_free(wg_plan *plan) {
   if (!plan) return;
-  for (int at = 0; at < plan->steps.count; at++) wg_free(plan->steps.at[at].chain, sizeof(wg_chain));
+  for (int at = 0; at < plan->steps.count; at++) {
+    wg_free(plan->steps.at[at].chain, sizeof(wg_chain));
+    wg_generated_free(plan->steps.at[at].generated);
+  }
   for (int i = 0; i < plan->places.count; i++) wg_release(plan->places.at[i].tensor);
   WG_FREE_ARRAY(plan->steps);
   WG_FREE_ARRAY(plan->buffers);
@@ -118,6 +145,14 @@ static void run_chain(wg_chain *chain) {
   wg_end_span(chain->count > 1 ? "fused" : chain->nodes[0]->op->name);
 }
 
+static void run_generated(const wg_generated *generated) {
+  if (wg_profiler) wg_begin_span();
+  generated->run(generated);
+  if (!wg_profiler) return;
+  for (int m = 0; m < generated->nodes.count; m++) wg_count_flops(generated->nodes.at[m]);
+  wg_end_span(generated->nodes.count > 1 ? "fused" : generated->nodes.at[0]->op->name);
+}
+
 // Only interpreted kernels need this, since they find their operands through tensors.
 static void follow_addresses(const wg_plan *plan) {
   for (int i = 0; i < plan->moving.count; i++) {
@@ -131,6 +166,10 @@ void wg_plan_execute(const wg_plan *plan) {
   follow_addresses(plan);
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_step *step = &plan->steps.at[at];
+    if (step->generated) { // which cannot fail
+      run_generated(step->generated);
+      continue;
+    }
     wg_blamed = wg_name_of(step->node->origin ? step->node->origin : step->node);
     if (step->chain)
       run_chain(step->chain);

@@ -1,10 +1,12 @@
 // A compiled function: a list of kernels over buffers whose places were settled in advance.
 //
 // The passes, in order: lower.c inlines composites and merges repeated nodes; layout.c resolves views and
-// drops dead steps; recompute.c shortens the lives of cheap values; fuse.c joins element-wise steps; arena.c
-// gives each buffer its place.
+// drops dead steps; recompute.c shortens the lives of cheap values; the code generator, if there is one,
+// takes the steps that it does better; fuse.c joins the element-wise steps that are left; arena.c gives each
+// buffer its place; and the generator then writes its code.
 #pragma once
 
+#include "core/link.h"
 #include "core/table.h"
 #include "core/trace.h"
 #include "kernels/map.h"
@@ -19,6 +21,8 @@ typedef struct {
   int first, last; // the steps that write it and that last read it
   int readers;
   int same_as; // the buffer whose place it takes over, or itself
+  const wg_node
+      *inlined; // what makes it, if generated code does that wherever it is read, and it has no place
 } wg_buffer;
 
 // Where a placeholder's element [0, ..., 0] lies.
@@ -45,10 +49,28 @@ typedef struct {
   int32_t strides[WG_MAX_CHAIN_INPUTS][WG_MAX_DIMS];
 } wg_chain;
 
+// Nodes that run as one generated function. See src/codegen/.
+typedef struct wg_generated {
+  WG_ARRAY(const wg_node *) nodes;
+  WG_ARRAY(wg_tensor *) reads, writes;
+  void (*run)(const struct wg_generated *generated);
+  void (*function)(void *scratchpad, void *partial, int32_t first, int32_t end);
+  wg_module *module; // which the first of its functions owns
+
+  // For a nest of loops, which computes the last node. Anything else is straight-line code.
+  bool is_nest;
+  int vector_axis;           // or -1
+  int32_t iterations, parts; // of the outermost loop
+  double work;
+} wg_generated;
+
+void wg_generated_free(wg_generated *generated);
+
 typedef struct {
-  wg_node *node;         // for a chain, its last
-  wg_chain *chain;       // NULL for a single kernel
-  const wg_node *finish; // a unary op that the kernel applies to its output
+  wg_node *node;           // where there are several, one of them
+  wg_chain *chain;         // NULL for a single kernel
+  wg_generated *generated; // likewise
+  const wg_node *finish;   // a unary op that the kernel applies to its output
   bool is_skipped;
 } wg_step;
 
@@ -72,7 +94,15 @@ typedef struct wg_plan {
   char **addresses;
   wg_key *keys; // by input: the storage of those that are random keys
   int address_count;
+  bool is_refused; // the platform would not compile its generated code
 } wg_plan;
+
+typedef struct {
+  void (*choose_steps)(wg_plan *plan), (*write_code)(wg_plan *plan);
+} wg_code_generator;
+
+// NULL while all steps are interpreted.
+extern const wg_code_generator *wg_generator_of_code;
 
 // The position in `addresses` of a buffer that is an input or a result.
 static inline int wg_address_of(const wg_plan *plan, const wg_buffer *buffer) {
@@ -113,11 +143,18 @@ void wg_recompute(wg_plan *plan);
 void wg_fuse(wg_plan *plan);
 void wg_plan_arena(wg_plan *plan);
 
+// Gives the buffers, which come in the order of their births, offsets at which no two overlap while both are
+// alive. Gives the bytes that they take in all.
+uint64_t wg_pack(wg_buffer **buffers, int count);
+
 // Appends a step for a node like this one, and gives its new output.
 wg_tensor *wg_add_new_step(wg_plan *plan, wg_node like);
 
 // Places `twin` in the buffer of `other`, as `t` lies in its own.
 void wg_place_beside(wg_plan *plan, wg_tensor *twin, const wg_tensor *t, const wg_tensor *other);
+
+// NULL for a constant, or for no tensor.
+const wg_place *wg_place_of(const wg_plan *plan, const wg_tensor *t);
 
 // The buffer that a tensor lies in; NULL for a constant, or for no tensor.
 wg_buffer *wg_buffer_of(const wg_plan *plan, const wg_tensor *t);
@@ -127,8 +164,12 @@ bool wg_fills_its_buffer(const wg_plan *plan, const wg_tensor *t);
 
 // The tensors that a step reads.
 static inline int wg_read_count(const wg_step *step) {
-  return step->chain ? step->chain->input_count : step->node->count;
+  return step->generated ? step->generated->reads.count
+         : step->chain   ? step->chain->input_count
+                         : step->node->count;
 }
 static inline wg_tensor *wg_read_by(const wg_step *step, int i) {
-  return step->chain ? step->chain->inputs[i] : step->node->in[i];
+  return step->generated ? step->generated->reads.at[i]
+         : step->chain   ? step->chain->inputs[i]
+                         : step->node->in[i];
 }

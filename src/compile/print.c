@@ -65,12 +65,23 @@ static void say_node(const printer *p, const char *indent, const wg_node *n, con
     say_plan(&(printer){wg_subroutine_of(n, k)->plan, p->write, p->depth + 1});
 }
 
+static void say_generated(const printer *p, const wg_generated *generated) {
+  begin_line(p, generated->is_nest ? "generated, loops" : "generated, straight-line");
+  if (generated->is_nest && generated->vector_axis >= 0) say(p, " with vectors along dim %d", generated->vector_axis);
+  p->write(":\n");
+  for (int m = 0; m < generated->nodes.count; m++) say_node(p, "  ", generated->nodes.at[m], NULL);
+}
+
 static void say_plan(const printer *p) {
   const wg_plan *plan = p->plan;
   begin_line(p, "");
   say(p, "%d steps, in an arena of %d bytes\n", plan->steps.count, plan->arena->size);
   for (int at = 0; at < plan->steps.count; at++) {
     const wg_step *step = &plan->steps.at[at];
+    if (step->generated) {
+      say_generated(p, step->generated);
+      continue;
+    }
     bool is_fused = step->chain && step->chain->count > 1;
     if (is_fused)
       begin_line(p, "fused:\n");

@@ -25,6 +25,23 @@ static wg_tensor *blank_output(const wg_node *n, wg_dtype dtype, uint32_t stage)
   return out;
 }
 
+// The cotangent of a sum is one number under a whole shape. An element-wise op on such inputs gives one too.
+enum { SMALL = 1024 };
+
+static bool has_uniform_inputs(const wg_node *n) {
+  for (int i = 0; i < n->count; i++)
+    for (int d = 0; d < n->in[i]->shape.count; d++)
+      if (n->in[i]->strides[d] && n->in[i]->shape.at[d] > 1) return false;
+  return true;
+}
+
+static void evaluate_once(const wg_node *n) {
+  const void *elements[WG_MAX_MAP_INPUTS];
+  for (int i = 0; i < n->count; i++) elements[i] = n->in[i]->data;
+  memset(n->out->strides, 0, sizeof n->out->strides);
+  if (wg_back_with(n->out, wg_itemsize(n->out->dtype))) n->op->loop(n)(1, n->out->data, elements);
+}
+
 static void evaluate_primitive(wg_node *n, wg_dtype dtype, uint32_t stage) {
   const wg_op *op = n->op;
   wg_tensor *out = n->out = blank_output(n, dtype, stage);
@@ -36,7 +53,10 @@ static void evaluate_primitive(wg_node *n, wg_dtype dtype, uint32_t stage) {
       return;
     }
   }
-  if (wg_back(out)) run_kernel(n);
+  if (op->loop && out->size > SMALL && has_uniform_inputs(n))
+    evaluate_once(n);
+  else if (wg_back(out))
+    run_kernel(n);
 }
 
 // A node's output is always a tensor of its own, and a placeholder if any input is one.

@@ -8,8 +8,8 @@
 #include "kernels/waiting.h"
 #include "kernels/workers.h"
 
-// Work of about 8 microseconds, and of about 60. A range is long, since each has its own set-up.
-enum { LEAST_WORK = 400000, RANGE_WORK = 3000000, MOST_RANGES_A_THREAD = 4 };
+// Work of about 60 microseconds. A range is long, since each has its own set-up.
+enum { RANGE_WORK = 3000000, MOST_RANGES_A_THREAD = 4 };
 enum { CACHE_LINE = 128 };
 
 // How long a thread spins before it sleeps: longer than most gaps between the kernels of one step.
@@ -155,7 +155,8 @@ static void account(double saved_now, double now) {
 }
 
 static bool should_split(int32_t parts, double work) {
-  return work >= LEAST_WORK && parts > 1 && threads > 1 && !job.running && wg_clock_ms() >= rest_until;
+  return work >= WG_LEAST_PARALLEL_WORK && parts > 1 && threads > 1 && !job.running &&
+         wg_clock_ms() >= rest_until;
 }
 
 static void publish(int32_t chunks) {

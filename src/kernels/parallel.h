@@ -10,6 +10,9 @@
 
 enum { WG_ELEMENT_WORK = 8 };
 
+// Less than this, which takes about 8 microseconds, is never split.
+enum { WG_LEAST_PARALLEL_WORK = 400000 };
+
 // Runs chunks [0, chunks) in any order, and returns when all are done. Results cannot depend on the number
 // of threads, since the chunks do not.
 void wg_parallel(void (*task)(void *context, int32_t chunk), void *context, int32_t chunks, double work);

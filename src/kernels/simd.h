@@ -67,11 +67,14 @@ typedef uint64_t u64x2 __attribute__((ext_vector_type(2)));
 #define v_sum(x) V_PICK(x, sum)(x)
 #define v_transpose(rows) V_PICK((rows)[0], transpose)(rows)
 
-// Defines V_name(x) by a scalar function, called for each lane.
-#define V_BY_LANE(V, name, function)                                           \
-  static inline V V##_##name(V x) {                                            \
-    for (size_t i = 0; i < sizeof x / sizeof x[0]; i++) x[i] = function(x[i]); \
-    return x;                                                                  \
+// Defines V_name(x) by a scalar function, called for each lane. A scalar fills all the lanes, so one that
+// equals the first is not computed again, unless it is a zero, which has a sign.
+#define V_BY_LANE(V, name, function)                        \
+  static inline V V##_##name(V x) {                         \
+    V y = (__typeof__(x[0]))function(x[0]);                 \
+    for (size_t i = 1; i < sizeof x / sizeof x[0]; i++)     \
+      if (x[i] != x[0] || x[0] == 0) y[i] = function(x[i]); \
+    return y;                                               \
   }
 
 #ifdef __wasm_simd128__

@@ -79,6 +79,10 @@ wg_tensor *wg_diagonal(wg_tensor *x, int32_t offset, int dim1, int dim2);
 wg_tensor *wg_cat(wg_tensor *a, wg_tensor *b, int dim);
 wg_tensor *wg_cat_all(wg_tensor **tensors, int count, int dim);
 
+typedef struct {
+  int32_t dim, start, step, length;
+} wg_unslice_attrs;
+
 // ---- Reductions over a set of dims, given as bits. They keep those dims, with an extent of 1. ----
 
 wg_tensor *wg_sum(wg_tensor *x, unsigned dims);
@@ -86,6 +90,9 @@ wg_tensor *wg_mean(wg_tensor *x, unsigned dims);
 wg_tensor *wg_max(wg_tensor *x, unsigned dims);
 wg_tensor *wg_logsumexp(wg_tensor *x, unsigned dims);
 wg_tensor *wg_norm(wg_tensor *x, unsigned dims, double p);
+
+// The set of a reduction's node.
+unsigned wg_reduced_dims(const wg_node *n);
 
 static inline unsigned wg_all_dims(const wg_tensor *x) { return (1u << x->shape.count) - 1; }
 static inline unsigned wg_one_dim(const wg_tensor *x, int dim) {

@@ -14,14 +14,14 @@ typedef struct {
 #define DIM_AND_KEEPDIM \
   WG_TENSOR(x), WG_ARG_OR(reduction, dim, WG_UNSET), WG_OPTION(reduction, keepdim, false)
 
-static unsigned reduced(const wg_node *n) {
+unsigned wg_reduced_dims(const wg_node *n) {
   const reduction *attrs = n->attrs;
   return attrs->dim.count > 0 ? wg_dim_set(&attrs->dim, n->in[0]->shape.count) : wg_all_dims(n->in[0]);
 }
 
 static wg_dims reduced_shape(const wg_node *n, bool keepdim) {
   const wg_dims *from = &n->in[0]->shape;
-  unsigned dims = reduced(n);
+  unsigned dims = wg_reduced_dims(n);
   wg_dims shape = {0};
   for (int d = 0; d < from->count; d++)
     if (keepdim || !(dims >> d & 1)) shape.at[shape.count++] = dims >> d & 1 ? 1 : from->at[d];
@@ -30,7 +30,7 @@ static wg_dims reduced_shape(const wg_node *n, bool keepdim) {
 
 // How many elements of x meet in one output.
 static int32_t terms(const wg_node *n) {
-  unsigned dims = reduced(n);
+  unsigned dims = wg_reduced_dims(n);
   int32_t count = 1;
   for (int d = 0; d < n->in[0]->shape.count; d++) count *= dims >> d & 1 ? n->in[0]->shape.at[d] : 1;
   return count;
@@ -53,13 +53,13 @@ static wg_tensor *reduction_vjp(const wg_node *n, int i, wg_tensor *g) {
 }
 
 static wg_tensor *reduction_jvp(const wg_node *n, wg_tensor **tangents) {
-  return as_asked(n, wg_sum(n->op->partial(n, 0, tangents[0]), reduced(n)));
+  return as_asked(n, wg_sum(n->op->partial(n, 0, tangents[0]), wg_reduced_dims(n)));
 }
 
 static wg_tensor *reduction_batch(const wg_node *n, wg_tensor **in, int32_t size) {
   reduction attrs = {0};
   memcpy(&attrs, n->attrs, n->op->attrs_bytes);
-  attrs.dim = wg_dims_in((n->in[0]->shape.count ? reduced(n) : 1) << 1);
+  attrs.dim = wg_dims_in((n->in[0]->shape.count ? wg_reduced_dims(n) : 1) << 1);
   in[0] = wg_align_examples(in[0], 1);
   return wg_reshape(wg_apply(n->op, in, 1, &attrs), wg_batch_of(size, n->out->shape));
 }
@@ -71,8 +71,8 @@ static wg_tensor *reduction_batch(const wg_node *n, wg_tensor **in, int32_t size
 #define FOLDS(fold) .kernel = fold_kernel, .variant = (fold)
 
 static void fold_kernel(const wg_node *n) {
-  wg_expect_int32(
-      wg_reduce((wg_fold)n->op->variant, &n->in[0]->shape, reduced(n), n->out->data, wg_view_of(n->in[0])));
+  wg_expect_int32(wg_reduce((wg_fold)n->op->variant, &n->in[0]->shape, wg_reduced_dims(n), n->out->data,
+                            wg_view_of(n->in[0])));
 }
 
 // With no dims in the set there is nothing to fold, which the attributes cannot say.
@@ -129,7 +129,7 @@ static bool extreme_infer(wg_node *n) {
 
 static wg_tensor *shared_among(const wg_node *n, wg_tensor *winners, wg_tensor *g) {
   winners = wg_to(winners, g->dtype);
-  return wg_mul(wg_div(g, wg_sum(winners, reduced(n))), winners);
+  return wg_mul(wg_div(g, wg_sum(winners, wg_reduced_dims(n))), winners);
 }
 
 WG_PARTIAL(max, shared_among(n, wg_eq(x, kept(n, y)), g))
@@ -147,7 +147,7 @@ wg_tensor *wg_max(wg_tensor *x, unsigned dims) { return reduce(&wg_op_max, x, di
 // Multiplying half by half needs no division, so its derivatives of every order are right at zeros.
 static wg_tensor *prod_steps(const wg_node *n) {
   wg_tensor *x = n->in[0];
-  unsigned dims = reduced(n);
+  unsigned dims = wg_reduced_dims(n);
   int32_t count = terms(n);
   if (!count) return wg_constant(n->out->shape, 1, x->dtype);
   x = wg_permute(x, wg_dims_join(wg_dims_in(dims), wg_dims_in(wg_all_dims(x) & ~dims)));
@@ -168,13 +168,13 @@ WG_COMPOSITE_OP(prod, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = re
 static double freedom(const wg_node *n) {
   return fmax(0, terms(n) - ((const reduction *)n->attrs)->correction);
 }
-static wg_tensor *centred(const wg_node *n) { return wg_centred(n->in[0], reduced(n)); }
+static wg_tensor *centred(const wg_node *n) { return wg_centred(n->in[0], wg_reduced_dims(n)); }
 
 // Dividing by this gives 0 where y is 0: the subgradient that PyTorch picks at the tip of a cone.
 static wg_tensor *divisor(wg_tensor *y) { return wg_where(wg_eq(y, 0), INFINITY, y); }
 
 static wg_tensor *var_steps(const wg_node *n) {
-  return as_asked(n, wg_div(wg_sum(wg_square(centred(n)), reduced(n)), freedom(n)));
+  return as_asked(n, wg_div(wg_sum(wg_square(centred(n)), wg_reduced_dims(n)), freedom(n)));
 }
 
 // With no degree of freedom left, PyTorch makes the partial +infinity on both sides of the mean.
@@ -192,9 +192,9 @@ REDUCTION_OP(std, WG_PARAMS(DIM_AND_KEEPDIM, WG_OPTION(reduction, correction, 1)
 // ---- logsumexp ----
 
 static wg_tensor *logsumexp_steps(const wg_node *n) {
-  wg_tensor *x = n->in[0], *top = terms(n) ? wg_max(x, reduced(n)) : wg_scalar(0, x->dtype);
+  wg_tensor *x = n->in[0], *top = terms(n) ? wg_max(x, wg_reduced_dims(n)) : wg_scalar(0, x->dtype);
   wg_tensor *shift = wg_where(wg_isfinite(top), top, 0);
-  return as_asked(n, wg_add(wg_log(wg_sum(wg_exp(wg_sub(x, shift)), reduced(n))), shift));
+  return as_asked(n, wg_add(wg_log(wg_sum(wg_exp(wg_sub(x, shift)), wg_reduced_dims(n))), shift));
 }
 
 WG_PARTIAL(logsumexp, wg_mul(g, wg_exp(wg_sub(x, kept(n, y)))))
@@ -226,7 +226,7 @@ static wg_tensor *power_sum_root(wg_tensor *magnitudes, unsigned dims, double p)
 static wg_tensor *norm_steps(const wg_node *n) {
   double p = ((const reduction *)n->attrs)->p;
   wg_tensor *x = n->in[0];
-  unsigned dims = reduced(n);
+  unsigned dims = wg_reduced_dims(n);
   if (isnan(p)) wg_fail(WG_ARGUMENT, "p must be a number, not NaN");
   if (p == 2) return wg_apply(&euclidean, &x, 1, n->attrs);
   if (p == 0) return as_asked(n, wg_sum(wg_to(wg_ne(x, 0), x->dtype), dims));

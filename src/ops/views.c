@@ -208,12 +208,8 @@ wg_tensor *wg_narrow(wg_tensor *x, int dim, int32_t start, int32_t length) {
   return start == 0 && length == wg_extent(x, dim) ? x : wg_slice(x, dim, start, (double)start + length, 1);
 }
 
-typedef struct {
-  int32_t dim, start, step, length;
-} unslice_attrs;
-
 static bool unslice_infer(wg_node *n) {
-  const unslice_attrs *attrs = n->attrs;
+  const wg_unslice_attrs *attrs = n->attrs;
   if (!has_a_dim(n->in[0]) || !wg_infer_along(n)) return false;
   int32_t count = n->out->shape.at[attrs->dim];
   n->out->shape.at[attrs->dim] = attrs->length;
@@ -224,7 +220,7 @@ static bool unslice_infer(wg_node *n) {
 }
 
 static void unslice_kernel(const wg_node *n) {
-  const unslice_attrs *attrs = n->attrs;
+  const wg_unslice_attrs *attrs = n->attrs;
   wg_tensor part = *n->out;
   part.shape = n->in[0]->shape;
   part.size = n->in[0]->size;
@@ -234,19 +230,20 @@ static void unslice_kernel(const wg_node *n) {
 }
 
 static wg_tensor *unslice_vjp(const wg_node *n, int i, wg_tensor *g) {
-  const unslice_attrs *attrs = n->attrs;
+  const wg_unslice_attrs *attrs = n->attrs;
   double end = attrs->start + (double)wg_extent(n->in[i], attrs->dim) * attrs->step;
   return wg_slice(g, attrs->dim, attrs->start, end, attrs->step);
 }
 
 WG_LINEAR_OP(unslice,
-             WG_PARAMS(WG_TENSOR(x), WG_ARG(unslice_attrs, dim), WG_ARG(unslice_attrs, start),
-                       WG_ARG(unslice_attrs, step), WG_ARG(unslice_attrs, length)),
+             WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_unslice_attrs, dim), WG_ARG(wg_unslice_attrs, start),
+                       WG_ARG(wg_unslice_attrs, step), WG_ARG(wg_unslice_attrs, length)),
              .infer = unslice_infer, .kernel = unslice_kernel, .vjp = unslice_vjp, .batch = wg_batch_along,
              .rule = "dx = {the slice of} g {where} x {was put}")
 
 wg_tensor *wg_unslice(wg_tensor *x, int dim, int32_t start, int32_t step, int32_t length) {
-  return length == wg_extent(x, dim) ? x : WG_APPLY(unslice, (&(unslice_attrs){dim, start, step, length}), x);
+  return length == wg_extent(x, dim) ? x
+                                     : WG_APPLY(unslice, (&(wg_unslice_attrs){dim, start, step, length}), x);
 }
 
 // ---- select ----

@@ -1,8 +1,9 @@
 // Random programs, compiled and not. Results, state and the random state must agree bit for bit, call after call.
+// codegen.test.mjs holds generated code to these interpreted plans in its turn.
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import * as wg from 'wengert';
-import { tidyTest } from './support.mjs';
+import { interpretedJit, tidyTest } from './support.mjs';
 
 const RUNS = Number(process.env.JIT_PROGRAMS ?? 150);
 const CALLS = 4;
@@ -247,7 +248,7 @@ tidyTest('a compiled program does what the eager one does', () => {
   const agrees = (program) =>
     wg.scope(() =>
       assert.deepEqual(
-        observe(program, wg.jit),
+        observe(program, interpretedJit),
         observe(program, (f) => f),
       ),
     );

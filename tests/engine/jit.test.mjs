@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { assertClose, assertFails, tidyTest } from './support.mjs';
+import { assertClose, assertFails, interpretedJit, tidyTest } from './support.mjs';
 
 const { nn, optim } = wg;
 
@@ -23,15 +23,16 @@ function trainer(wrap, options = {}) {
 
 const batch = (size = 7) => [wg.randn([size, 5]), wg.randint(0, 3, [size])];
 
-/** Asserts that a script gives the same, bit for bit, compiled and not. */
+/** Asserts that a script gives the same, bit for bit, compiled and not; and with generated code, the same but for rounding. */
 function assertSameRun(script, options) {
-  const [eager, compiled] = [(f) => f, wg.jit].map((wrap) => {
+  const [eager, compiled, generated] = [(f) => f, interpretedJit, wg.jit].map((wrap) => {
     const run = trainer(wrap, options);
     const seen = [script(run), run.values(), wg.rand([1]).item()];
     run.dispose();
     return seen;
   });
   assert.deepEqual(compiled, eager);
+  assertClose(wg.tensor(generated[0]), eager[0], 1e-4);
 }
 
 tidyTest('a compiled training run is the eager one, through changes of size, mode, rate and weights', () => {
@@ -311,7 +312,7 @@ tidyTest('a constant outlives its scope however the function uses it', () => {
 
 tidyTest('a model and its optimizer may be arguments', () => {
   const pass = (model, adam, x) => adam.minimize(() => model.forward(x).square().sum());
-  const [eager, compiled] = [pass, wg.jit(pass)].map((step) => {
+  const [eager, compiled] = [pass, interpretedJit(pass)].map((step) => {
     const { model, adam, dispose } = trainer((f) => f);
     const losses = [1, 2, 3].map(() => step(model, adam, batch()[0]).item());
     dispose();
@@ -341,7 +342,8 @@ tidyTest('a long unrolled loop compiles, with its gradient', () => {
     return x.sum();
   });
   const x = wg.tensor([0.1, 0.2, 0.3]);
-  assert.deepEqual(wg.jit(f)(x).data(), f(x).data());
+  assert.deepEqual(interpretedJit(f)(x).data(), f(x).data());
+  assertClose(wg.jit(f)(x).div(f(x)), [1, 1, 1], 1e-4);
 });
 
 tidyTest('a cheap value that would lie idle is computed again, under whatever view reads it', () => {

@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as wg from 'wengert';
+import { interpreted } from '../../dist/compile/codegen.js';
 
 await wg.init();
 
@@ -23,6 +24,13 @@ export function tidyTest(name, body) {
     wg.scope(() => void body(t));
     assert.deepEqual(held(), before, 'memory leaked');
   });
+}
+
+/** `jit` with no generated code, which alone may add in another order. So it gives the very bits of the eager call. */
+export function interpretedJit(f) {
+  const compiled = wg.jit(f);
+  const call = (...args) => interpreted(() => compiled(...args));
+  return Object.assign(call, { plan: (...args) => interpreted(() => compiled.plan(...args)) });
 }
 
 export function assertClose(tensor, expected, tolerance = 1e-5) {

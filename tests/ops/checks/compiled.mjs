@@ -1,6 +1,8 @@
-// A compiled call gives the very bits of the eager one, or the same error, at its first call and on other inputs.
+// An interpreted plan gives the very bits of the eager call, or the same error, at its first call and on other inputs.
+// Generated code may add in another order.
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
+import { interpreted } from '../../../dist/compile/codegen.js';
 import { assertSameTensors } from '../harness/compare.mjs';
 
 /** The results, or the kind of error. */
@@ -15,11 +17,19 @@ function outcome(call, inputs, seed) {
 }
 
 export function compiledAgainstEager({ f, draw }) {
-  const compiled = wg.jit(f);
+  const [generated, plan] = [wg.jit(f), wg.jit(f)];
+  const ways = [
+    ['interpreted', (...inputs) => interpreted(() => plan(...inputs)), 0],
+    ['generated', generated],
+  ];
   for (const example of [0, 1]) {
     const inputs = draw(example);
-    const [actual, expected] = [compiled, f].map((call) => outcome(call, inputs, example));
-    if (Array.isArray(actual) && Array.isArray(expected)) assertSameTensors(actual, expected, `call ${example}`, 0);
-    else assert.equal(actual, expected);
+    const expected = outcome(f, inputs, example);
+    for (const [way, call, tolerance] of ways) {
+      const actual = outcome(call, inputs, example);
+      if (Array.isArray(actual) && Array.isArray(expected))
+        assertSameTensors(actual, expected, `${way} call ${example}`, tolerance);
+      else assert.equal(actual, expected);
+    }
   }
 }

@@ -1,0 +1,36 @@
+// The code generator is a family of its own. Where the platform refuses it, or what it writes, plans are interpreted.
+import { WengertError } from '../base/errors.js';
+import { laterNotes } from '../base/notes.js';
+import { type Address, readText } from '../engine/engine.js';
+import { codegen } from '../wasm/families.js';
+import { linker } from '../wasm/family.js';
+
+function explain(why: string): void {
+  laterNotes.set(
+    'codegen',
+    `jit interprets some of its plans, because this platform refused to compile their code (${why}).`,
+  );
+}
+
+const link = /* @__PURE__ */ linker(codegen, { refused: (why: Address) => explain(readText(why >>> 0)) });
+let isOn = true;
+
+/** Comes before each compilation. */
+export function prepareGenerator(): void {
+  try {
+    link('jit').generate_code(isOn);
+  } catch (error) {
+    if (!(error instanceof WengertError) || error.kind !== 'NotInitialized') throw error;
+    explain(error.message);
+  }
+}
+
+/** Runs `fn` with no code generated for the plans that it makes. Those are the oracle of the generator's tests. */
+export function interpreted<T>(fn: () => T): T {
+  isOn = false;
+  try {
+    return fn();
+  } finally {
+    isOn = true;
+  }
+}

@@ -1,0 +1,311 @@
+#include "codegen/nest.h"
+
+#include "codegen/elements.h"
+#include "codegen/instructions.h"
+#include "ops/ops.h"
+
+#include <math.h>
+
+enum { SHORT_DIM = 4 };
+
+// So many terms are added in their own dtype. The totals of these blocks are added in float64.
+enum { BLOCK = 32 };
+
+// A reduction with no loop outside it is cut into parts, whatever the number of threads.
+enum { LONG_FOLD = 1 << 16 };
+
+typedef struct {
+  int counter;
+  int first, end; // in locals
+  int32_t step;
+} loop;
+
+typedef struct {
+  wg_function f;
+  const wg_node *root;
+  const wg_dims *shape;
+  unsigned reduced, unrolled; // sets of dims
+  int vector_axis;
+  int depth; // of the open loops
+  loop loops[WG_MAX_LEVELS];
+  wg_index index;
+  int32_t iterations; // of the outermost loop
+  wg_value is_new;    // in a vector that overlaps the last, the lanes that do not
+} nest;
+
+const wg_dims *wg_nest_shape(const wg_node *root) {
+  return wg_is_long_fold(root) ? &root->in[0]->shape : &root->out->shape;
+}
+
+static int32_t combinations(const wg_dims *shape, unsigned dims) {
+  int32_t count = 1;
+  for (int d = 0; d < shape->count; d++) count *= dims >> d & 1 ? shape->at[d] : 1;
+  return count;
+}
+
+// ---- Loops ----
+
+static wg_bytes *code_of(nest *n) { return &n->f.levels[n->depth].code; }
+static void get(nest *n, int local) { wg_put_with(code_of(n), WASM_LOCAL_GET, local); }
+
+static void constant(nest *n, int32_t number) {
+  wg_put_byte(code_of(n), WASM_I32_CONST);
+  wg_put_signed(code_of(n), number);
+}
+
+static int set_new(nest *n) {
+  int local = wg_new_local(&n->f, WASM_I32);
+  wg_put_with(code_of(n), WASM_LOCAL_SET, local);
+  return local;
+}
+
+static int number(nest *n, int32_t value) {
+  constant(n, value);
+  return set_new(n);
+}
+
+// a + b, or with WASM_I32_MUL a * b
+static int combined(nest *n, int opcode, int a, int32_t b) {
+  get(n, a);
+  constant(n, b);
+  wg_put_byte(code_of(n), opcode);
+  return set_new(n);
+}
+
+static int smaller_of(nest *n, int a, int b) {
+  for (int i = 0; i < 2; i++) get(n, a), get(n, b);
+  wg_put_byte(code_of(n), WASM_I32_LT_S);
+  wg_put_byte(code_of(n), WASM_SELECT);
+  return set_new(n);
+}
+
+// The range is not empty. Gives the counter.
+static int open_loop(nest *n, int first, int end, int32_t step, double times) {
+  loop *opened = &n->loops[++n->depth];
+  *opened = (loop){wg_new_local(&n->f, WASM_I32), first, end, step};
+  n->f.levels[n->depth].times = n->f.levels[n->depth - 1].times * times;
+  return opened->counter;
+}
+
+static void close_loop(nest *n) {
+  const loop *closed = &n->loops[n->depth];
+  const wg_bytes *body = code_of(n);
+  n->depth--;
+  wg_bytes *code = code_of(n);
+  get(n, closed->first);
+  wg_put_with(code, WASM_LOCAL_SET, closed->counter);
+  wg_put_with(code, WASM_LOOP, WASM_NO_RESULT);
+  wg_put(code, body->at, body->count);
+  get(n, closed->counter);
+  constant(n, closed->step);
+  wg_put_byte(code, WASM_I32_ADD);
+  wg_put_with(code, WASM_LOCAL_TEE, closed->counter);
+  get(n, closed->end);
+  wg_put_byte(code, WASM_I32_LT_S);
+  wg_put_with(code, WASM_BR_IF, 0);
+  wg_put_byte(code, WASM_END);
+}
+
+static wg_value splat_of(nest *n, int local) {
+  get(n, local);
+  wg_put_simd(code_of(n), SIMD_I32_SPLAT);
+  return wg_pop(&n->f, n->depth);
+}
+
+// The last vector steps back so as to end with the dim, and so overlaps the one before it.
+static int position_of_vector(nest *n, int counter, int32_t extent, bool is_reduced) {
+  wg_function *f = &n->f;
+  f->vector_level = n->depth;
+  int position = combined(n, WASM_I32_MUL, counter, f->lanes);
+  if (extent % f->lanes == 0) return position;
+  int start = smaller_of(n, position, number(n, extent - f->lanes));
+  if (is_reduced) {
+    wg_value lanes = WG_COMPUTE(f, ADD, WG_INT32, splat_of(n, start), wg_vector(f, (int32_t[]){0, 1, 2, 3}));
+    n->is_new = WG_COMPUTE(f, GE, WG_INT32, lanes, splat_of(n, position));
+  }
+  return start;
+}
+
+// With `in_blocks` it opens two loops.
+static void open_dim(nest *n, int dim, bool in_blocks) {
+  int32_t extent = n->shape->at[dim], width = dim == n->vector_axis ? n->f.lanes : 1;
+  int32_t count = (extent - 1) / width + 1, blocks = in_blocks ? (count - 1) / BLOCK + 1 : 1;
+  if (!n->depth) n->iterations = count;
+  int first = n->depth ? number(n, 0) : WG_FIRST, end = n->depth ? number(n, count) : WG_END;
+  if (in_blocks) {
+    first = open_loop(n, first, end, BLOCK, blocks);
+    end = smaller_of(n, combined(n, WASM_I32_ADD, first, BLOCK), end);
+  }
+  int position = open_loop(n, first, end, 1, (double)count / blocks);
+  if (dim == n->vector_axis) position = position_of_vector(n, position, extent, n->reduced >> dim & 1);
+  n->f.levels[n->depth].index = position;
+  n->index.at[dim].per[n->depth] = 1;
+}
+
+// In their order, but with the vector axis innermost.
+static void open_dims(nest *n, unsigned dims, bool in_blocks) {
+  unsigned vector = n->vector_axis < 0 ? 0 : dims & 1u << n->vector_axis;
+  for (unsigned rest = dims & ~vector; rest; rest &= rest - 1)
+    open_dim(n, __builtin_ctz(rest), in_blocks && !vector && !(rest & (rest - 1)));
+  if (vector) open_dim(n, n->vector_axis, in_blocks);
+}
+
+// ---- Totals, which are the only values that change ----
+
+static void assign(nest *n, int level, wg_value total, wg_value value) {
+  wg_put_with(&n->f.levels[level].code, WASM_LOCAL_GET, value.local);
+  wg_put_with(&n->f.levels[level].code, WASM_LOCAL_SET, total.local);
+}
+
+static wg_value new_total(nest *n, int level, wg_value start) {
+  wg_value total = {wg_new_local(&n->f, WASM_V128), level};
+  assign(n, level, total, start);
+  return total;
+}
+
+// A total as it stands at this point of the open loop.
+static wg_value so_far(const nest *n, wg_value total) { return (wg_value){total.local, n->depth}; }
+
+static wg_value upper_half(nest *n, wg_value x) { return wg_shuffle(&n->f, x, x, 8, (uint8_t[]){1, 1}); }
+
+static wg_value fold_terms(nest *n, int level) {
+  wg_function *f = &n->f;
+  wg_dtype dtype = n->root->out->dtype;
+  unsigned unrolled = n->unrolled & n->reduced;
+  wg_value total = new_total(n, level, wg_identity_of(f, n->root)), sum = so_far(n, total);
+  for (int32_t k = 0; k < combinations(n->shape, unrolled); k++) {
+    wg_count_through(&n->index, n->shape, unrolled, k);
+    wg_value term = wg_operand(f, n->root->in[0], &n->index, n->shape->count);
+    if (n->is_new.local && wg_fold_of(n->root) == WG_SUM)
+      term = WG_COMPUTE(f, AND, dtype, term, wg_widened(f, n->is_new, dtype));
+    sum = wg_folded(f, n->root, sum, term);
+  }
+  assign(n, n->depth, total, sum);
+  return total;
+}
+
+// Adds the total of a block to one in float64, which starts at `level`. For float32 that is two vectors.
+static void add_block(nest *n, wg_value block, int level, wg_value wide[2]) {
+  wg_function *f = &n->f;
+  bool is_narrow = n->root->out->dtype == WG_FLOAT32;
+  for (int half = 0; half <= is_narrow; half++) {
+    wg_value term = half ? upper_half(n, so_far(n, block)) : so_far(n, block);
+    if (is_narrow) term = wg_simd(f, SIMD_F32_TO_F64, 1, &term);
+    wide[half] = new_total(n, level, wg_splat(f, 0, WG_FLOAT64));
+    assign(n, n->depth, wide[half], WG_COMPUTE(f, ADD, WG_FLOAT64, so_far(n, wide[half]), term));
+  }
+}
+
+static wg_value in_own_dtype(nest *n, wg_value wide[2]) {
+  if (n->root->out->dtype == WG_FLOAT64) return wide[0];
+  for (int half = 0; half < 2; half++) wide[half] = wg_simd(&n->f, SIMD_F64_TO_F32, 1, &wide[half]);
+  return wg_shuffle(&n->f, wide[0], wide[1], 8, (uint8_t[]){0, 2});
+}
+
+static wg_value across_lanes(nest *n, wg_value x) {
+  bool is_narrow = n->root->out->dtype == WG_FLOAT32;
+  if (!is_narrow || n->f.lanes == 4) x = wg_folded(&n->f, n->root, x, upper_half(n, x));
+  return is_narrow ? wg_folded(&n->f, n->root, x, wg_shuffle(&n->f, x, x, 4, (uint8_t[]){1, 1, 1, 1})) : x;
+}
+
+// Runs the loops over the reduced dims, and gives a value for each combination of the unrolled ones that are
+// kept.
+static void reduce(nest *n, wg_value *results, int count) {
+  int outer = n->depth;
+  unsigned dims = n->reduced & ~n->unrolled;
+  bool in_blocks = wg_fold_of(n->root) == WG_SUM && combinations(n->shape, dims) > BLOCK;
+  wg_value wide[WG_MOST_UNROLLED][2] = {0};
+  open_dims(n, dims, in_blocks);
+  for (int k = 0; k < count; k++) {
+    wg_count_through(&n->index, n->shape, n->unrolled & ~n->reduced, k);
+    results[k] = fold_terms(n, in_blocks ? n->depth - 1 : outer);
+  }
+  if (in_blocks) close_loop(n);
+  for (int k = 0; k < count && in_blocks; k++) add_block(n, results[k], outer, wide[k]);
+  while (n->depth > outer) close_loop(n);
+  for (int k = 0; k < count; k++) {
+    if (in_blocks) results[k] = in_own_dtype(n, wide[k]);
+    if (n->vector_axis >= 0 && n->reduced >> n->vector_axis & 1) results[k] = across_lanes(n, results[k]);
+  }
+}
+
+// ---- The whole ----
+
+static nest begin_nest(const wg_plan *plan, const wg_generated *g, wg_module_text *module) {
+  nest n = {wg_begin_function(plan, module), g->nodes.at[g->nodes.count - 1], .vector_axis = g->vector_axis};
+  n.shape = wg_nest_shape(n.root);
+  n.reduced = wg_is_long_fold(n.root) ? wg_reduced_dims(n.root) : 0;
+  for (int d = n.shape->count - 1; d >= 0; d--)
+    if (n.shape->at[d] <= SHORT_DIM && combinations(n.shape, n.unrolled | 1u << d) <= WG_MOST_UNROLLED)
+      n.unrolled |= 1u << d;
+  n.f.lanes = 4;
+  for (int m = 0; m < g->nodes.count; m++) {
+    const wg_node *node = g->nodes.at[m];
+    for (int i = 0; i <= node->count; i++)
+      if ((i < node->count ? node->in[i] : node->out)->dtype == WG_FLOAT64) n.f.lanes = 2;
+  }
+  return n;
+}
+
+static wg_affine offset_of_result(const nest *n) {
+  wg_affine offset = {0};
+  for (int32_t d = n->shape->count - 1, stride = 1; d >= 0; d--) {
+    if (n->reduced >> d & 1) continue;
+    wg_add_multiple(&offset, &n->index.at[d], stride);
+    stride *= n->shape->at[d];
+  }
+  return offset;
+}
+
+// Gives how many parts the outermost loop is cut into if it belongs to the reduction, and else 0.
+static int write_loops(nest *n) {
+  unsigned kept = ((1u << n->shape->count) - 1) & ~n->reduced;
+  int count = combinations(n->shape, kept & n->unrolled);
+  wg_value results[WG_MOST_UNROLLED];
+  open_dims(n, kept & ~n->unrolled, false);
+  if (n->reduced) reduce(n, results, count);
+  int parts = n->depth || !n->iterations         ? 0
+              : n->root->in[0]->size < LONG_FOLD ? 1
+              : n->iterations < WG_MOST_PARTS    ? n->iterations
+                                                 : WG_MOST_PARTS;
+  for (int k = 0; k < count; k++) {
+    wg_count_through(&n->index, n->shape, kept & n->unrolled, k);
+    wg_affine offset = offset_of_result(n);
+    wg_store(&n->f, n->depth, n->root->out, parts > 1, &offset,
+             n->reduced ? results[k] : wg_element(&n->f, n->root, &n->index));
+  }
+  while (n->depth) close_loop(n);
+  return parts;
+}
+
+bool wg_choose_vector_axis(const wg_plan *plan, wg_generated *g) {
+  enum { FEWEST_VECTORS = 4 };
+  wg_module_text trial = {0};
+  int best = -1;
+  double least = INFINITY;
+  bool suits = false;
+  for (int d = wg_nest_shape(g->nodes.at[g->nodes.count - 1])->count - 1; d >= 0; d--) {
+    g->vector_axis = d;
+    nest n = begin_nest(plan, g, &trial);
+    if (n.unrolled >> d & 1 || n.shape->at[d] < n.f.lanes) continue;
+    write_loops(&n);
+    if (n.f.cost < least) {
+      best = d, least = n.f.cost;
+      suits =
+          !n.f.gathers && n.shape->at[d] >= FEWEST_VECTORS * n.f.lanes && (!n.reduced || n.reduced >> d & 1);
+    }
+    wg_end_function(&n.f);
+  }
+  wg_module_text_free(&trial);
+  g->vector_axis = best;
+  return suits;
+}
+
+void wg_write_nest(const wg_plan *plan, wg_generated *g, wg_module_text *module) {
+  enum { FLOPS_AN_INSTRUCTION = 8 }; // at the pace of a matrix product
+  nest n = begin_nest(plan, g, module);
+  g->parts = write_loops(&n);
+  g->iterations = n.iterations;
+  g->work = n.f.cost * FLOPS_AN_INSTRUCTION;
+  wg_end_function(&n.f);
+}

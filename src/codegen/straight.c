@@ -1,0 +1,69 @@
+#include "codegen/straight.h"
+
+#include "codegen/elements.h"
+#include "codegen/instructions.h"
+#include "ops/classes.h"
+
+extern wg_op wg_op_cat, wg_op_unslice, wg_op_matmul;
+
+enum { FEW_ELEMENTS = 2 * WG_FEW_TERMS, FEW_PRODUCTS = 64, MOST_PIECES = 2048 };
+
+int wg_straight_length(const wg_node *n) {
+  int32_t size = n->out->size;
+  if (n->outs || !size) return 0;
+  if (wg_is_elementwise(n)) return size <= FEW_ELEMENTS ? size : 0;
+  if (!wg_is_float(n->out->dtype) || !n->count || !n->in[0] || !n->in[0]->size) return 0;
+  const wg_tensor *x = n->in[0];
+  if (wg_is_fold(n)) return x->size <= FEW_ELEMENTS ? x->size : 0;
+  if (n->op == &wg_op_unslice) return size <= FEW_ELEMENTS ? size : 0;
+  if (n->op == &wg_op_cat) return n->count <= MOST_PIECES && size <= FEW_ELEMENTS + 4 * n->count ? size : 0;
+  if (n->op != &wg_op_matmul || x->shape.count > 2 || n->in[1]->shape.count > 2) return 0;
+  return (int64_t)size * wg_extent(x, -1) <= FEW_PRODUCTS ? size * wg_extent(x, -1) : 0;
+}
+
+static void keep(wg_function *f, const wg_tensor *out, bool is_stored, int32_t element, wg_value value) {
+  wg_remember(f, out, &(wg_affine){element}, value);
+  if (is_stored) wg_store(f, 0, out, false, &(wg_affine){element}, value);
+}
+
+// Makes x that part of `out`.
+static void place(wg_function *f, const wg_tensor *out, bool is_stored, const wg_tensor *x, wg_part part) {
+  wg_index index;
+  for (int32_t k = 0; k < x->size; k++) {
+    wg_count_through(&index, &x->shape, wg_all_dims(x), k);
+    int32_t element = part.start * out->strides[part.dim];
+    for (int d = 0; d < x->shape.count; d++)
+      element += index.at[d].constant * (d == part.dim ? part.step : 1) * out->strides[d];
+    keep(f, out, is_stored, element, wg_operand(f, x, &index, x->shape.count));
+  }
+}
+
+static void write_node(wg_function *f, const wg_node *n, bool is_stored) {
+  const wg_tensor *out = n->out;
+  if (n->op == &wg_op_cat) {
+    wg_part part = {wg_dim_of(n), .step = 1};
+    for (int i = 0; i < n->count; part.start += n->in[i++]->shape.at[part.dim])
+      place(f, out, is_stored, n->in[i], part);
+  } else if (n->op == &wg_op_unslice) {
+    wg_value zero = wg_splat(f, 0, out->dtype);
+    for (int32_t k = 0; k < out->size; k++) keep(f, out, is_stored, k, zero);
+    const wg_unslice_attrs *at = n->attrs;
+    place(f, out, is_stored, n->in[0], (wg_part){at->dim, at->start, at->step});
+  } else {
+    wg_index index;
+    for (int32_t k = 0; k < out->size; k++) {
+      wg_count_through(&index, &out->shape, wg_all_dims(out), k);
+      keep(f, out, is_stored, k, wg_element(f, n, &index));
+    }
+  }
+}
+
+void wg_write_straight(const wg_plan *plan, const wg_generated *run, wg_module_text *module) {
+  wg_function f = wg_begin_function(plan, module);
+  for (int m = 0, stored = 0; m < run->nodes.count && !wg_failed(); m++) {
+    bool is_stored = stored < run->writes.count && run->writes.at[stored] == run->nodes.at[m]->out;
+    write_node(&f, run->nodes.at[m], is_stored);
+    stored += is_stored;
+  }
+  wg_end_function(&f);
+}

@@ -1,0 +1,13 @@
+// An export and an import for the code generator.
+#include "codegen/generator.h"
+#include "wasm/boundary.h"
+
+void WG_IMPORT(refused)(const char *why);
+
+static void refused(const char *why) { wg_host_refused(why); }
+
+// Plans are interpreted until this turns it on.
+void WG_EXPORT(generate_code)(bool on) {
+  wg_report_refusal = refused;
+  wg_generator_of_code = on ? &wg_wasm_generator : NULL;
+}

@@ -1,0 +1,132 @@
+// The code that jit generates.
+import assert from 'node:assert/strict';
+import * as wg from 'wengert';
+import { interpreted } from '../../dist/compile/codegen.js';
+import { compareWithInterpreter } from './codegen.mjs';
+import { assertClose, tidyTest } from './support.mjs';
+
+const arenaBytes = (plan) => Number(plan.match(/arena of (\d+) bytes/)[1]);
+const headsOf = (plan) => plan.split('\n').filter((line, i) => i && /^\S/.test(line));
+
+tidyTest('random programs give the bits that the interpreted plan gives', () => {
+  const count = Number(process.env.JIT_PROGRAMS ?? 600);
+  const { faults, straight, loops } = compareWithInterpreter(Number(process.env.JIT_SEED ?? 0), count);
+  assert.deepEqual(faults, []);
+  assert.ok(straight > count / 2 && loops > count / 5, `${straight} and ${loops} of ${count}`);
+  assert.ok(!wg.info().notes.some((note) => note.includes('jit')), wg.info().notes);
+});
+
+const differences = (p) => p.unsqueeze(1).sub(p);
+const PAIRWISE = {
+  gravity: (p) => differences(p).square().sum(2).add(0.01).rsqrt().sum(),
+  kernel: (p) => differences(p).square().sum(2).mul(-0.5).exp().mean(),
+  springs: (p) => differences(p).norm({ dim: 2 }).sub(1).square().sum(),
+  nearest: (p) => differences(p).abs().sum(2).add(0.5).reciprocal().sum(1).max(),
+};
+
+tidyTest('a sum over pairs, and its gradient, store nothing of the size of the pairs', () => {
+  for (const [name, energy] of Object.entries(PAIRWISE)) {
+    for (const [dtype, tolerance] of [
+      ['float32', 1e-4],
+      ['float64', 1e-12],
+    ]) {
+      for (const shape of [
+        [301, 3],
+        [256, 2],
+      ]) {
+        const [p, f] = [wg.randn(shape, { dtype }), wg.valueAndGrad(energy)];
+        const compiled = wg.jit(f);
+        assert.ok(arenaBytes(compiled.plan(p)) < shape[0] ** 2, `${name}\n${compiled.plan()}`);
+        for (const [i, expected] of f(p).entries()) {
+          const scale = expected.abs().max();
+          assertClose(compiled(p)[i].div(scale), expected.div(scale), tolerance);
+        }
+      }
+    }
+  }
+});
+
+tidyTest('the error of a long sum does not grow with its length', () => {
+  const x = wg.full([3_000_001], 0.1);
+  const compiled = wg.jit((t) => t.mul(3).sum());
+  assert.match(compiled.plan(x), /generated, loops/);
+  assertClose(compiled(x), 3_000_001 * Math.fround(Math.fround(0.1) * 3), 1e-6);
+});
+
+tidyTest('a short norm stays in range', () => {
+  const norm = wg.jit((x) => x.norm());
+  for (const [dtype, scales] of [
+    ['float32', [1, 1e20, 5e37, 1e-25, 2 ** -149]],
+    ['float64', [1e200, 1e-200, 2 ** -1074]],
+  ]) {
+    for (const scale of scales)
+      assertClose(
+        norm(wg.tensor([3 * scale, 4 * scale], { dtype }))
+          .to('float64')
+          .div(scale),
+        5,
+        1e-6,
+      );
+    assert.deepEqual(
+      [0, Infinity, NaN].map((x) => norm(wg.tensor([x, 0], { dtype })).item()),
+      [0, Infinity, NaN],
+    );
+  }
+  assert.match(norm.plan(), /generated/);
+});
+
+tidyTest('scalar code is straight-line, however long, and a large kernel is still called', () => {
+  const gradient = wg.grad((v) => {
+    const parts = Array.from({ length: 40 }, (_, i) => v.select(0, i));
+    return parts.flatMap((a, i) => parts.slice(0, i).map((b) => a.mul(b).sin())).reduce((a, b) => a.add(b));
+  });
+  const [compiled, v] = [wg.jit(gradient), wg.randn([40], { dtype: 'float64' })];
+  assert.deepEqual(compiled(v).data(), gradient(v).data());
+  assert.deepEqual(new Set(headsOf(compiled.plan())), new Set(['generated, straight-line:']));
+
+  const mixed = wg.jit((x) => x.matmul(x).mul(x).add(1).sum(1)).plan(wg.ones([64, 64]));
+  assert.match(
+    mixed,
+    /= matmul\(argument0, argument0\)\ngenerated, loops with vectors along dim 1:\n.*mul.*\n.*add.*\n.*sum.*\n$/,
+  );
+  assert.doesNotMatch(
+    interpreted(() => wg.jit(wg.sin).plan(wg.tensor(1))),
+    /generated/,
+  );
+});
+
+tidyTest('where the platform refuses the code, the plan is interpreted and info() says why', (t) => {
+  const f = (x) => x.mul(2).sin().sum();
+  const x = wg.tensor([1, 2, 3]);
+  wg.jit(f)(x); // which links the generator
+  t.mock.method(
+    WebAssembly,
+    'Module',
+    class {
+      constructor() {
+        throw new RangeError('not today');
+      }
+    },
+  );
+  const compiled = wg.jit(f);
+  assert.equal(compiled(x).item(), f(x).item());
+  assert.doesNotMatch(compiled.plan(), /generated/);
+  assert.match(wg.info().notes.at(-1), /^jit interprets.*not today/);
+});
+
+tidyTest('modules go with their plans', () => {
+  const x = wg.ones([3]);
+  const compile = (count) => {
+    for (let i = 0; i < count; i++)
+      wg.scope(() =>
+        assert.equal(
+          wg
+            .jit((t) => t.mul(i).sum())(x)
+            .item(),
+          3 * i,
+        ),
+      );
+    return wg.memory().heapBytes;
+  };
+  assert.equal(compile(100), compile(3000));
+});
