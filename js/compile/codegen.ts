@@ -15,13 +15,23 @@ function explain(why: string): void {
 const link = /* @__PURE__ */ linker(codegen, { refused: (why: Address) => explain(readText(why >>> 0)) });
 let isOn = true;
 
-/** Comes before each compilation. */
-export function prepareGenerator(): void {
+/**
+ * Has code generated for the plans that `fn` makes. The body of a loop that runs eagerly is a plan too. That stays
+ * interpreted, so that its last bits do not depend on whether the generator happens to be linked.
+ */
+export function generating<T>(fn: () => T): T {
+  let generator: ReturnType<typeof link> | undefined;
   try {
-    link('jit').generate_code(isOn);
+    generator = link('jit');
   } catch (error) {
     if (!(error instanceof WengertError) || error.kind !== 'NotInitialized') throw error;
     explain(error.message);
+  }
+  generator?.generate_code(isOn);
+  try {
+    return fn();
+  } finally {
+    generator?.generate_code(false);
   }
 }
 

@@ -10,7 +10,7 @@ import { Tracing, whileTracing } from '../tensor/tracing.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
 import type { Call } from './call.js';
-import { prepareGenerator } from './codegen.js';
+import { generating } from './codegen.js';
 import { applyEdits, checkEditable, type Edit, watchEdits } from './edits.js';
 
 let printed: string[] = [];
@@ -46,7 +46,7 @@ export class Plan {
   constructor(f: (...args: never[]) => unknown, call: Call) {
     const notes = new Tracing();
     this.#keys = call.operands.map((operand) => operand.key);
-    this.#traced = compile(f, call, notes);
+    this.#traced = generating(() => compile(f, call, notes));
     this.#resident = new ResidentPlan(this.#traced.address);
     this.#conditions = notes.conditions;
     const constants = [...notes.used].filter((tensor) => !isDisposed(tensor) && !isState(tensor));
@@ -101,7 +101,6 @@ export class Plan {
 
 function compile(f: (...args: never[]) => unknown, { inputs, operands }: Call, notes: Tracing): Traced {
   let traced: Traced | undefined;
-  prepareGenerator();
   within('jit', () => {
     send('jit', operands);
     check('jit', wasm.begin_compiling(operands.length));

@@ -3,8 +3,8 @@
 #include "core/state.h"
 
 const wg_place *wg_place_of(const wg_plan *plan, const wg_tensor *t) {
-  const wg_entry *entry = t && t->stage ? wg_table_find(&plan->place_of, (uintptr_t)t) : NULL;
-  return entry ? &plan->places.at[entry->mark] : NULL;
+  const wg_place *place = t && t->place < plan->places.count ? &plan->places.at[t->place] : NULL;
+  return place && place->tensor == t ? place : NULL;
 }
 
 wg_buffer *wg_buffer_of(const wg_plan *plan, const wg_tensor *t) {
@@ -21,8 +21,7 @@ bool wg_fills_its_buffer(const wg_plan *plan, const wg_tensor *t) {
 static void put(wg_plan *plan, wg_tensor *t, int buffer, ptrdiff_t offset) {
   if (wg_failed()) return;
   WG_PUSH(plan->places, (wg_place){t, buffer, offset});
-  if (!wg_failed()) wg_retain(t);
-  wg_table_add(&plan->place_of, (uintptr_t)t)->mark = plan->places.count - 1;
+  if (!wg_failed()) wg_retain(t)->place = plan->places.count - 1;
 }
 
 static void add_buffer(wg_plan *plan, wg_tensor *t, wg_buffer_kind kind, int index) {

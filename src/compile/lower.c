@@ -47,6 +47,7 @@ static void subtract_negation(wg_node *n) {
 static void merge_repeats(wg_plan *plan) {
   wg_table twins = {0};
   wg_repeats repeats = {0};
+  wg_table_reserve(&repeats.results, plan->trace->count);
   for (int at = 0; at < plan->trace->count && !wg_failed(); at++) {
     wg_node *n = plan->trace->nodes[at];
     replace(&twins, &repeats, n->in, n->count);

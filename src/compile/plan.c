@@ -27,9 +27,13 @@ static void prepare_steps(wg_plan *plan) {
 }
 
 static void run_passes(wg_plan *plan, const wg_code_generator *generator) {
-  void (*const passes[])(wg_plan *) = {
-      wg_lay_out_steps, prepare_steps, wg_recompute,  generator ? generator->choose_steps : NULL,
-      wg_fuse,          wg_plan_arena, generator ? generator->write_code : NULL};
+  void (*const passes[])(wg_plan *) = {wg_lay_out_steps,
+                                       prepare_steps,
+                                       wg_recompute,
+                                       generator ? generator->choose_steps : NULL,
+                                       wg_fuse,
+                                       wg_plan_arena,
+                                       generator ? generator->write_code : NULL};
   wg_mark mark = wg_mark_temporaries();
   for (size_t i = 0; i < sizeof passes / sizeof *passes && !wg_failed(); i++, wg_drain(mark, NULL))
     if (passes[i]) passes[i](plan);
@@ -95,7 +99,6 @@ void wg_plan_free(wg_plan *plan) {
   WG_FREE_ARRAY(plan->buffers);
   WG_FREE_ARRAY(plan->places);
   WG_FREE_ARRAY(plan->moving);
-  wg_table_free(&plan->place_of);
   wg_list_free(&plan->results);
   wg_list_free(&plan->finals);
   wg_trace_free(plan->trace);

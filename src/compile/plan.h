@@ -86,7 +86,6 @@ typedef struct wg_plan {
   WG_ARRAY(wg_buffer) buffers;
   WG_ARRAY(wg_place) places;
   WG_ARRAY(wg_moving_place) moving;
-  wg_table place_of; // by address; the mark is a position in `places`
   wg_tensor *arena;
 
   // Where each input, and then each result, lies during a run. All are row-major, and no result overlaps

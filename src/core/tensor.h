@@ -34,6 +34,7 @@ struct wg_tensor {
   char *name;
   int refs;
   wg_tensor *older; // the temporary before this one
+  int place;        // in a plan, its position among the plan's places
   bool is_temporary;
   bool requires_grad; // set on leaves; results inherit it through `node`
   bool is_number;     // a plain number, which takes the dtype of the first op that uses it

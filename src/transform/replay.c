@@ -107,6 +107,7 @@ static void run_node(wg_table *table, const wg_node *n, int position) {
 void wg_replay(const wg_trace *trace, wg_tensor *const *values, wg_tensor **outputs, int count) {
   if (wg_failed()) return;
   wg_table table = {0};
+  wg_table_reserve(&table, trace->count + trace->inputs.count);
   for (int i = 0; i < trace->inputs.count; i++) wg_entry_set(add(&table, trace->inputs.at[i]), values[i]);
   for (int i = 0; i < count; i++)
     if (outputs[i]) add(&table, outputs[i])->mark = INT32_MAX;

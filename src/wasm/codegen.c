@@ -6,7 +6,7 @@ void WG_IMPORT(refused)(const char *why);
 
 static void refused(const char *why) { wg_host_refused(why); }
 
-// Plans are interpreted until this turns it on.
+// Plans are interpreted while it is off.
 void WG_EXPORT(generate_code)(bool on) {
   wg_report_refusal = refused;
   wg_generator_of_code = on ? &wg_wasm_generator : NULL;
