@@ -223,6 +223,17 @@ export type CodegenImports = {
   refused(why: Address): void;
 }
 
+export type ControlExports = {
+  begin_loop(staging: Address, carries: number, rows: number): number;
+  cond(ifTrue: Address, ifFalse: Address, count: number): number;
+  defer(staging: Address): void;
+  scan(staging: Address, carries: number, count: number, length: number, reverse: boolean | number, checkpoint: boolean | number): number;
+  while_loop(test: Address, body: Address, carries: number, maxSteps: number): number;
+}
+
+export type ControlImports = {
+}
+
 export type ProgramExports = {
   program_ask(statement: Address): void;
   program_backward(program: Address, output: Address): Address;
@@ -234,15 +245,4 @@ export type ProgramExports = {
 }
 
 export type ProgramImports = {
-}
-
-export type ControlExports = {
-  begin_loop(staging: Address, carries: number, rows: number): number;
-  cond(ifTrue: Address, ifFalse: Address, count: number): number;
-  defer(staging: Address): void;
-  scan(staging: Address, carries: number, count: number, length: number, reverse: boolean | number, checkpoint: boolean | number): number;
-  while_loop(test: Address, body: Address, carries: number, maxSteps: number): number;
-}
-
-export type ControlImports = {
 }

@@ -216,11 +216,12 @@ export const enum TENSOR {
   name = 120,
   refs = 124,
   older = 128,
-  isTemporary = 132,
-  requiresGrad = 133,
-  isNumber = 134,
-  isLiteral = 135,
-  sizeof = 136,
+  place = 132,
+  isTemporary = 136,
+  requiresGrad = 137,
+  isNumber = 138,
+  isLiteral = 139,
+  sizeof = 144,
 }
 
 export const enum USAGE {

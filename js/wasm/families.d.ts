@@ -4,5 +4,5 @@ import type * as wasm from '../engine/interface.js';
 import type { Family } from './family.js';
 
 export declare const codegen: Family<wasm.CodegenExports, wasm.CodegenImports>;
-export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
 export declare const control: Family<wasm.ControlExports, wasm.ControlImports>;
+export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
