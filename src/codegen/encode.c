@@ -11,7 +11,7 @@ void wg_put(wg_bytes *to, const void *bytes, size_t count) {
     if (!larger) return;
     to->at = larger;
   }
-  if (count) memcpy(to->at + to->count, bytes, count);
+  if (to->at && bytes) memcpy(to->at + to->count, bytes, count);
   to->count += (int)count;
 }
 

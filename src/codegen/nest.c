@@ -235,8 +235,9 @@ static nest begin_nest(const wg_plan *plan, const wg_generated *g, wg_module_tex
   nest n = {wg_begin_function(plan, module), g->nodes.at[g->nodes.count - 1], .vector_axis = g->vector_axis};
   n.shape = wg_nest_shape(n.root);
   n.reduced = wg_is_long_fold(n.root) ? wg_reduced_dims(n.root) : 0;
-  for (int d = n.shape->count - 1; d >= 0; d--)
-    if (n.shape->at[d] <= SHORT_DIM && combinations(n.shape, n.unrolled | 1u << d) <= WG_MOST_UNROLLED)
+  for (int d = WG_MAX_DIMS - 1; d >= 0; d--)
+    if (d < n.shape->count && n.shape->at[d] <= SHORT_DIM &&
+        combinations(n.shape, n.unrolled | 1u << d) <= WG_MOST_UNROLLED)
       n.unrolled |= 1u << d;
   n.f.lanes = 4;
   for (int m = 0; m < g->nodes.count; m++) {
@@ -261,7 +262,7 @@ static wg_affine offset_of_result(const nest *n) {
 static int write_loops(nest *n) {
   unsigned kept = ((1u << n->shape->count) - 1) & ~n->reduced;
   int count = combinations(n->shape, kept & n->unrolled);
-  wg_value results[WG_MOST_UNROLLED];
+  wg_value results[WG_MOST_UNROLLED] = {0};
   open_dims(n, kept & ~n->unrolled, false);
   if (n->reduced) reduce(n, results, count);
   int parts = n->depth || !n->iterations         ? 0

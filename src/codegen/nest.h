@@ -14,7 +14,7 @@ const wg_dims *wg_nest_shape(const wg_node *root);
 
 // Sets the nest's vector axis to the cheapest. Gives whether that suits the memory as well as the engine's
 // own kernels would: whole vectors, in the order of their addresses.
-bool wg_choose_vector_axis(const wg_plan *plan, wg_generated *nest);
+bool wg_choose_vector_axis(const wg_plan *plan, wg_generated *g);
 
 // It also sets how the nest is run.
-void wg_write_nest(const wg_plan *plan, wg_generated *nest, wg_module_text *module);
+void wg_write_nest(const wg_plan *plan, wg_generated *g, wg_module_text *module);

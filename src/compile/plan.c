@@ -198,7 +198,7 @@ void wg_plan_run(const wg_plan *plan, wg_tensor *(*argument)(int i),
   if (wg_failed()) wg_random = generator;
   for (int i = 0; i < inputs && !wg_failed(); i++) {
     const wg_tensor *final = plan->finals.at[i];
-    if (final && final->data != plan->addresses[i])
+    if (final && final->size && final->data != plan->addresses[i]) // NOLINTNEXTLINE(*NonNull*): it has data
       memcpy(plan->addresses[i], final->data, final->size * wg_itemsize(final->dtype));
   }
 }

@@ -36,7 +36,7 @@ const onCall = (check) => (sample) => check(isRandom(sample) ? seeded(sample.cal
 const smoothIn64 = [isDifferentiable, isSmooth, isInFloat64];
 
 /** [name, conditions on a sample, check] */
-const CHECKS = [
+export const CHECKS = [
   ['PyTorch', [isPure], againstPyTorch],
   ['finite differences', smoothIn64, onCall(againstDifferences)],
   ['adjoint identity', [isDifferentiable, isInFloat64], onCall(adjointIdentity)],
