@@ -3,7 +3,7 @@ import { callNow } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { type Address, check, readText, wasm } from '../engine/engine.js';
 import { pin, Resource, unpin, within } from '../memory/scopes.js';
-import { isState } from '../ops/state.js';
+import { isInTransaction, isState, willWrite } from '../ops/state.js';
 import { ResidentPlan } from '../spill/resident-plan.js';
 import { isDisposed, type Tensor } from '../tensor/tensor.js';
 import { Tracing, whileTracing } from '../tensor/tracing.js';
@@ -41,6 +41,7 @@ export class Plan {
   /** The key of each operand when it was traced, and the keys of all that the function closes over. */
   readonly #keys: number[];
   readonly #closedOver: Set<number>;
+  readonly #written: WeakRef<Tensor>[];
 
   /** Traces `f`, which changes no state. */
   constructor(f: (...args: never[]) => unknown, call: Call) {
@@ -53,6 +54,7 @@ export class Plan {
     constants.forEach(pin);
     this.#resource = new Resource(freeing(this.#resident, constants)).disposeWhenCollected(this);
     this.#closedOver = notes.usedKeys;
+    this.#written = Array.from(notes.written, (state) => new WeakRef(state));
   }
 
   /**
@@ -74,6 +76,14 @@ export class Plan {
     const { outputs, edited, placeholders } = this.#traced;
     const { operands } = call;
     if (edited.length) checkEditable(call.inputs, edited);
+    if (isInTransaction())
+      willWrite(
+        'jit',
+        this.#written
+          .map((state) => state.deref())
+          .filter(isState)
+          .filter((state) => !isDisposed(state)),
+      );
     this.#resident.use((address) => {
       send('jit', operands);
       check('jit', wasm.plan_run(address));

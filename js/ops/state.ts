@@ -6,6 +6,7 @@ import { Resource, within } from '../memory/scopes.js';
 import { fromData, label, type TensorLike, type TensorOptions } from '../tensor/from-data.js';
 import { getRandomState, setRandomState } from '../tensor/random.js';
 import { addressOf, exchange, hold, isDisposed, isTensor, PERMIT, Tensor } from '../tensor/tensor.js';
+import { type Tracing, tracing } from '../tensor/tracing.js';
 import { send } from '../tensor/transfer.js';
 import { full } from './making.js';
 
@@ -79,12 +80,16 @@ export function setTrainable(state: Parameter, trainable: boolean): void {
   check('freeze', wasm.set_trainable(addressOf('freeze', state), trainable));
 }
 
-/** For each transaction that is open, what the states that it wrote held before. */
-const journals: Map<State, Tensor>[] = [];
+/** For each transaction that is open, what the states that it wrote held before, and the trace that it began in. */
+const journals: [journal: Map<State, Tensor>, began: Tracing | undefined][] = [];
+
+export const isInTransaction = (): boolean => journals.length > 0;
 
 /** Call before a write, so that open transactions can undo it. */
-export function willWrite(op: string, states: Iterable<State>): void {
-  for (const journal of journals) {
+export function willWrite(op: string, states: readonly State[]): void {
+  if (tracing) for (const state of states) tracing.written.add(state);
+  for (const [journal, began] of journals) {
+    if (began !== tracing) continue; // tracing writes nothing, and each replay will say what it writes
     for (const state of states) if (!journal.has(state)) journal.set(state, hold(op, state));
   }
 }
@@ -114,7 +119,7 @@ export function transaction<T>(op: string, fn: () => T, commit: (result: T) => v
   const undoList: (() => void)[] = [];
   try {
     let result: T;
-    journals.push(journal);
+    journals.push([journal, tracing]);
     undoLists.push(undoList);
     try {
       result = fn();

@@ -2,8 +2,9 @@
 
 import { callNow, checkWhole } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { nullable, oneOf, option, readCall, real, type Settings, whole } from '../base/options.js';
-import { within } from '../memory/scopes.js';
+import { flag, nullable, oneOf, option, readCall, real, type Settings, whole } from '../base/options.js';
+import { type Compiled, jit } from '../compile/jit.js';
+import { unscoped, within } from '../memory/scopes.js';
 import { cat, zeros } from '../ops/all.js';
 import { assignAll, type Parameter, type State, transaction } from '../ops/state.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
@@ -30,6 +31,11 @@ export interface LBFGSOptions {
   historySize?: number;
   /** How to choose the length of a step. With `null`, the default, it is `lr`. */
   lineSearchFn?: 'strong_wolfe' | 'strongWolfe' | null;
+  /**
+   * Evaluates the loss and its gradient under `jit`. What `fn` closes over, apart from parameters and buffers, is then
+   * fixed for as long as `minimize` is given that same function.
+   */
+  compile?: boolean;
 }
 
 const MOST_HISTORY = 10_000;
@@ -44,6 +50,7 @@ const lbfgsTable = () => ({
   toleranceChange: real(1e-9),
   historySize: whole(100, 1, MOST_HISTORY),
   lineSearchFn: nullable(option(null, oneOf('strong_wolfe'))),
+  compile: flag(false),
 });
 
 /** The loss and its gradient at some weights. */
@@ -51,6 +58,9 @@ interface Point {
   loss: number;
   gradient: Tensor;
 }
+
+/** What `fn` gave, its gradient as one vector, and for each parameter whether the loss reaches it. */
+type Evaluation<R = Loss> = [result: R, gradient: Tensor, reaches: boolean[]];
 
 /** What one call of `minimize` works on. */
 interface Problem {
@@ -118,6 +128,8 @@ function addScaled(x: Tensor, factor: number, y: Tensor): Tensor {
 export class LBFGS extends Optimizer {
   readonly #settings: Settings<ReturnType<typeof lbfgsTable>>;
   readonly #memory: Memory;
+  /** For the last function that `minimize` was given. */
+  #compiled: { fn: () => Loss; evaluate: Compiled<[clipNorm: number | null], Evaluation> } | undefined;
 
   constructor(parameters: Parameters, options?: LBFGSOptions, ...surplus: never[]) {
     const settings = readCall('LBFGS', { parameters }, options, surplus, lbfgsTable());
@@ -141,16 +153,17 @@ export class LBFGS extends Optimizer {
   minimize<R extends Loss>(fn: () => R, options?: MinimizeOptions, ...surplus: never[]): R {
     refuseUnderJit('minimize', 'LBFGS, whose course depends on the values,');
     const clipNorm = readClipNorm(options, surplus);
+    const compiled = this.#settings.compile ? this.#compile(fn) : undefined;
     const measure = (): [R, Point] => {
-      const [result, gradients] = this[DIFFERENTIATE](fn, clipNorm);
+      const [result, gradient, reaches] = (compiled?.(clipNorm) ?? this.#evaluate(fn, clipNorm)) as Evaluation<R>;
       problem.evaluations++;
-      for (const parameter of gradients.keys()) problem.reached.add(parameter);
-      const gradient = this.#join((p) => gradients.get(p) ?? zeros(p.shape, { dtype: p.dtype }));
+      for (const [i, parameter] of [...this.parameters.values()].entries())
+        if (reaches[i]) problem.reached.add(parameter);
       return [result, { loss: lossIn(result), gradient }];
     };
     const problem: Problem = {
       evaluate: () => within('minimize', () => measure()[1]),
-      peek: () => withoutEffects(() => lossIn(callNow('minimize', fn))),
+      peek: () => withoutEffects(() => lossIn(compiled ? compiled(clipNorm)[0] : callNow('minimize', fn))),
       evaluations: 0,
       reached: new Set(),
     };
@@ -169,9 +182,28 @@ export class LBFGS extends Optimizer {
     );
   }
 
+  override dispose(): void {
+    this.#compiled?.evaluate.dispose();
+    this.#compiled = undefined;
+    super.dispose();
+  }
+
   /** @internal */
   protected [CHECK_COUNTS](record: Readonly<StateDict>): void {
     for (const name of ['n_iter', 'n_pairs']) checkWhole('loadStateDict', name, record[name].item(), 0);
+  }
+
+  #evaluate(fn: () => Loss, clipNorm: number | null): Evaluation {
+    const [result, gradients] = this[DIFFERENTIATE](fn, clipNorm);
+    const gradient = this.#join((p) => gradients.get(p) ?? zeros(p.shape, { dtype: p.dtype }));
+    return [result, gradient, Array.from(this.parameters.values(), (parameter) => gradients.has(parameter))];
+  }
+
+  #compile(fn: () => Loss): (clipNorm: number | null) => Evaluation {
+    if (this.#compiled && this.#compiled.fn === fn) return this.#compiled.evaluate;
+    this.#compiled?.evaluate.dispose();
+    this.#compiled = { fn, evaluate: unscoped(() => jit((clipNorm: number | null) => this.#evaluate(fn, clipNorm))) };
+    return this.#compiled.evaluate;
   }
 
   /** Takes one step. Gives the point that it reaches, or `null` if there is no call for another. */

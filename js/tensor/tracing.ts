@@ -9,6 +9,8 @@ export class Tracing {
   readonly made = new WeakSet<Tensor>();
   readonly used = new Set<Tensor>();
   readonly usedKeys = new Set<number>();
+  /** The state that it writes. */
+  readonly written = new Set<Tensor>();
 
   noteUse(tensor: Tensor, key: number): void {
     if (this.made.has(tensor)) return;

@@ -139,6 +139,39 @@ test("LBFGS's check of where it ends writes no state", () => {
   assert.deepEqual([x.item(), calls.item()], [4, 1]);
 });
 
+test('a compiled LBFGS takes the same steps, traces once, and follows what is live', () => {
+  const run = (compile) => {
+    wg.manualSeed(1);
+    const first = new nn.Linear(2, 3);
+    const model = own(new nn.Sequential(first, new nn.BatchNorm1d(3), new nn.Tanh(), new nn.Linear(3, 1)));
+    const [x, y, unused] = [wg.randn([8, 2]), own(wg.buffer(wg.randn([8, 1]))), own(wg.parameter(1))];
+    const lbfgs = own(new optim.LBFGS({ ...model.parameters(), unused }, { compile, maxIter: 3, lr: 0.1 }));
+    let calls = 0;
+    const loss = () => ++calls && [wg.mseLoss(model.forward(x), y), wg.aux({ y: y.sum() })];
+    const changes = [() => {}, () => y.assign(2), () => model.eval(), () => first.freeze()];
+    const results = changes.flatMap((change) => {
+      change();
+      const [value, extra] = wg.scope(() => lbfgs.minimize(loss));
+      return [value, extra.value.y, ...Object.values(model.stateDict())];
+    });
+    return [results, calls];
+  };
+  const [[eager], [compiled, traces]] = [run(false), run(true)];
+  for (const [i, tensor] of compiled.entries()) assertClose(tensor, eager[i], 1e-4);
+  assert.equal(traces, 3);
+});
+
+test('a compiled LBFGS traces each new function, and undoes what a replay wrote', () => {
+  const [x, calls] = [own(wg.parameter(5)), own(wg.buffer(0))];
+  const lbfgs = own(new optim.LBFGS({ x }, { compile: true, maxIter: 1 }));
+  const counted = (loss) => () => calls.assign(calls.add(1)) && loss();
+  lbfgs.minimize(counted(() => x.square()));
+  assert.deepEqual([x.item(), calls.item()], [4, 1]);
+  const fatal = counted(() => x.neg().log());
+  for (const _ of ['traced', 'replayed']) assertFails(() => lbfgs.minimize(fatal), 'NonFinite');
+  assert.deepEqual([x.item(), calls.item()], [4, 1]);
+});
+
 test('the schedules are functions of the step', () => {
   const rates = (schedule, count) => wg.tensor(Array.from({ length: count }, (_, step) => schedule(step)));
   assertClose(rates(optim.stepSchedule(1, 2), 5), [1, 1, 0.1, 0.1, 0.01]);
