@@ -28,6 +28,7 @@ const needsBrowser = (file) => needsSite(file) || isOfPackage(file);
 const QUICK = {
   ops: ['bad-input', 'compositions'],
   engine: ['declarations', 'faults', 'footprint', 'forgotten', 'full-heap', 'spill'],
+  control: ['random'],
   training: [],
   program: ['random'],
   tape: ['snapshot'],

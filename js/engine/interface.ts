@@ -161,6 +161,7 @@ export type CoreExports = {
   plan_print(plan: Address): void;
   plan_run(plan: Address): number;
   prefer_float64(on: boolean | number): number;
+  prefers_float64(): number;
   profile(on: boolean | number): void;
   release(t: Address): void;
   replay(staging: Address, outputs: number): number;

@@ -1,8 +1,8 @@
 // Loops and branches. Their functions run once, on placeholders, and src/control/ makes one node of what they applied.
-import { checkFunction, describe, reject, showShape } from '../base/checks.js';
+import { callNow, checkFunction, describe, reject, showShape } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { flag, readOptions, whole } from '../base/options.js';
-import { check } from '../engine/engine.js';
+import { check, wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { fromData } from '../tensor/from-data.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
@@ -30,6 +30,14 @@ export interface ScanOptions {
 export interface WhileLoopOptions {
   /** A loop that needs more iterations than this throws `Limit`. Reverse mode needs it. */
   maxSteps?: number;
+}
+
+/** Under gradcheck, one float64 operand makes a result float64. So what must keep its dtype is made that from the start. */
+function open(op: string, value: unknown, path: string): Structure {
+  const tree = new Structure(op, 'data', value, path);
+  if (!wasm.prefers_float64()) return tree;
+  const widened = tree.tensors.map((tensor) => (tensor.dtype === 'float32' ? tensor.to('float64') : tensor));
+  return new Structure(op, 'data', tree.rebuild(widened), path);
 }
 
 const contentOf = (node: Node, { tensors }: Structure): unknown =>
@@ -64,7 +72,7 @@ function alike(model: Structure, other: Structure, names: [string, string], advi
 }
 
 function nextCarry(first: Structure, next: unknown): Tensor[] {
-  const after = new Structure(first.op, 'data', next, first.root.path);
+  const after = open(first.op, next, first.root.path);
   return alike(first, after, ['at first', 'after a step'], 'It must keep its structure, shapes and dtypes');
 }
 
@@ -125,13 +133,13 @@ export function scan<Carry, X, Y>(
   const table = { length: whole(null, 0, MOST_STEPS), reverse: flag(false), checkpoint: flag(false) };
   const { length: given, reverse, checkpoint } = readOptions(op, options, surplus, table);
   return within(op, () => {
-    const carry = new Structure(op, 'data', init, 'carry');
+    const carry = open(op, init, 'carry');
     const rows = new Structure(op, 'data', xs ?? null, 'xs');
     const [length, carries] = [lengthOf(rows, given), carry.tensors.length];
     return withTrace(op, 'staging', (staging) => {
       const inside = placeholdersFor(staging, carry.tensors, rows.tensors);
       const [next, ys] = staging.run(() => {
-        const pair: unknown = f(carry.rebuild(inside) as Carry, rows.rebuild(inside.slice(carries)) as X);
+        const pair: unknown = callNow(op, f, carry.rebuild(inside) as Carry, rows.rebuild(inside.slice(carries)) as X);
         if (!Array.isArray(pair) || pair.length !== 2)
           return fail('Argument', op, `f must return [carry, y], where y may be null, but gave ${describe(pair)}`);
         return [nextCarry(carry, pair[0]), new Structure(op, 'data', pair[1], 'y')] as const;
@@ -159,8 +167,8 @@ export function cond<Operands extends unknown[], R>(
   checkFunction(op, 'ifFalse', ifFalse);
   const traced = <T>(branch: typeof ifTrue, use: (staging: Trace, result: Structure) => T): T =>
     withDeferringTrace(op, (staging) => {
-      const result = staging.run(() => branch(...operands));
-      return use(staging, new Structure(op, 'data', result, 'result'));
+      const result = staging.run(() => open(op, callNow(op, branch, ...operands), 'result'));
+      return use(staging, result);
     });
   return within(op, () => {
     const choice = checkPredicate(op, 'the predicate', predicate);
@@ -191,7 +199,7 @@ export function whileLoop<S>(
   checkFunction(op, 'body', body);
   const { maxSteps } = readOptions(op, options, surplus, { maxSteps: whole(null, 0, MOST_STEPS) });
   return within(op, () => {
-    const state = new Structure(op, 'data', init, 'state');
+    const state = open(op, init, 'state');
     const traced = <R, T>(fn: (state: S) => R, use: (staging: Trace, result: R) => T): T =>
       withDeferringTrace(op, (staging) => {
         const inside = placeholdersFor(staging, state.tensors);
@@ -201,15 +209,16 @@ export function whileLoop<S>(
         );
       });
     const judge = (now: S): Tensor => {
-      const verdict: unknown = test(now);
+      const verdict: unknown = callNow(op, test, now);
       // A JS boolean cannot depend on the state, so the loop would never start or never end.
       return isTensor(verdict)
         ? checkPredicate(op, 'what test gives', verdict)
         : reject(op, 'what test gives', 'a bool tensor', verdict);
     };
+    const step = (now: S) => nextCarry(state, callNow(op, body, now));
     return traced(judge, (testing, verdict) =>
-      traced(body, (stepping, next) => {
-        send(op, [verdict, ...nextCarry(state, next)]);
+      traced(step, (stepping, next) => {
+        send(op, [verdict, ...next]);
         check(op, link(op).while_loop(testing.address, stepping.address, state.tensors.length, maxSteps ?? -1));
         return state.rebuild(receiveTensors()) as S;
       }),

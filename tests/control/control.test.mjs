@@ -217,6 +217,23 @@ tidyTest('a module in a loop trains as it does unrolled, and a compiled step see
   assertSame(train(wg, wg.jit), expected, 1e-5);
 });
 
+tidyTest('gradcheck widens the float32 constants among carries and results', () => {
+  const f = (xs) =>
+    wg.scan(
+      (c, x) => [
+        wg.cond(
+          x.gt(0),
+          () => c.add(x).sin(),
+          () => wg.tensor(1),
+        ),
+        c,
+      ],
+      wg.tensor(0),
+      xs,
+    );
+  assert.ok(wg.gradcheck(f, [wg.tensor([1, -1, 2])]).ok);
+});
+
 // ---- Code that does not run ----
 
 tidyTest('a branch that is not taken is not computed, even from closures', () => {
@@ -316,7 +333,10 @@ const NOISY = {
 
 for (const [name, f] of Object.entries(NOISY)) {
   tidyTest(`the draws of ${name} replay in the backward pass and under jit`, () => {
-    const thrice = (run) => (wg.manualSeed(3), [1, 2, 3].map(() => run(f64(1))));
+    const thrice = (run) => {
+      wg.manualSeed(3);
+      return [1, 2, 3].map(() => run(f64(1)));
+    };
     const eager = thrice(wg.valueAndGrad(f));
     for (const [value, gradient] of eager) assertSame(gradient, value); // f is linear
     assert.equal(new Set(eager.map(([value]) => value.item())).size, 3);
@@ -488,7 +508,7 @@ tidyTest('a body cannot write state, read its values, or let them out', () => {
     (f) => wg.whileLoop((c) => c.lt(0), f, x),
   ];
   for (const call of callers) {
-    const write = () => call((c) => (state.assign(5), c));
+    const write = () => call((c) => state.assign(5) && c);
     assertFails(write, 'Trace', /state cannot be written/);
     assertFails(wg.jit(write), 'Trace', /state cannot be written/);
     assertFails(() => call((c) => f64(c.item())), 'Trace');

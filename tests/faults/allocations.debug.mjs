@@ -137,6 +137,36 @@ faultTest(
     () =>
       wg.jvp(wg.grad(tangled), [x], [1]),
 );
+const LOOPS = {
+  scan: (x) => wg.scan((c, row) => [c.mul(row).add(wg.rand([])), c], x.select(0, 0), x)[1],
+  'scan with checkpoints': (x) =>
+    wg.scan((c, y) => [c.mul(y), c], x.sum(), x.flatten().slice(0, 0, 3), { checkpoint: true })[1],
+  cond: (x) => wg.cond(x.sum().gt(0), mine, (y) => y.mul(x), x),
+  whileLoop: (x) =>
+    wg.whileLoop(
+      (c) => c.sum().abs().gt(1),
+      (c) => c.mul(0.1),
+      x,
+      { maxSteps: 300 },
+    ),
+};
+for (const [name, loop] of Object.entries(LOOPS)) {
+  const total = (x) => loop(x).sum();
+  const transforms = {
+    gradient: wg.grad(total),
+    'batched tangent': (x) => wg.vmap((y) => wg.jvp(total, [y], [y]))(x.expand([2, ...x.shape])),
+  };
+  for (const [how, f] of Object.entries(transforms))
+    faultTest(
+      `the ${how} of ${name}`,
+      ({ x }) =>
+        () =>
+          f(x),
+    );
+}
+faultTest('the gradient of scan, compiled', ({ x }) => wg.jit(() => wg.valueAndGrad((y) => LOOPS.scan(y).sum())(x)), {
+  mayKeep: true,
+});
 faultTest('nested transforms, compiled', ({ x }) => wg.jit(() => wg.hessian(tangled)(x)), { mayKeep: true });
 faultTest(
   'a program, from its text to its gradients',
