@@ -1,10 +1,20 @@
 // One step of the backward pass: the rule, the gradient that comes in, and what each input is given.
 import { useState } from 'preact/hooks';
 import { formatNumber, formatShape } from '../ui/format';
+import { Bodies } from './Bodies';
 import { LocalRule } from './LocalRule';
-import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
+import { Formula, Part, Sign } from './parts';
 import { indexAt, isScalar, sizeOf } from './preview';
-import { clauseFor, derivativeOf, differentialOf, omissionsOf, resultsOf, writeOut } from './rules';
+import {
+  abridged,
+  clauseFor,
+  derivativeOf,
+  differentialOf,
+  MOST_SHOWN,
+  omissionsOf,
+  resultsOf,
+  writeOut,
+} from './rules';
 import type { BackwardStep, Share, Snapshot } from './snapshot';
 import { fillIn, type RuleTensor, type Symbols, symbolsOf } from './symbols';
 import { arrivalsAt } from './timeline';
@@ -143,6 +153,7 @@ export function BackwardPanel({ snapshot, step }: Props) {
   return (
     <>
       <LocalRule nodes={nodes} node={step.node} />
+      <Bodies nodes={nodes} node={step.node} />
       <Part title={outputs.length > 1 ? 'Incoming gradients' : 'Incoming gradient'}>
         {outputs.slice(0, MOST_SHOWN).map((output, at) => (
           <Incoming key={output} snapshot={snapshot} step={step} symbols={symbols} at={at} />

@@ -1,9 +1,10 @@
 // Explains the stepper's moment, or a leaf that was picked.
 import { BackwardPanel } from './BackwardPanel';
+import { Bodies } from './Bodies';
 import { LocalRule } from './LocalRule';
-import { abridged, Formula, MOST_SHOWN, Part, Sign } from './parts';
+import { Formula, Part, Sign } from './parts';
 import { sizeOf } from './preview';
-import { callOf, expressionOf, labelOf, resultsOf, showAttribute } from './rules';
+import { abridged, callOf, expressionOf, labelOf, MOST_SHOWN, resultsOf, showAttribute } from './rules';
 import type { Snapshot } from './snapshot';
 import { arrivalsAt, gradientOf, type Moment } from './timeline';
 import { Values } from './Values';
@@ -72,6 +73,7 @@ function Forward({ snapshot: { nodes }, node }: Props) {
         </Formula>
         {settings.length > 0 && <p>With {settings.join(', ')}.</p>}
       </Part>
+      <Bodies nodes={nodes} node={node} />
       <LocalRule nodes={nodes} node={node}>
         <p>On the way back it will read {abridged(read, ', ') || 'no value'}.</p>
       </LocalRule>

@@ -88,6 +88,13 @@ export function callOf<T>(op: string, operands: readonly T[]): (string | T)[] {
   return [...operands.flatMap((operand, i) => [i ? ', ' : `${op}(`, operand]), operands.length ? ')' : `${op}()`];
 }
 
+/** Past this many, the rest of a step's inputs or of a sum's terms are only counted. */
+export const MOST_SHOWN = 8;
+
+/** The first few of a list, joined. */
+export const abridged = (items: readonly string[], joint: string): string =>
+  [...items.slice(0, MOST_SHOWN), ...(items.length > MOST_SHOWN ? ['…'] : [])].join(joint);
+
 /** A number inside a formula, where a bare minus sign would read as an operator. */
 export const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
 

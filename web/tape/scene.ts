@@ -16,11 +16,12 @@ export interface Scene {
 
 /** A node's state, as CSS classes. */
 export function classesOf({ snapshot, moment, known, current, trouble }: Scene, node: number): string {
-  const { kind } = snapshot.nodes[node];
+  const { kind, outputs } = snapshot.nodes[node];
   const states = {
     [`is-${kind}`]: true,
     'is-pending': !known[node].hasValue,
     'has-gradient': known[node].gradient !== null,
+    'has-body': snapshot.nodes[outputs[0]].bodies.length > 0,
     'is-current': current.includes(node),
     'is-backward': moment.phase === 'seed' || moment.phase === 'backward',
     'is-on-path': trouble?.path.has(node),

@@ -1,7 +1,10 @@
 // A tape and its backward pass as plain data, which can be made in a worker and shown on a page.
 import * as wg from 'wengert';
 import { checkLimit } from '../sandbox/limits';
+import { subscript } from '../ui/format';
+import { type Body, bodiesOf } from './body';
 import { type Preview, previewOf } from './preview';
+import { labelOf } from './rules';
 
 export type Span = wg.Source;
 
@@ -23,6 +26,8 @@ export interface TapeNode extends Pick<wg.Operation, 'class' | 'operands' | 'att
   outputs: number[];
   /** The nodes whose values the rule reads. */
   saved: number[];
+  /** The functions that its operation calls. Only the first of the outputs has them. */
+  bodies: Body[];
   value: Preview;
   /** Why its gradient is refused, if it is. */
   refusal: Refusal | null;
@@ -66,8 +71,6 @@ const MOST_RESULTS = 2000;
 
 /** How many numbers a snapshot holds, roughly, however large the tensors are. */
 const MOST_VALUES = 400_000;
-
-const subscript = (n: number): string => String(n).replace(/\d/g, (digit) => '₀₁₂₃₄₅₆₇₈₉'[Number(digit)]);
 
 const plainRefusal = ({ kind, op, why, message }: wg.VjpRefusal): Refusal => ({ kind, op, why, message });
 
@@ -146,6 +149,7 @@ export function takeSnapshot(
           ...making,
           name: name ?? (kind === 'literal' ? '' : freshName(kind === 'constant' ? 'c' : 'v')),
           kind,
+          bodies: [],
           value: preview(tensor),
           refusal: gradient instanceof wg.VjpRefusal ? plainRefusal(gradient) : null,
         });
@@ -156,10 +160,14 @@ export function takeSnapshot(
 
     for (const operation of operations) {
       const place = add(operation.outputs, operation);
+      const [inputs, outputs] = [nodes[place].inputs, nodes[place].outputs].map((list) =>
+        list.map((at) => labelOf(nodes[at])),
+      );
+      nodes[place].bodies = bodiesOf(operation, inputs, outputs, (name) => Object.hasOwn(names, name));
       if (operation.op !== 'assign' || operation.class === 'custom') continue;
       // A parameter keeps its key when it is written, and from here on has the new value.
       places.set(operation.inputs[1].key, place);
-      nodes[place].name = `${nodes[nodes[place].inputs[1]].name}′`;
+      nodes[place].name = `${inputs[1]}′`;
     }
     const snapshot: Snapshot = { nodes, output: placeOf(output), seed: null, steps: [] };
     // An input that is itself the output has a gradient, although no operation leads there.

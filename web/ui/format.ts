@@ -38,3 +38,5 @@ export const formatShape = (shape: readonly number[]): string => `[${shape.join(
 /** What went wrong, as a sentence. */
 export const messageOf = (error: unknown): string =>
   (error instanceof Error ? error.message : String(error)).replace(/(?<![.?!])$/, '.');
+
+export const subscript = (n: number): string => String(n).replace(/\d/g, (digit) => '₀₁₂₃₄₅₆₇₈₉'[Number(digit)]);
