@@ -9,6 +9,7 @@ export {
   VjpRefusal,
   WengertError,
 } from './base/errors.js';
+export { cond, type ScanOptions, scan, type WhileLoopOptions, whileLoop } from './compile/control.js';
 export { type Compiled, type JitOptions, jit } from './compile/jit.js';
 /** Mini-batches. */
 export * as data from './data/index.js';
@@ -46,7 +47,6 @@ export {
 export { type EpochResult, type FitOptions, type FitProgress, type FitResult, fit } from './training/fit.js';
 export { detectAnomaly } from './transforms/anomaly.js';
 export type { GradOptions } from './transforms/arguments.js';
-export { cond, type ScanOptions, scan, type WhileLoopOptions, whileLoop } from './transforms/control.js';
 export { aux, grad, type Loss, valueAndGrad } from './transforms/grad.js';
 export { type GradcheckOptions, type GradcheckResult, gradcheck } from './transforms/gradcheck.js';
 export { hessian, jacfwd, jacrev } from './transforms/jacobians.js';

@@ -15,18 +15,20 @@ function explain(why: string): void {
 const link = /* @__PURE__ */ linker(codegen, { refused: (why: Address) => explain(readText(why >>> 0)) });
 let isOn = true;
 
-/**
- * Has code generated for the plans that `fn` makes. The body of a loop that runs eagerly is a plan too. That stays
- * interpreted, so that its last bits do not depend on whether the generator happens to be linked.
- */
-export function generating<T>(fn: () => T): T {
-  let generator: ReturnType<typeof link> | undefined;
+/** Gives nothing if the platform refuses it. */
+export function linkGenerator(op: string): ReturnType<typeof link> | undefined {
   try {
-    generator = link('jit');
+    return link(op);
   } catch (error) {
     if (!(error instanceof WengertError) || error.kind !== 'NotInitialized') throw error;
     explain(error.message);
+    return undefined;
   }
+}
+
+/** Has code generated for the plans that `fn` makes. */
+export function generating<T>(fn: () => T): T {
+  const generator = linkGenerator('jit');
   generator?.generate_code(isOn);
   try {
     return fn();

@@ -19,7 +19,7 @@ static size_t address_bytes(const wg_plan *plan) {
   return plan->address_count * (sizeof(char *) + sizeof(wg_key));
 }
 
-const wg_code_generator *wg_generator_of_code;
+const wg_code_generator *wg_generator_of_code, *wg_linked_generator;
 
 static void prepare_steps(wg_plan *plan) {
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++)

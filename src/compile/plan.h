@@ -103,6 +103,9 @@ typedef struct {
 // NULL while all steps are interpreted.
 extern const wg_code_generator *wg_generator_of_code;
 
+// What that may be set to, once the generator's family is linked.
+extern const wg_code_generator *wg_linked_generator;
+
 // The position in `addresses` of a buffer that is an input or a result.
 static inline int wg_address_of(const wg_plan *plan, const wg_buffer *buffer) {
   return buffer->index + (buffer->kind == WG_A_RESULT ? plan->trace->inputs.count : 0);

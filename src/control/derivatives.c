@@ -17,7 +17,10 @@ static wg_tensor **placeholders(const wg_node *n, wg_trace *staging) {
 // A reference to the body; or for a while loop, to a body that may also do nothing.
 static wg_subroutine *one_iteration(const wg_node *n) {
   wg_subroutine *s = wg_loop_of(n)->body;
-  if (!wg_loop_of(n)->stops) return s->refs++, s;
+  if (!wg_loop_of(n)->stops) {
+    s->refs++;
+    return s;
+  }
   wg_context outer = wg_now;
   wg_now.by_rule = n->by_rule;
   wg_list inputs = {0};
@@ -124,16 +127,17 @@ static bool any_flowing(const wg_flow *flows, int count) {
   return false;
 }
 
-static void refuse_all(wg_flow *flows, int count, wg_flow obstacle) {
-  obstacle.value = NULL;
-  for (int k = 0; k < count; k++)
-    if (is_flowing(flows[k])) flows[k] = obstacle;
+// One body serves every iteration, though some may refuse what others give. So it is swept without its
+// obstacles: by the survey, no path through one ends in a derivative that is given.
+static wg_flow *sweep_for_values(const wg_taped *call, wg_mode mode, const wg_flow *given) {
+  wg_context outer = wg_now;
+  wg_now.drops_obstacles = true;
+  wg_flow *found = wg_sweep(call, mode, given);
+  wg_now = outer;
+  return found;
 }
 
-// One body serves every iteration. So it cannot have a derivative that some iterations give and others
-// refuse, and then all that might come of that is refused.
-static wg_tensor *value_or_refusal(wg_flow flow, const wg_tensor *like, bool is_needed, wg_flow *refusal) {
-  if (is_needed && flow.status > WG_FLOWING) *refusal = flow;
+static wg_tensor *value_or_zeros(wg_flow flow, const wg_tensor *like) {
   return is_flowing(flow) ? flow.value : wg_zeros_like(like);
 }
 
@@ -144,7 +148,7 @@ void wg_loop_forward(const wg_node *n, const wg_flow *flows, wg_flow *results) {
   int carries = loop.carries, varying = carries + loop.rows, count = 0;
   survey s = take_survey(n, WG_FORWARD, flows, flows);
   wg_tensor **in = wg_tensors(n->count), **next = wg_tensors(carries + n->out_count);
-  wg_flow *given = wg_flows(n->count), refusal = {0};
+  wg_flow *given = wg_flows(n->count);
   if (wg_failed()) return;
   for (int j = 0; j < n->out_count; j++)
     if (results[j].status) results[j] = s.found[j];
@@ -166,11 +170,11 @@ void wg_loop_forward(const wg_node *n, const wg_flow *flows, wg_flow *results) {
     loop.rows += i < varying;
   }
   wg_taped call = wg_call_on_tape(loop.body, in, wg_reached(given, n->count));
-  wg_flow *found = wg_sweep(&call, WG_FORWARD, given);
+  wg_flow *found = sweep_for_values(&call, WG_FORWARD, given);
   for (; found && count < carries; count++) next[count] = call.out[count];
   for (int j = 0; found && j < n->out_count; j++)
     if (j < carries ? has_tangent(&s, j) : is_flowing(results[j]))
-      next[count++] = value_or_refusal(found[j], call.out[j], j >= carries || s.passed[j], &refusal);
+      next[count++] = value_or_zeros(found[j], call.out[j]);
   wg_close_body(staging);
   wg_tensor **out = wg_loop_from(loop, staging, next, count);
   wg_trace_free(staging);
@@ -179,7 +183,6 @@ void wg_loop_forward(const wg_node *n, const wg_flow *flows, wg_flow *results) {
     if (is_flowing(results[j])) results[j].value = out[at];
     at += j < carries ? has_tangent(&s, j) : is_flowing(results[j]);
   }
-  if (refusal.status) refuse_all(results, n->out_count, refusal);
 }
 
 // ---- Reverse mode ----
@@ -235,7 +238,10 @@ static wg_tensor **stack_residuals(const wg_node *n, const wg_trace *call, wg_te
   for (int j = 0; j < first + count; j++) results[j] = j < first ? out[j] : residuals[j - first];
   wg_list inputs = {0};
   loop.body = wg_subroutine_from(call, results, first + count, &inputs);
-  if (loop.body && first == n->out_count) (loop.body->extends = wg_loop_of(n)->body)->refs++;
+  if (loop.body && first == n->out_count) {
+    loop.body->extends = wg_loop_of(n)->body;
+    loop.body->extends->refs++;
+  }
   wg_tensor **stacks = wg_apply_loop(loop, inputs.at, inputs.count);
   wg_list_free(&inputs);
   return stacks ? stacks + first : NULL;
@@ -275,7 +281,7 @@ static void pull_back(const wg_node *n, const survey *s, const wg_flow *arriving
   int carries = loop->carries, varying = carries + loop->rows, count = 0;
   int *served = wg_scratch(n->count, sizeof(int)); // for each result, the input whose share it is
   wg_tensor **next = wg_tensors(n->count);
-  wg_flow *given = wg_flows(n->out_count), refusal = {0};
+  wg_flow *given = wg_flows(n->out_count);
   if (wg_failed()) return;
   for (int i = 0; i < n->count; i++)
     if (i < carries ? has_tangent(s, i) : i >= varying && is_flowing(shares[i])) served[count++] = i;
@@ -295,10 +301,10 @@ static void pull_back(const wg_node *n, const survey *s, const wg_flow *arriving
   for (int j = carries; j < n->out_count; j++)
     if (is_flowing(arriving[j]))
       given[j] = (wg_flow){WG_FLOWING, wg_row_of(sweep, arriving[j].value)}, back.rows++;
-  wg_flow *found = wg_sweep(&call, WG_REVERSE, given);
+  wg_flow *found = sweep_for_values(&call, WG_REVERSE, given);
   for (int k = 0; found && k < count; k++) {
     int i = served[k];
-    wg_tensor *share = value_or_refusal(found[i], call.in[i], i >= carries || s->passed[i], &refusal);
+    wg_tensor *share = value_or_zeros(found[i], call.in[i]);
     next[k] = i < varying ? share : wg_add(next[k], share);
   }
   wg_close_body(sweep);
@@ -311,7 +317,6 @@ static void pull_back(const wg_node *n, const survey *s, const wg_flow *arriving
   wg_tensor **out = scan_back(n, back, forward, call.out, &inputs);
   for (int k = 0; out && k < count; k++)
     if (is_flowing(shares[served[k]])) shares[served[k]].value = out[k];
-  if (refusal.status) refuse_all(shares, n->count, refusal);
   wg_list_free(&inputs);
   wg_trace_free(both);
   wg_trace_free(sweep);
@@ -322,13 +327,12 @@ bool wg_loop_reverse(const wg_node *n, const wg_flow *arriving, wg_flow *shares)
   const wg_loop_attrs *loop = wg_loop_of(n);
   if (loop->checkpoint || (loop->stops && loop->length != WG_UNSET)) return false;
   survey s = take_survey(n, WG_REVERSE, shares, arriving);
-  for (int i = 0; i < n->count && !wg_failed(); i++)
+  const char *why = "reverse mode needs a bound on the steps, so pass { maxSteps }";
+  for (int i = 0; i < n->count && !wg_failed(); i++) {
     if (shares[i].status) shares[i] = s.found[i];
-  if (loop->stops)
-    refuse_all(shares, n->count,
-               (wg_flow){WG_NO_RULE, NULL, n->op->name,
-                         "reverse mode needs a bound on the steps, so pass { maxSteps }", n->source});
-  else if (any_flowing(shares, n->count))
-    pull_back(n, &s, arriving, shares);
+    if (loop->stops && is_flowing(shares[i]))
+      shares[i] = (wg_flow){WG_NO_RULE, NULL, n->op->name, why, n->source};
+  }
+  if (any_flowing(shares, n->count)) pull_back(n, &s, arriving, shares);
   return true;
 }

@@ -79,7 +79,29 @@ void wg_prepare_bodies(wg_plan *plan, int step) {
 
 // ---- Running. Outside a plan, a body is compiled for the one call. ----
 
-static wg_plan *plan_for(const wg_subroutine *s) { return s->plan ? s->plan : compile_body(s); }
+// Writing a node's code takes about as long as interpreting it this often.
+enum { WORTH_GENERATING = 1024 };
+
+// How often the node is sure to run its innermost body.
+static double runs_of(const wg_node *n) {
+  if (n->op->kernel != wg_run_loop || wg_loop_of(n)->stops) return 1;
+  const wg_trace *body = wg_loop_of(n)->body->body;
+  double most = 1;
+  for (int at = 0; at < body->count; at++) {
+    double runs = runs_of(body->nodes[at]);
+    if (runs > most) most = runs;
+  }
+  return most * wg_loop_of(n)->length;
+}
+
+static wg_plan *plan_for(const wg_node *n, const wg_subroutine *s) {
+  if (s->plan) return s->plan;
+  const wg_code_generator *outer = wg_generator_of_code;
+  wg_generator_of_code = runs_of(n) >= WORTH_GENERATING ? wg_linked_generator : NULL;
+  wg_plan *plan = compile_body(s);
+  wg_generator_of_code = outer;
+  return plan;
+}
 
 static void done_with(wg_plan *plan, const wg_subroutine *s) {
   if (plan != s->plan) wg_plan_free(plan);
@@ -87,7 +109,7 @@ static void done_with(wg_plan *plan, const wg_subroutine *s) {
 
 void wg_run_branch(const wg_node *n) {
   const wg_subroutine *s = wg_subroutine_of(n, !*n->in[0]->data);
-  wg_plan *plan = plan_for(s);
+  wg_plan *plan = plan_for(n, s);
   if (!plan) return;
   for (int i = 1; i < n->count; i++) plan->addresses[i] = n->in[i]->data;
   for (int j = 0; j < n->out_count; j++) plan->addresses[n->count + j] = n->outs[j]->data;
@@ -166,7 +188,7 @@ static void run_loop(const wg_node *n, const wg_plan *plan) {
 
 void wg_run_loop(const wg_node *n) {
   wg_mark mark = wg_mark_temporaries();
-  wg_plan *plan = plan_for(wg_loop_of(n)->body);
+  wg_plan *plan = plan_for(n, wg_loop_of(n)->body);
   if (plan) run_loop(n, plan);
   done_with(plan, wg_loop_of(n)->body);
   wg_drain(mark, NULL);

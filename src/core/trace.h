@@ -36,6 +36,7 @@ typedef struct {
   // float64.
   bool widens;
   bool by_rule;
+  bool drops_obstacles;      // a sweep forgets the paths that it would refuse, which a loop has accounted for
   bool inlines;              // a composite without a kernel is recorded as its steps
   bool spells_out;           // so is a fused kernel with several outputs, for a program that people will read
   const wg_trace *deferring; // the innermost open trace that defers

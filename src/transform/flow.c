@@ -2,7 +2,10 @@
 
 #include "ops/ops.h"
 
+static bool is_dropped(wg_status status) { return status > WG_FLOWING && wg_now.drops_obstacles; }
+
 static wg_flow stopped(const wg_node *n, wg_status status, const char *why) {
+  if (is_dropped(status)) return (wg_flow){WG_UNREACHED};
   return (wg_flow){status, NULL, wg_name_of(n), why, n->source};
 }
 
@@ -38,7 +41,7 @@ static wg_tensor *sum_of_paths(wg_tensor *a, wg_tensor *b) {
 
 void wg_merge(wg_entry *entry, wg_flow flow) {
   wg_tensor *sum = entry->flow.value;
-  if (flow.status > entry->flow.status)
+  if (flow.status > entry->flow.status && !is_dropped(flow.status))
     entry->flow = (wg_flow){flow.status, sum, flow.op, flow.why, flow.source};
   if (flow.value) wg_entry_set(entry, sum ? sum_of_paths(sum, flow.value) : flow.value);
 }

@@ -6,8 +6,10 @@ void WG_IMPORT(refused)(const char *why);
 
 static void refused(const char *why) { wg_host_refused(why); }
 
-// Plans are interpreted while it is off.
-void WG_EXPORT(generate_code)(bool on) {
+__attribute__((constructor)) static void connect(void) {
   wg_report_refusal = refused;
-  wg_generator_of_code = on ? &wg_wasm_generator : NULL;
+  wg_linked_generator = &wg_wasm_generator;
 }
+
+// Plans are interpreted while it is off.
+void WG_EXPORT(generate_code)(bool on) { wg_generator_of_code = on ? &wg_wasm_generator : NULL; }

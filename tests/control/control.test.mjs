@@ -390,6 +390,15 @@ tidyTest('each input is refused, or not, as it is unrolled', () => {
   assert.deepEqual([...kinds].sort(), ['NoGradient', 'NotDerived', 'answer']);
 });
 
+tidyTest('an obstacle in some iterations does not refuse a path through the others', () => {
+  // The middle carry is past the obstacle after one step, and flows after two.
+  const step = ([a, b, c, d, e]) => [[e, opaque(a).add(c), d, f64(1), b], null];
+  for (const derive of [wg.grad, wg.jacfwd]) {
+    const f = (x) => wg.scan(step, [x, f64(1), f64(1), x, f64(1)], null, { length: 2 })[0][1].mul(3);
+    assertClose(derive(f)(f64(2)), 3);
+  }
+});
+
 tidyTest('a predicate is piecewise constant', () => {
   const step = (x) =>
     wg.cond(

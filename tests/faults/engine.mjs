@@ -28,6 +28,7 @@ export function freeAll() {
 
 // The inbox and the outbox only grow, and a family stays once it is linked. So that comes before anything is counted.
 wg.parseProgram('input x');
+wg.cond(true, Math.abs, Math.abs, 0);
 wg.scope(() => void wg.cat(wg.zeros([2 ** 16]).split(1)));
 const EMPTY = held();
 

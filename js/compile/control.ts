@@ -7,12 +7,19 @@ import { within } from '../memory/scopes.js';
 import { fromData } from '../tensor/from-data.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { receiveTensors, send } from '../tensor/transfer.js';
+import { type Trace, withTrace } from '../transforms/trace.js';
 import { type Node, Structure } from '../tree/structure.js';
 import { control } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
-import { type Trace, withTrace } from './trace.js';
+import { linkGenerator } from './codegen.js';
 
-const link = /* @__PURE__ */ linker(control);
+const linkControl = /* @__PURE__ */ linker(control);
+
+/** A long loop has code generated outside jit too. Its last bits must not depend on whether jit has been used before. */
+function link(op: string) {
+  linkGenerator(op);
+  return linkControl(op);
+}
 
 const MOST_STEPS = 2 ** 31 - 1;
 
