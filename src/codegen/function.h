@@ -22,6 +22,10 @@ typedef struct {
   const void *in[WG_MAX_MAP_INPUTS];
 } wg_scratchpad;
 
+static inline void wg_set_up(wg_scratchpad *pad) {
+  for (int i = 0; i < WG_MAX_MAP_INPUTS; i++) pad->in[i] = pad->vectors[i + 1];
+}
+
 typedef struct {
   int local, level;
 } wg_value;

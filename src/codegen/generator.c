@@ -12,7 +12,7 @@ void (*wg_report_refusal)(const char *why);
 
 static void call(const wg_generated *g, void *partial, int32_t first, int32_t end) {
   wg_scratchpad pad;
-  for (int i = 0; i < WG_MAX_MAP_INPUTS; i++) pad.in[i] = pad.vectors[i + 1];
+  wg_set_up(&pad);
   g->function(&pad, partial, first, end);
 }
 

@@ -41,7 +41,7 @@ void wg_apply_unaudited(const wg_op *op, wg_tensor **in, int count, void *attrs,
   for (int k = 0; k < op->subroutines; k++) wg_subroutine_release(((wg_subroutine **)attrs)[k]);
 }
 
-wg_tensor **wg_call(const wg_subroutine *s, wg_tensor *const *in) {
+wg_tensor **wg_call_body(const wg_subroutine *s, wg_tensor *const *in) {
   wg_tensor **out = wg_failed() ? NULL : wg_tensors(s->results.count);
   if (!out) return NULL;
   for (int j = 0; j < s->results.count; j++) out[j] = s->results.at[j];
@@ -51,11 +51,11 @@ wg_tensor **wg_call(const wg_subroutine *s, wg_tensor *const *in) {
 
 // ---- Some examples of a batch ----
 
-wg_tensor *wg_pick(wg_tensor *mask, wg_tensor *a, wg_tensor *b, const wg_tensor *like) {
+wg_tensor *wg_pick_examples(wg_tensor *mask, wg_tensor *a, wg_tensor *b, const wg_tensor *like) {
   return wg_where(wg_align_examples(mask, like->shape.count), a, b);
 }
 
-wg_tensor *wg_any(wg_tensor *mask) { return wg_gt(wg_total(mask), 0); }
+wg_tensor *wg_any_example(wg_tensor *mask) { return wg_gt(wg_total(mask), 0); }
 
 // Each of the others becomes a detached copy of an example that is picked. Its derivatives are then as finite
 // as that one's, so that a cotangent of zero adds zero to the gradient of what the examples share.
@@ -65,9 +65,9 @@ wg_tensor **wg_call_where(wg_tensor *mask, const wg_subroutine *s, wg_tensor *co
   wg_tensor *last = wg_max(wg_mul(wg_detach(mask), wg_arange(mask->size)), 1);
   for (int i = 0; i < examples->count && !wg_failed(); i++)
     safe[i] = in[i]->shape.count > examples->at[i]->shape.count
-                  ? wg_pick(mask, in[i], wg_index_select(wg_detach(in[i]), 0, last), examples->at[i])
+                  ? wg_pick_examples(mask, in[i], wg_index_select(wg_detach(in[i]), 0, last), examples->at[i])
                   : in[i];
-  return wg_call(s, safe);
+  return wg_call_body(s, safe);
 }
 
 // ---- Derivatives ----
@@ -78,7 +78,7 @@ wg_taped wg_call_on_tape(const wg_subroutine *s, wg_tensor *const *in, const boo
   for (int i = 0; i < call.inputs && !wg_failed(); i++) call.in[i] = watched[i] ? wg_watch(in[i]) : in[i];
   call.tape = wg_trace_new(WG_TAPE);
   if (wg_open(call.tape)) {
-    call.out = wg_call(s, call.in);
+    call.out = wg_call_body(s, call.in);
     wg_close();
   }
   return call;

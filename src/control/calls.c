@@ -32,7 +32,7 @@ static wg_tensor **loop_over(wg_loop_attrs loop, const wg_trace *staging, const 
   return wg_loop_from(loop, &ordered, results, count);
 }
 
-wg_tensor **wg_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, int count) {
+wg_tensor **wg_end_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, int count) {
   int carries = loop.carries, varying = carries + loop.rows, counts = draws(staging);
   int *order = wg_scratch(varying + 1, sizeof(int));
   wg_tensor **next = wg_tensors(count + 1);
@@ -56,8 +56,8 @@ wg_tensor **wg_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, 
 }
 
 // The loop's own first carry is the verdict on the others, so that one body holds both functions.
-wg_tensor **wg_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
-                     wg_tensor **results) {
+wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
+                         wg_tensor **results) {
   int carries = body->inputs.count - 1, counts = draws(test) || draws(body);
   wg_list tested = {0};
   wg_subroutine *judge = wg_subroutine_from(test, &verdict, 1, &tested);
@@ -66,7 +66,7 @@ wg_tensor **wg_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_t
 
   // The first verdict stays off the tape. The later ones tell a sweep what the test depends on.
   for (int i = 0; i < tested.count && !wg_failed(); i++) in[i] = wg_detach(tested.at[i]);
-  wg_tensor **first = wg_call(judge, in);
+  wg_tensor **first = wg_call_body(judge, in);
   if (first && !max_steps) {
     out = next;
     for (int i = 0; i <= carries; i++) out[i] = i ? body->values.at[i - 1] : first[0];
@@ -76,7 +76,7 @@ wg_tensor **wg_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_t
     for (int i = 0; i <= carries; i++)
       order[1 + i] = i, next[1 + i] = i < carries ? results[i] : wg_add(body->example, 1);
     for (int i = 0; i < tested.count; i++) in[i] = i <= carries ? next[1 + i] : tested.at[i];
-    wg_tensor **again = wg_call(judge, in);
+    wg_tensor **again = wg_call_body(judge, in);
     wg_close();
     if (again) next[0] = again[0];
     wg_loop_attrs loop = {NULL, max_steps, 1 + carries + counts, .stops = true};

@@ -59,7 +59,7 @@ static wg_tensor **for_those_who_take(const wg_node *n, wg_tensor **in, int k) {
   branches[0].results = wg_call_where(mask, wg_subroutine_of(n, k), in + 1);
   wg_close_body(branches[0].staging);
   branches[1] = (wg_branch){wg_trace_new(WG_STAGING), wg_tensors(n->out_count)};
-  return wg_end_cond(wg_any(mask), branches, n->out_count);
+  return wg_end_cond(wg_any_example(mask), branches, n->out_count);
 }
 
 static void cond_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results) {
@@ -69,12 +69,12 @@ static void cond_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *
     out = for_those_who_take(n, in, 0);
     wg_tensor **others = for_those_who_take(n, in, 1);
     for (int j = 0; j < n->out_count && !wg_failed(); j++)
-      out[j] = wg_pick(in[0], out[j], others[j], n->outs[j]);
+      out[j] = wg_pick_examples(in[0], out[j], others[j], n->outs[j]);
   } else {
     wg_branch branches[2];
     for (int k = 0; k < 2; k++) {
       branches[k].staging = wg_open_body(true);
-      branches[k].results = wg_call(wg_subroutine_of(n, k), in + 1);
+      branches[k].results = wg_call_body(wg_subroutine_of(n, k), in + 1);
       wg_close_body(branches[k].staging);
     }
     out = wg_end_cond(in[0], branches, n->out_count);

@@ -30,15 +30,15 @@ wg_subroutine *wg_subroutine_from(const wg_trace *staging, wg_tensor **results, 
 void wg_apply_unaudited(const wg_op *op, wg_tensor **in, int count, void *attrs, wg_list *results);
 
 // Applies the body's nodes to `in`, any of which may be a batch, and gives the results.
-wg_tensor **wg_call(const wg_subroutine *s, wg_tensor *const *in);
+wg_tensor **wg_call_body(const wg_subroutine *s, wg_tensor *const *in);
 
 // The same for the examples that `mask` picks, of which there must be one. The others' results mean nothing,
 // but they can neither fail nor spoil a derivative.
 wg_tensor **wg_call_where(wg_tensor *mask, const wg_subroutine *s, wg_tensor *const *in);
 
 // For each example of `like`'s shape, `a` where the mask holds and `b` elsewhere.
-wg_tensor *wg_pick(wg_tensor *mask, wg_tensor *a, wg_tensor *b, const wg_tensor *like);
-wg_tensor *wg_any(wg_tensor *mask);
+wg_tensor *wg_pick_examples(wg_tensor *mask, wg_tensor *a, wg_tensor *b, const wg_tensor *like);
+wg_tensor *wg_any_example(wg_tensor *mask);
 
 // A call on a tape of its own, with fresh identities for the inputs that are watched.
 typedef struct {
@@ -101,11 +101,11 @@ wg_tensor **wg_end_cond(wg_tensor *predicate, const wg_branch branches[2], int c
 
 // Gives the stand-ins for a body's carries and rows.
 wg_tensor **wg_begin_loop(wg_trace *staging, wg_tensor **values, int carries, int rows);
-wg_tensor **wg_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, int count);
+wg_tensor **wg_end_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, int count);
 
 // Both traces defer, and began with the same carries.
-wg_tensor **wg_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
-                     wg_tensor **results);
+wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
+                         wg_tensor **results);
 
 // ---- Running (run.c) ----
 

@@ -190,6 +190,13 @@ void wg_loop_forward(const wg_node *n, const wg_flow *flows, wg_flow *results) {
 // The body is called in one trace, and swept in another inside that. What the sweep takes from the first are
 // the residuals. One scan stacks them, and a second, which is the sweep, runs over the stacks the other way.
 
+// A costly function of a tiny residual, such as the cosine for a sine, is left out of the backward body and
+// applied to the whole stack, where it fills its vectors.
+static bool is_for_the_stack(const wg_node *step, const wg_table *varying) {
+  return step->op->class == WG_ELEMENTWISE && step->op->types & WG_TO_FLOAT && step->count == 1 &&
+         step->out->size < 4 && wg_table_find(varying, (uintptr_t)step->in[0]);
+}
+
 // Gives the nodes of the sweep, after those of the call that it had better compute again than have stacked:
 // what is the same in every iteration, and what is cheap and takes less room as its operands.
 static wg_trace *with_recomputation(const wg_node *n, const wg_trace *call, const wg_trace *sweep) {
@@ -213,7 +220,8 @@ static wg_trace *with_recomputation(const wg_node *n, const wg_trace *call, cons
       wg_table_add(&room, (uintptr_t)wg_output(step, j))->mark =
           is_cheap ? (int32_t)operands : wg_output(step, j)->size;
   }
-  for (int at = 0; !wg_failed() && at < sweep->count; at++) wg_trace_append(both, sweep->nodes[at]);
+  for (int at = 0; !wg_failed() && at < sweep->count; at++)
+    if (!is_for_the_stack(sweep->nodes[at], &room)) wg_trace_append(both, sweep->nodes[at]);
   for (int i = 0; !wg_failed() && i < sweep->inputs.count; i++)
     wg_bind(both, sweep->inputs.at[i], sweep->values.at[i]);
   wg_table_free(&room);
@@ -253,7 +261,8 @@ static void move_back(wg_list *list, int from, int to) {
   list->at[to] = moved;
 }
 
-// Applies the backward scan, whose `inputs` are as the sweep saw them. Those that vary become rows.
+// Applies the backward scan, whose `inputs` are as the sweep saw them. Those that vary become rows: the
+// call's own, and the sweep's functions of them, which have a later stage.
 static wg_tensor **scan_back(const wg_node *n, wg_loop_attrs back, const wg_trace *call, wg_tensor **out,
                              wg_list *inputs) {
   wg_tensor **in = wg_tensors(inputs->count), **residuals = wg_tensors(inputs->count);
@@ -261,8 +270,8 @@ static wg_tensor **scan_back(const wg_node *n, wg_loop_attrs back, const wg_trac
   for (int i = first; i < inputs->count && !wg_failed(); i++) {
     wg_tensor *t = inputs->at[i];
     int position = position_in(n, call, t);
-    if (t->stage != call->serial || position >= wg_loop_of(n)->carries + wg_loop_of(n)->rows) continue;
-    if (position < 0) residuals[count++] = t;
+    if (t->stage < call->serial || position >= wg_loop_of(n)->carries + wg_loop_of(n)->rows) continue;
+    if (position < 0) residuals[count++] = t->stage == call->serial ? t : t->node->in[0];
     move_back(inputs, i, back.carries + back.rows);
     move_back(&back.body->body->inputs, i, back.carries + back.rows++);
   }
@@ -270,7 +279,8 @@ static wg_tensor **scan_back(const wg_node *n, wg_loop_attrs back, const wg_trac
   for (int i = 0; i < inputs->count && !wg_failed(); i++) {
     wg_tensor *t = inputs->at[i];
     int position = position_in(n, call, t);
-    in[i] = position >= 0 ? n->in[position] : t->stage == call->serial ? *stacks++ : t;
+    in[i] = position >= 0 ? n->in[position] : t->stage >= call->serial ? *stacks++ : t;
+    if (t->stage > call->serial) in[i] = wg_apply(t->node->op, &in[i], 1, t->node->attrs);
   }
   return wg_apply_loop(back, in, inputs->count);
 }
@@ -307,6 +317,7 @@ static void pull_back(const wg_node *n, const survey *s, const wg_flow *arriving
     wg_tensor *share = value_or_zeros(found[i], call.in[i]);
     next[k] = i < varying ? share : wg_add(next[k], share);
   }
+  wg_stage_of(next, count); // fails if a custom rule gave a tensor of a trace that has ended
   wg_close_body(sweep);
   wg_close_body(forward);
 

@@ -41,14 +41,14 @@ static wg_tensor **stand_ins(const wg_loop_attrs *loop, wg_trace *staging, wg_te
 static wg_tensor **until_all_end(const wg_node *n, wg_tensor **in, int32_t size) {
   wg_loop_attrs loop = *wg_loop_of(n);
   for (int i = 0; i < loop.carries; i++) in[i] = wg_with_batch(n, in, i, size);
-  wg_tensor *any = wg_any(in[0]), **next = wg_tensors(1 + loop.carries);
+  wg_tensor *any = wg_any_example(in[0]), **next = wg_tensors(1 + loop.carries);
   wg_trace *staging = wg_open_body(true);
   wg_carry_of(staging, any);
   wg_tensor **inside = stand_ins(&loop, staging, in, n->count);
   wg_tensor **out = wg_failed() ? NULL : wg_call_where(inside[0], loop.body, inside);
   for (int j = 0; j < loop.carries && !wg_failed(); j++)
-    next[1 + j] = wg_pick(inside[0], out[j], inside[j], n->in[j]);
-  if (!wg_failed()) next[0] = wg_any(next[1]);
+    next[1 + j] = wg_pick_examples(inside[0], out[j], inside[j], n->in[j]);
+  if (!wg_failed()) next[0] = wg_any_example(next[1]);
   loop.carries++;
   out = end_loop(loop, staging, next, loop.carries);
   return out ? out + 1 : NULL;
@@ -60,7 +60,7 @@ static wg_tensor **in_step(const wg_node *n, wg_tensor **in, int32_t size) {
   while (!wg_failed()) {
     if (loop->stops && wg_is_batched(n, in, 0)) return until_all_end(n, in, size);
     wg_trace *staging = wg_open_body(loop->stops);
-    wg_tensor **out = wg_call(loop->body, stand_ins(loop, staging, in, n->count));
+    wg_tensor **out = wg_call_body(loop->body, stand_ins(loop, staging, in, n->count));
     bool is_settled = true;
     for (int j = 0; j < loop->carries && !wg_failed(); j++) {
       if (out[j]->shape.count > in[j]->shape.count)
@@ -129,7 +129,7 @@ static wg_tensor **scan_in_blocks(const wg_node *n) {
 
 wg_tensor **wg_step_unless_ended(const wg_subroutine *body, wg_tensor *const *in) {
   wg_branch branches[2] = {{wg_open_body(true)}};
-  branches[0].results = wg_call(body, in);
+  branches[0].results = wg_call_body(body, in);
   wg_close_body(branches[0].staging);
   branches[1] = (wg_branch){wg_trace_new(WG_STAGING), (wg_tensor **)in};
   return wg_end_cond(wg_failed() ? NULL : in[0], branches, wg_failed() ? 0 : body->results.count);

@@ -1,6 +1,8 @@
 // Running loops and branches. A body is a plan of its own, which is pointed at its operands.
+#include "codegen/function.h"
 #include "compile/plan.h"
 #include "control/control.h"
+#include "core/profile.h"
 #include "core/state.h"
 
 // ---- Compiling ----
@@ -124,16 +126,19 @@ static size_t padded(size_t bytes) { return (bytes + 15) / 16 * 16; }
 // between two buffers, so its stride changes sign, as its entry in `turns` says by being -1.
 typedef struct {
   char **addresses;
-  intptr_t *strides, *turns;
-  int count;
+  intptr_t *strides, *turns; // one after the other, each padded to whole vectors
 } cursors;
 
-static inline void advance(const cursors *c) {
-  uintptr_t *restrict addresses = (uintptr_t *)c->addresses, *restrict strides = (uintptr_t *)c->strides;
-  const uintptr_t *restrict turns = (uintptr_t *)c->turns;
-  for (int k = 0; k < c->count; k++) {
-    addresses[k] += strides[k];
-    strides[k] = (strides[k] ^ turns[k]) - turns[k];
+typedef uintptr_t lanes __attribute__((vector_size(16), aligned(sizeof(uintptr_t)), may_alias));
+
+// The last vector may reach into the plan's keys, which lie after its addresses, and adds zeros to them.
+static inline void advance(cursors c) {
+  lanes *address = (lanes *)c.addresses, *stride = (lanes *)c.strides;
+  const lanes *turn = (lanes *)c.turns;
+  for (; stride < (lanes *)c.turns; address++, stride++, turn++) {
+    lanes by = *stride;
+    *address += by;
+    *stride = (by ^ *turn) - *turn;
   }
 }
 
@@ -147,11 +152,19 @@ static void walk(const cursors *c, int k, const wg_tensor *stack, const wg_loop_
   c->strides[k] = loop->reverse ? -row : row;
 }
 
-static void iterate(const wg_plan *plan, const cursors *c, const wg_loop_attrs *loop) {
-  bool stops = loop->stops, is_bounded = loop->length != WG_UNSET;
-  for (int32_t left = loop->length; left && (!stops || *c->addresses[1]) && !wg_failed();
-       left -= is_bounded) {
-    wg_plan_execute(plan);
+// A body that is one function of straight-line code may take only nanoseconds, so it is called directly.
+static void iterate(const wg_plan *plan, cursors c, const wg_loop_attrs *loop) {
+  const wg_generated *code = plan->steps.count == 1 && !wg_profiler ? plan->steps.at[0].generated : NULL;
+  bool is_direct = code && !code->is_nest, stops = loop->stops, is_bounded = loop->length != WG_UNSET;
+  wg_scratchpad pad;
+  wg_set_up(&pad);
+  for (int32_t left = loop->length; left && (!stops || *c.addresses[1]); left -= is_bounded) {
+    if (is_direct) {
+      code->function(&pad, NULL, 0, code->iterations);
+    } else {
+      wg_plan_execute(plan);
+      if (wg_failed()) return;
+    }
     advance(c);
   }
 }
@@ -165,7 +178,7 @@ static void run_loop(const wg_node *n, const wg_plan *plan) {
   char *space = wg_empty(WG_DIMS(wg_narrow_extent(bytes)), WG_UINT8)->data;
   if (wg_failed()) return;
   memset(space, 0, 2 * moves);
-  cursors c = {plan->addresses, (intptr_t *)space, (intptr_t *)(space + moves), plan->address_count};
+  cursors c = {plan->addresses, (intptr_t *)space, (intptr_t *)(space + moves)};
   space += 2 * moves;
 
   for (int j = 0; j < loop->carries; space += padded(bytes_of(n->in[j++]))) {
@@ -180,7 +193,7 @@ static void run_loop(const wg_node *n, const wg_plan *plan) {
       c.addresses[1 + i] = n->in[i]->data;
   }
   for (int j = loop->carries; j < n->out_count; j++) walk(&c, results + j, n->outs[j], loop);
-  iterate(plan, &c, loop);
+  iterate(plan, c, loop);
   for (int j = 0; j < loop->carries; j++)
     if (c.addresses[1 + j] != n->outs[j]->data)
       memcpy(n->outs[j]->data, c.addresses[1 + j], bytes_of(n->in[j]));

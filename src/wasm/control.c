@@ -19,14 +19,14 @@ bool WG_EXPORT(begin_loop)(wg_trace *staging, int carries, int rows) {
 bool WG_EXPORT(scan)(wg_trace *staging, int carries, int count, int length, bool reverse, bool checkpoint) {
   wg_mark mark = wg_mark_temporaries();
   wg_loop_attrs loop = {NULL, length, carries, staging->inputs.count - 1 - carries, reverse, checkpoint};
-  return post(mark, wg_scan(loop, staging, wg_take_operands(count), count), count);
+  return post(mark, wg_end_scan(loop, staging, wg_take_operands(count), count), count);
 }
 
 // The slots hold the verdict and the next carries. Posts the last ones. A negative bound is none.
 bool WG_EXPORT(while_loop)(wg_trace *test, wg_trace *body, int carries, int max_steps) {
   wg_mark mark = wg_mark_temporaries();
   wg_tensor **slots = wg_take_operands(1 + carries);
-  if (slots) slots = wg_while(max_steps < 0 ? WG_UNSET : max_steps, test, slots[0], body, slots + 1);
+  if (slots) slots = wg_end_while(max_steps < 0 ? WG_UNSET : max_steps, test, slots[0], body, slots + 1);
   return post(mark, slots, carries);
 }
 
