@@ -1,7 +1,11 @@
-/** What can be timed. An adapter is a file in engines/. */
+/**
+ * What can be timed. An adapter is a file in engines/. The rivals are the peers of the small models, and `peer` stands
+ * for those that an application brings.
+ */
 export const ENGINES = {
-  compiled: { title: 'Wengert compiled', adapter: 'wengert', isPeer: false },
-  eager: { title: 'Wengert eager', adapter: 'wengert', isPeer: false },
-  tfjs: { title: 'TF.js', adapter: 'tfjs', isPeer: true },
-  jaxjs: { title: 'jax-js', adapter: 'jaxjs', isPeer: true },
+  compiled: { title: 'Wengert compiled', adapter: 'wengert', isRival: false },
+  eager: { title: 'Wengert eager', adapter: 'wengert', isRival: false },
+  tfjs: { title: 'TF.js', adapter: 'tfjs', isRival: true },
+  jaxjs: { title: 'jax-js', adapter: 'jaxjs', isRival: true },
+  peer: { title: 'The peer', adapter: 'peer', isRival: false },
 };

@@ -11,7 +11,7 @@ async function started(task) {
   return adapter;
 }
 
-const stepOf = async (task) => (await started(task)).stepper(task.workload, task.engine);
+const stepOf = async (task) => (await started(task)).stepper(task.workload, task.engine, task.peer);
 
 const PROBES = {
   time: async (task) => time(await stepOf(task), task.budgetMs),
@@ -26,6 +26,10 @@ const PROBES = {
   async compile(task) {
     const { compiler } = await started(task);
     return { ms: (await timeOnce(compiler(task.workload))).ms };
+  },
+  async firstCall(task) {
+    const { stepper } = await started(task);
+    return { ms: (await timeOnce(() => stepper(task.workload, task.engine)())).ms };
   },
   async limit({ budgetMs }) {
     const { isFused, call } = await multiplyAddLoop();

@@ -5,8 +5,20 @@ import { ABSENT } from './targets.mjs';
 
 const TOLERANCE = 1e-3;
 
-const titleOf = ({ engine, threads }) =>
-  (ENGINES[engine]?.title ?? 'The loop') + (threads > 1 ? ` on ${threads} threads` : '');
+const titleOf = ({ engine, threads, isBaseline }) =>
+  (ENGINES[engine]?.title ?? 'The loop') +
+  (isBaseline ? ' of the baseline' : '') +
+  (threads > 1 ? ` on ${threads} threads` : '');
+
+const spread = (numbers) => Math.max(...numbers) - Math.min(...numbers);
+const largest = (numbers) => numbers.reduce((most, number) => Math.max(most, Math.abs(number)), 0);
+
+/** How far apart some results are. For arrays, that is at the worst element, and as a share of the largest. */
+function gapOf(values) {
+  if (!values.some(Array.isArray)) return spread(values);
+  if (values.some(({ length }) => length !== values[0].length)) return Number.NaN;
+  return largest(values[0].map((_, i) => spread(values.map((value) => value[i])))) / largest(values[0]);
+}
 
 /** For each workload and step that several tasks ran: their results, and how far apart those are. */
 function comparisons(tasks, roundsOf) {
@@ -17,28 +29,30 @@ function comparisons(tasks, roundsOf) {
     .flatMap((alike) =>
       ['first', 'fifth'].map((step) => {
         const results = alike.flatMap((task) => roundsOf(task).map((round) => [titleOf(task), round[step]]));
-        const values = results.map(([, value]) => value);
-        return { step, results, gap: Math.max(...values) - Math.min(...values) };
+        return { step, results, gap: gapOf(results.map(([, value]) => value)) };
       }),
     );
 }
 
 /** A line's cells. It is void if a task failed, or if its engines did not do the same work. */
-function judge({ labels, tasks, read, target }, roundsOf) {
+function judge({ labels, tasks, read, target, tolerance = TOLERANCE }, roundsOf) {
   const all = Object.values(tasks);
   for (const task of all) {
     const failure = roundsOf(task).find((round) => 'error' in round);
     if (failure) return { labels, whyVoid: `${titleOf(task)} failed: ${failure.error}` };
   }
   const compared = comparisons(all, roundsOf);
-  const odd = compared.find(({ gap }) => Number.isNaN(gap) || gap > TOLERANCE);
+  const odd = compared.find(({ gap }) => Number.isNaN(gap) || gap > tolerance);
   if (odd) {
-    const listed = new Set(odd.results.map((result) => result.join(' ')));
-    return { labels, whyVoid: `the ${odd.step} results disagree: ${[...listed].join(', ')}` };
+    const listed = new Set(odd.results.map(([title, value]) => (Array.isArray(value) ? title : `${title} ${value}`)));
+    return {
+      labels,
+      whyVoid: `the ${odd.step} results disagree by ${odd.gap.toPrecision(2)}: ${[...listed].join(', ')}`,
+    };
   }
 
-  const hasPeer = all.some(({ engine }) => ENGINES[engine]?.isPeer);
-  const lossGap = hasPeer
+  const isCompared = new Set(all.map(titleOf)).size > 1;
+  const lossGap = isCompared
     ? Math.max(...compared.map(({ gap }) => gap))
         .toExponential(0)
         .replace('0e+0', '0')
@@ -47,7 +61,8 @@ function judge({ labels, tasks, read, target }, roundsOf) {
   const { cells, figure } = read(Object.fromEntries(bests), lossGap);
   if (!target) return { labels, cells };
   if (figure === undefined) return { labels, cells: [...cells, ABSENT, target.text, ABSENT] };
-  return { labels, cells: [...cells, target.show(figure), target.text, target.isMetBy(figure) ? 'yes' : '**no**'] };
+  const verdict = target.isMetBy ? (target.isMetBy(figure) ? 'yes' : '**no**') : ABSENT;
+  return { labels, cells: [...cells, target.show(figure), target.text, verdict] };
 }
 
 /**

@@ -1,18 +1,25 @@
-// The way from measurements to verdicts, on made-up measurements. Nothing here is timed.
+// The way from measurements to verdicts, on made-up measurements, and the work that is measured. Nothing here is timed.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
 import { test } from 'node:test';
+import { readText } from '../../scripts/lib/files.mjs';
+import { APPLICATIONS } from './applications/index.mjs';
 import { ENGINES } from './engines.mjs';
 import { FLOPS_PER_CALL, multiplyAddLoop } from './fma.mjs';
+import { PLATFORMS } from './platforms.mjs';
+import { withHeadline, withResults } from './publish.mjs';
 import { report } from './report.mjs';
 import { measureAll } from './rounds.mjs';
-import { TABLES } from './tables.mjs';
-import { flops, WORKLOADS } from './workloads.mjs';
+import { ROWS, TABLES } from './tables.mjs';
+import { flops, LOOPS, problem, WORKLOADS } from './workloads.mjs';
 
 const timed = (ms, changes) => ({ ms, first: 2.3, fifth: 1.9, ...changes });
 
 /** One row of one table, over two rounds in which `measure(task, round)` stands for the platform. */
-async function tabulate(name, row, measure, engines = Object.keys(ENGINES)) {
-  const lines = TABLES[name].lines(row, engines).map((line) => ({ ...line, row }));
+async function tabulate(name, row, measure, engines = Object.keys(ENGINES), baseline = undefined) {
+  const lines = TABLES[name].lines(row, engines, baseline).map((line) => ({ ...line, row }));
   const roundsOf = await measureAll(lines, 2, async (task, _, round) => measure(task, round));
   const { markdown, hasVoid } = report(TABLES[name], lines, roundsOf);
   const [head, , ...body] = markdown.match(/^\|.*/gm).map((line) => line.slice(2, -2).split(' | '));
@@ -34,7 +41,7 @@ test("the benchmark's ratio is of the best rounds, against the faster peer", asy
 
 test('without a peer, the benchmark gives a time and no verdict', async () => {
   const { body } = await tabulate('speed', 'chain', () => timed(1), ['compiled', 'eager']);
-  assert.deepEqual(body, [['chain', 'eager', '1.00 ms', '–', '–', '–', '–', '≥ 20×', '–']]);
+  assert.deepEqual(body, [['chain', 'eager', '1.00 ms', '–', '–', '–', '–', '≥ 25×', '–']]);
 });
 
 test('a benchmark line is void if its engines disagree, or one fails, in any round', async () => {
@@ -93,10 +100,108 @@ test("a step's FLOPs are counted from its sizes, and held against the limit", as
   assert.deepEqual(megaflops, [0, 64, 382, 730, 268, 0]);
   const measure = ({ probe, workload }) =>
     probe === 'limit' ? { isFused: true, ms: FLOPS_PER_CALL / 50e6 } : timed(flops(workload) / 40e6);
-  assert.deepEqual((await tabulate('limit', 'matmul', measure, ['eager'])).verdicts, ['40.0, 50.0, 80.0%']);
+  assert.deepEqual((await tabulate('limit', 'matmul', measure, ['eager'])).verdicts, ['80.0%, ≥ 80%, yes']);
+  assert.deepEqual((await tabulate('limit', 'mlp', measure, ['eager'])).verdicts, ['80.0%, –, –']);
 });
 
 test('the multiply-add loop takes each of its twelve chains to the fixed point', async () => {
   const { call } = await multiplyAddLoop();
   assert.ok(Math.abs(call() - 12) < 1e-4);
+});
+
+test('a loop grows by its length, in both modes', async () => {
+  for (const row of Object.keys(LOOPS)) {
+    const costs = ({ engine, workload: { length } }) =>
+      timed(length, { activationBytes: engine === 'eager' ? length ** 2 : length });
+    const linear = '10.0×, ≤ 12×, yes';
+    assert.deepEqual((await tabulate('growth', row, costs)).verdicts, [linear, linear, linear, '100×, ≤ 12×, **no**']);
+  }
+});
+
+test('an application has a line for each of its peers, and its own targets', async () => {
+  const measure = ({ peer }) => timed({ 'by hand': 6, 'by hand, half the pairs': 4 }[peer] ?? 2);
+  assert.deepEqual((await tabulate('applications', 'nbody', measure)).verdicts, ['3.00×, ≥ 3×, yes', '2.00×, –, –']);
+  const costsOf = async (row) => (await tabulate('costs', row, () => ({ ms: 101, activationBytes: 1e6 }))).verdicts;
+  assert.deepEqual(await costsOf('ode'), ['101 ms, ≤ 100 ms, **no**', '977 KiB, –, –']);
+  assert.deepEqual(await costsOf('nbody'), ['101 ms, –, –', '977 KiB, < 977 KiB, **no**']);
+});
+
+test("every element of an application's result must agree with the peer's", async () => {
+  const isVoidWith = async (fifth) => {
+    const measure = ({ peer }) => ({ ms: 1, first: [1000, 1], fifth: peer ? fifth : [1000, 1] });
+    return (await tabulate('applications', 'layout', measure)).hasVoid;
+  };
+  assert.equal(await isVoidWith([1000, 1 + 1e-7]), false);
+  for (const odd of [[1000, 1 + 1e-5], [1000, Number.NaN], [1000], [1000, 1, 0], 1000]) {
+    assert.equal(await isVoidWith(odd), true, String(odd));
+  }
+});
+
+test('another build takes turns with this one, which may be 5% slower', async () => {
+  const order = [];
+  const measure = ({ engine, isBaseline }) => {
+    order.push(isBaseline ? 'other' : 'own');
+    return timed(isBaseline ? 100 : { compiled: 105, eager: 106 }[engine]);
+  };
+  const { verdicts } = await tabulate('baseline', 'mlp', measure, ['compiled', 'eager'], {});
+  assert.deepEqual(verdicts, ['105%, ≤ 105%, yes', '106%, ≤ 105%, **no**']);
+  assert.equal(order.join(' '), 'own other own other other own other own');
+  const differing = ({ isBaseline }) => timed(1, isBaseline && { fifth: 2 });
+  assert.match((await tabulate('baseline', 'mlp', differing, ['eager'], {})).markdown, /eager of the baseline 2/);
+  const counts = [undefined, {}, { scan() {} }].map((build) => TABLES.baseline.lines('ode', ['eager'], build).length);
+  assert.deepEqual(counts, [0, 0, 1]);
+});
+
+test("only the baseline's tasks load the other build", async (t) => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'wengert-'));
+  t.after(() => fs.rmSync(folder, { recursive: true }));
+  const entry = path.join(folder, 'index.mjs');
+  fs.writeFileSync(entry, "export function init() { throw new Error('the other build'); }");
+  const { perform } = PLATFORMS.node(entry);
+  const task = { probe: 'losses', engine: 'eager', threads: 1, workload: ROWS.chain };
+  assert.deepEqual(await perform({ ...task, isBaseline: true }), { error: 'the other build' });
+  assert.equal(typeof (await perform(task)).first, 'number');
+});
+
+test("the gradients by hand are Wengert's, and each loop's is that of its formula", async () => {
+  const { start, stepper } = await import('./engines/wengert.mjs');
+  await start({ threads: 1 });
+  for (const [name, { peers, tolerance }] of Object.entries(APPLICATIONS)) {
+    const own = stepper(ROWS[name], 'compiled')();
+    const allowed = tolerance * Math.max(...own.map(Math.abs));
+    for (const peer of Object.values(peers)) {
+      const other = (await peer.stepper())();
+      assert.equal(other.length, own.length);
+      assert.ok(
+        other.every((value, i) => Math.abs(value - own[i]) < allowed),
+        name,
+      );
+    }
+  }
+  for (const [by, workload] of Object.entries(LOOPS)) {
+    const x = problem(workload).x.data.at(-1);
+    const expected = by === 'checkpoint' ? Math.cos(Math.tanh(x)) / Math.cosh(x) ** 2 : Math.cos(x);
+    for (const mode of ['compiled', 'eager']) assert.ok(Math.abs(stepper(workload, mode)() - expected) < 1e-6, by);
+  }
+});
+
+test("a run's tables replace their own in the docs, and the README gets its ratios", async () => {
+  const section = (name, text) => `### ${TABLES[name].title}\n\n${text}`;
+  const page = (...sections) => `Top\n<!-- results -->\n${sections.join('\n\n')}\n<!-- end of results -->\nEnd`;
+  assert.equal(
+    withResults(page(section('speed', 'old'), section('growth', 'old')), [
+      section('growth', 'new'),
+      section('costs', 'new'),
+    ]),
+    page(section('speed', 'old'), section('costs', 'new'), section('growth', 'new')),
+  );
+  const docs = readText('docs/performance.md');
+  assert.equal(withResults(docs, []), docs);
+  assert.ok(withResults(docs, [section('speed', 'new')]).includes(section('speed', 'new')));
+
+  const { markdown } = await tabulate('speed', 'mlp', ({ engine }) => timed({ compiled: 1, eager: 8 }[engine] ?? 20));
+  assert.match(
+    withHeadline(readText('README.md'), markdown),
+    /`jit` \| \| 20× \| \| \| \| \|\n\| eager \| \| 2\.5× \|/,
+  );
 });

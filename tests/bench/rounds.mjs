@@ -2,8 +2,9 @@
 import { ENGINES } from './engines.mjs';
 
 /**
- * @typedef {{ probe: string, engine?: string, threads?: number, workload?: object }} Task
- * @typedef {{ ms?: number, first?: number, fifth?: number, error?: string }} Measurement
+ * @typedef {{ probe: string, engine?: string, threads?: number, workload?: object, peer?: string,
+ *   isBaseline?: boolean }} Task
+ * @typedef {{ ms?: number, first?: number | number[], fifth?: number | number[], error?: string }} Measurement
  */
 
 /** These give the same answer every time. */
@@ -13,7 +14,7 @@ const HOPELESS = 3;
 /** The fastest of some rounds. @param {Measurement[]} rounds */
 export const best = (rounds) => rounds.reduce((a, b) => (b.ms < a.ms ? b : a));
 
-const isPeerTiming = ({ probe, engine }) => probe === 'time' && ENGINES[engine].isPeer;
+const isPeerTiming = ({ probe, engine }) => probe === 'time' && ENGINES[engine].isRival;
 
 /**
  * Measures each distinct task. A machine's speed drifts, so the tasks of one row take turns, and each round starts

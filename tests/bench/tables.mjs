@@ -1,8 +1,9 @@
 // The tables: what each line needs measured, how its figures follow, and its target.
+import { APPLICATIONS } from './applications/index.mjs';
 import { ENGINES } from './engines.mjs';
 import { FLOPS_PER_CALL } from './fma.mjs';
 import { atLeast, atMost, BYTES, MS, PERCENT, PLAIN, TIMES, under } from './targets.mjs';
-import { AWKWARD, flops, WORKLOADS } from './workloads.mjs';
+import { AWKWARD, flops, LOOPS, WORKLOADS } from './workloads.mjs';
 
 /**
  * @typedef {object} Line
@@ -10,26 +11,40 @@ import { AWKWARD, flops, WORKLOADS } from './workloads.mjs';
  * @property {Record<string, import('./rounds.mjs').Task>} tasks
  * @property {(best: object, lossGap: string) => { cells: string[], figure?: number }} read
  * @property {ReturnType<typeof atLeast>} [target] what the figure is held to
+ * @property {number} [tolerance] how far its tasks' results may differ
  */
 
 const TIMES_THE_FASTER_PEER = {
-  tiny: { compiled: 25, eager: 6 },
+  tiny: { compiled: 45, eager: 6 },
   mlp: { compiled: 2.5, eager: 1.8 },
-  cnn: { compiled: 7, eager: 5 },
-  gpt: { compiled: 3, eager: 2.2 },
-  matmul: { compiled: 1.7, eager: 1.7 },
-  chain: { eager: 20 },
+  cnn: { compiled: 9, eager: 5 },
+  gpt: { compiled: 3.3, eager: 2.2 },
+  chain: { eager: 25 },
 };
+const SHARE_OF_THE_LIMIT = { matmul: 0.8 };
 
-const PEERS = Object.keys(ENGINES).filter((engine) => ENGINES[engine].isPeer);
+/** Every row's workload. */
+export const ROWS = {
+  ...WORKLOADS,
+  ...LOOPS,
+  ...Object.fromEntries(Object.keys(APPLICATIONS).map((name) => [name, { kind: 'application', name }])),
+};
+const MODELS = Object.keys(WORKLOADS);
+
+const PEERS = Object.keys(ENGINES).filter((engine) => ENGINES[engine].isRival);
 
 const task = (probe, engine, workload, threads = 1) => ({ probe, engine, workload, threads });
-const modesOf = (row, engines) => Object.keys(TIMES_THE_FASTER_PEER[row]).filter((mode) => engines.includes(mode));
+const modesOf = (row, engines) =>
+  (row === 'chain' ? ['eager'] : ['compiled', 'eager']).filter((mode) => engines.includes(mode));
 const gflops = (count, { ms }) => count / ms / 1e6;
 
-/** The tables by name. `lines(row, engines)` gives a row's part of one. */
+/**
+ * The tables by name. `lines(row, engines, baseline)` gives the part of one of its `rows`; `baseline` is the other
+ * build's exports, if there is one.
+ */
 export const TABLES = {
   speed: {
+    rows: MODELS,
     title: 'Against the peers, on one thread',
     head: ['row', 'mode', 'Wengert', ...PEERS.map((peer) => ENGINES[peer].title), 'loss gap', 'times the faster peer'],
     lines(row, engines) {
@@ -42,12 +57,67 @@ export const TABLES = {
           cells: [...['own', ...PEERS].map((name) => MS(best[name]?.ms)), lossGap],
           figure: peers.length ? Math.min(...peers.map((peer) => best[peer].ms)) / best.own.ms : undefined,
         }),
-        target: atLeast(TIMES_THE_FASTER_PEER[row][mode], TIMES),
+        target: atLeast(TIMES_THE_FASTER_PEER[row]?.[mode], TIMES),
+      }));
+    },
+  },
+
+  applications: {
+    rows: Object.keys(APPLICATIONS),
+    title: 'Applications, each against its own peer',
+    head: ['row', 'peer', 'Wengert', "the peer's time", 'gap', 'times the peer'],
+    lines(row, engines) {
+      if (!engines.includes('compiled') || !engines.includes('peer')) return [];
+      const { peers, tolerance } = APPLICATIONS[row];
+      return Object.entries(peers).map(([peer, { target }]) => ({
+        labels: [row, peer],
+        tasks: { own: task('time', 'compiled', ROWS[row]), other: { ...task('time', 'peer', ROWS[row]), peer } },
+        read: ({ own, other }, gap) => ({ cells: [MS(own.ms), MS(other.ms), gap], figure: other.ms / own.ms }),
+        target: atLeast(target, TIMES),
+        tolerance,
+      }));
+    },
+  },
+
+  costs: {
+    rows: Object.keys(APPLICATIONS),
+    title: "An application's first call and memory",
+    head: ['row', 'cost', 'amount'],
+    lines(row, engines) {
+      const { firstCallMs, activationBytes } = APPLICATIONS[row];
+      const line = (name, probe, field, target) => ({
+        labels: [row, name],
+        tasks: { own: task(probe, 'compiled', ROWS[row]) },
+        read: ({ own }) => ({ cells: [], figure: own[field] }),
+        target,
+      });
+      if (!engines.includes('compiled')) return [];
+      return [
+        line('first call', 'firstCall', 'ms', atMost(firstCallMs, MS)),
+        line('activations', 'memory', 'activationBytes', under(activationBytes, BYTES)),
+      ];
+    },
+  },
+
+  baseline: {
+    rows: Object.keys(ROWS),
+    title: 'Against another build',
+    head: ['row', 'mode', 'this build', 'the baseline', 'gap', "share of the baseline's time"],
+    lines(row, engines, baseline) {
+      const { needs = [], tolerance } = APPLICATIONS[row] ?? {};
+      if (!baseline || !needs.every((name) => name in baseline)) return [];
+      return modesOf(row, engines).map((mode) => ({
+        labels: [row, mode],
+        tasks: { own: task('time', mode, ROWS[row]), other: { ...task('time', mode, ROWS[row]), isBaseline: true } },
+        read: ({ own, other }, gap) => ({ cells: [MS(own.ms), MS(other.ms), gap], figure: own.ms / other.ms }),
+        target: atMost(1.05, PERCENT),
+        tolerance,
       }));
     },
   },
 
   limit: {
+    rows: MODELS,
     title: "Against the processor's limit, on one thread",
     head: ['row', 'mode', 'MFLOP a step', 'GFLOP/s', 'limit, GFLOP/s', 'share of the limit'],
     lines(row, engines) {
@@ -58,18 +128,20 @@ export const TABLES = {
         read({ own, loop }) {
           const [rate, limit] = [gflops(count, own), gflops(FLOPS_PER_CALL, loop)];
           const note = loop.isFused ? '' : ', unfused';
-          return { cells: [PLAIN(count / 1e6), PLAIN(rate), PLAIN(limit) + note, PERCENT(rate / limit)] };
+          return { cells: [PLAIN(count / 1e6), PLAIN(rate), PLAIN(limit) + note], figure: rate / limit };
         },
+        target: atLeast(SHARE_OF_THE_LIMIT[row], PERCENT),
       }));
     },
   },
 
   shapes: {
+    rows: Object.keys(AWKWARD),
     title: 'Awkward shapes',
     head: ['row', 'variant', 'mode', 'step', 'GFLOP/s', "the row's GFLOP/s", 'loss gap', "share of the row's rate"],
     lines(row, engines) {
       const peer = PEERS.find((peer) => engines.includes(peer));
-      return Object.entries(AWKWARD[row] ?? {}).flatMap(([variant, changes]) => {
+      return Object.entries(AWKWARD[row]).flatMap(([variant, changes]) => {
         const workload = { ...WORKLOADS[row], ...changes };
         return modesOf(row, engines).map((mode) => ({
           labels: [row, variant, mode],
@@ -89,6 +161,7 @@ export const TABLES = {
   },
 
   threads: {
+    rows: MODELS,
     title: 'Two threads',
     head: ['row', 'mode', 'one thread', 'two threads', 'speed-up'],
     lines: (row, engines) =>
@@ -101,10 +174,11 @@ export const TABLES = {
   },
 
   unscoped: {
+    rows: ['tiny', 'mlp', 'cnn', 'gpt'],
     title: 'Training with no scope',
     head: ['row', 'mode', 'in a scope', 'with none', 'ratio'],
     lines: (row, engines) =>
-      (['matmul', 'chain'].includes(row) ? [] : modesOf(row, engines)).map((mode) => ({
+      modesOf(row, engines).map((mode) => ({
         labels: [row, mode],
         tasks: { scoped: task('time', mode, WORKLOADS[row]), unscoped: task('unscoped', mode, WORKLOADS[row]) },
         read: ({ scoped, unscoped }) => ({ cells: [MS(scoped.ms), MS(unscoped.ms)], figure: unscoped.ms / scoped.ms }),
@@ -113,6 +187,7 @@ export const TABLES = {
   },
 
   replay: {
+    rows: MODELS,
     title: 'What a replay allocates',
     head: ['row', 'allocated', 'its result', 'the rest'],
     lines: (row, engines) =>
@@ -130,10 +205,11 @@ export const TABLES = {
   },
 
   memory: {
+    rows: ['cnn', 'gpt'],
     title: 'Peak activation bytes',
     head: ['row', 'compiled', 'eager', 'share of eager'],
     lines(row, engines) {
-      if (!['cnn', 'gpt'].includes(row) || modesOf(row, engines).length < 2) return [];
+      if (modesOf(row, engines).length < 2) return [];
       const line = {
         labels: [row],
         tasks: { compiled: task('memory', 'compiled', WORKLOADS[row]), eager: task('memory', 'eager', WORKLOADS[row]) },
@@ -148,12 +224,12 @@ export const TABLES = {
   },
 
   growth: {
+    rows: ['mlp', 'cnn', 'gpt', 'chain', ...Object.keys(LOOPS)],
     title: 'Ten times the batch, or the tape',
     head: ['row', 'mode', 'cost', 'once', 'ten times', 'growth'],
     lines(row, engines) {
-      if (['tiny', 'matmul'].includes(row)) return [];
-      const size = row === 'chain' ? 'length' : 'batch';
-      const scaled = (scale) => ({ ...WORKLOADS[row], [size]: scale * WORKLOADS[row][size] });
+      const size = 'batch' in ROWS[row] ? 'batch' : 'length';
+      const scaled = (scale) => ({ ...ROWS[row], [size]: scale * ROWS[row][size] });
       const costs = [
         { name: 'time', probe: 'time', field: 'ms', show: MS },
         { name: 'activations', probe: 'memory', field: 'activationBytes', show: BYTES },
@@ -177,10 +253,11 @@ export const TABLES = {
   },
 
   programs: {
+    rows: ['chain'],
     title: 'A tensor program of ten times the statements',
     head: ['what', '1,000', '10,000', 'growth'],
-    lines(row, engines) {
-      if (row !== 'chain' || !engines.includes('eager')) return [];
+    lines(_row, engines) {
+      if (!engines.includes('eager')) return [];
       return ['parseProgram', 'run', 'backward', 'toString'].map((action) => ({
         labels: [`\`${action}\``],
         tasks: {
@@ -194,10 +271,11 @@ export const TABLES = {
   },
 
   startup: {
+    rows: ['gpt'],
     title: 'Start-up',
     head: ['what', 'time'],
     lines(row, engines) {
-      if (row !== 'gpt' || !engines.includes('compiled')) return [];
+      if (!engines.includes('compiled')) return [];
       return Object.entries({ init: '`init()` on one thread', compile: 'compiling the gpt step' }).map(
         ([probe, label]) => ({
           labels: [label],

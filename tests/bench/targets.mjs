@@ -10,11 +10,15 @@ export function BYTES(bytes) {
   return bytes < 2 ** 20 ? `${PLAIN(bytes / 2 ** 10)} KiB` : `${PLAIN(bytes / 2 ** 20)} MiB`;
 }
 
-const comparing = (sign, holds) => (bound, show) => ({
-  text: `${sign} ${show(bound).replace(/[\d.]+/, Number)}`, // without trailing zeros
-  isMetBy: (figure) => holds(figure, bound),
-  show,
-});
+/** Without a bound, a figure is shown and not judged. */
+const comparing = (sign, holds) => (bound, show) =>
+  bound === undefined
+    ? { text: ABSENT, show }
+    : {
+        text: `${sign} ${show(bound).replace(/[\d.]+/, Number)}`, // without trailing zeros
+        isMetBy: (figure) => holds(figure, bound),
+        show,
+      };
 
 export const atLeast = comparing('≥', (figure, bound) => figure >= bound);
 export const atMost = comparing('≤', (figure, bound) => figure <= bound);

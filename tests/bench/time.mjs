@@ -9,11 +9,13 @@ export async function timeOnce(work) {
   return { ms: performance.now() - start, result };
 }
 
+const portable = (result) => (typeof result === 'number' ? result : Array.from(result));
+
 /** The first and fifth results, which show that the work is the same, and a rough time of a step. */
 export async function fiveSteps(step) {
   const steps = [];
   for (let i = 0; i < 5; i++) steps.push(await timeOnce(step));
-  return { ms: median(steps.map(({ ms }) => ms)), first: steps[0].result, fifth: steps[4].result };
+  return { ms: median(steps.map(({ ms }) => ms)), first: portable(steps[0].result), fifth: portable(steps[4].result) };
 }
 
 /** The same, with the median milliseconds of a step over about `budgetMs`. */
