@@ -572,7 +572,7 @@ const decay = (length, checkpoint) => (rate) =>
   wg.scan((c) => [c.sub(c.sin().mul(rate)), null], f64(1), null, { length, checkpoint })[0];
 
 tidyTest('a plan has a loop for each direction, whatever the length', () => {
-  const plans = [10, 10_000].map((length) => wg.jit(wg.valueAndGrad(decay(length))).plan(f64(0.1)));
+  const plans = [1000, 100_000].map((length) => wg.jit(wg.valueAndGrad(decay(length))).plan(f64(0.1)));
   assert.equal(plans[0].split('\n').length, plans[1].split('\n').length);
   assert.equal(plans[1].match(/= scan\(/g).length, 2);
   assert.match(plans[1], /= scan\(.*\n(\| .*\n)*\| .*sin\(/);
