@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-extern wg_op wg_op_sum, wg_op_matmul;
+extern wg_op wg_op_sum, wg_op_matmul, wg_op_square;
 
 void wg_count_through(wg_index *index, const wg_dims *shape, unsigned dims, int32_t count) {
   for (int d = shape->count - 1; d >= 0; d--) {
@@ -124,8 +124,10 @@ static wg_value short_fold(wg_function *f, const wg_node *n, const wg_index *ind
     terms[k] = wg_operand(f, x, &inner, x->shape.count);
   }
   if (wg_fold_of(n) == WG_NORM) return norm_of(f, x->dtype, terms, count);
-  wg_value total = wg_identity_of(f, n);
-  for (int k = 0; k < count; k++) total = wg_folded(f, n, total, terms[k]);
+  // A sum starts from 0 only so that it never gives -0, which no square is.
+  int skipped = x->stage && x->node && x->node->op == &wg_op_square;
+  wg_value total = skipped ? terms[0] : wg_identity_of(f, n);
+  for (int k = skipped; k < count; k++) total = wg_folded(f, n, total, terms[k]);
   return total;
 }
 

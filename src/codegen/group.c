@@ -29,6 +29,7 @@ typedef struct {
   int32_t sources; // the elements of the largest tensor that it is computed from, through nests
   int reads;       // by steps that could inline it; or within its own run
   int depth, copies;
+  int delay;         // the longest chain of steps that are put off, and that ends with this one
   int root, members; // the buffer whose nest it is first inlined into, and how many that has
   int use_count;
   uint32_t uses[MOST_USES]; // each stands for a nest, and for the views on the way there
@@ -206,6 +207,38 @@ static void finish_run(const grouping *g, wg_generated *run) {
 
 // NOLINTEND(bugprone-sizeof-expression)
 
+// Emits a step that was put off, after those that it waits for.
+// NOLINTNEXTLINE(misc-no-recursion): at most LONGEST_DELAY deep
+static void emit(const grouping *g, const wg_node *n, int *count) {
+  for (int i = 0; i < n->count; i++) {
+    const facts *from = facts_of(g, n->in[i]);
+    if (from && from->delay) emit(g, from->maker, count);
+  }
+  facts_of(g, n->out)->delay = 0;
+  g->plan->steps.at[(*count)++] = (wg_step){(wg_node *)n};
+}
+
+// Puts each of these scalar steps off until it is read, so that a term and its derivative meet in registers.
+// A long chain is cut, which keeps independent ones side by side.
+static void sink_steps(const grouping *g, int first, int end) {
+  enum { LONGEST_DELAY = 16 };
+  facts **old = wg_scratch(end - first, sizeof(facts *));
+  if (!old) return;
+  for (int at = first; at < end; at++) old[at - first] = facts_of(g, g->plan->steps.at[at].node->out);
+  int count = first;
+  for (int k = 0; k < end - first; k++) {
+    facts *f = old[k];
+    f->delay = 1;
+    for (int i = 0; i < f->maker->count; i++) {
+      const facts *from = facts_of(g, f->maker->in[i]);
+      if (from && from->delay >= f->delay) f->delay = from->delay + 1;
+    }
+    if (f->delay > LONGEST_DELAY) emit(g, f->maker, &count);
+  }
+  for (int k = 0; k < end - first; k++)
+    if (old[k]->delay) emit(g, old[k]->maker, &count);
+}
+
 static void replace_steps(const grouping *g) {
   wg_plan *plan = g->plan;
   wg_generated *run = NULL;
@@ -233,6 +266,10 @@ void wg_group_steps(wg_plan *plan) {
   wg_step *steps = plan->steps.at;
   if (!g.of) return;
   for (int at = 0; at < plan->steps.count; at++) classify(&g, steps[at].node);
+  for (int first = 0, end = 0; first < plan->steps.count; first = ++end) {
+    while (end < plan->steps.count && facts_of(&g, steps[end].node->out)->how == STRAIGHT) end++;
+    if (end - first > LONGEST_RUN) sink_steps(&g, first, end);
+  }
   for (int at = plan->steps.count - 1; at >= 0; at--) decide(&g, steps[at].node);
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_node *n = steps[at].node;

@@ -173,12 +173,16 @@ static wg_value fold_terms(nest *n, int level) {
   wg_dtype dtype = n->root->out->dtype;
   unsigned unrolled = n->unrolled & n->reduced;
   wg_value total = new_total(n, level, wg_identity_of(f, n->root)), sum = so_far(n, total);
+  const wg_tensor *x = n->root->in[0];
+  const wg_buffer *buffer = wg_buffer_of(f->plan, x);
+  const wg_node *maker = buffer ? buffer->inlined : NULL;
+  bool is_sum = wg_fold_of(n->root) == WG_SUM;
+  bool subtracts = is_sum && maker && maker->out == x && maker->op == &wg_op_neg;
   for (int32_t k = 0; k < combinations(n->shape, unrolled); k++) {
     wg_count_through(&n->index, n->shape, unrolled, k);
-    wg_value term = wg_operand(f, n->root->in[0], &n->index, n->shape->count);
-    if (n->is_new.local && wg_fold_of(n->root) == WG_SUM)
-      term = WG_COMPUTE(f, AND, dtype, term, wg_widened(f, n->is_new, dtype));
-    sum = wg_folded(f, n->root, sum, term);
+    wg_value term = wg_operand(f, subtracts ? maker->in[0] : x, &n->index, n->shape->count);
+    if (n->is_new.local && is_sum) term = WG_COMPUTE(f, AND, dtype, term, wg_widened(f, n->is_new, dtype));
+    sum = subtracts ? WG_COMPUTE(f, SUB, dtype, sum, term) : wg_folded(f, n->root, sum, term);
   }
   assign(n, n->depth, total, sum);
   return total;

@@ -54,7 +54,7 @@ V_HORNER(f64x2, double)
 #define TEMPLATE "kernels/vmath_template.h"
 #include "kernels/each_float.h"
 
-// ---- Polynomials for float32 alone
+// ---- Polynomials for one type
 
 WG_INLINE f32x4 f32x4_erf(f32x4 x) {
   f32x4 size = v_abs(x);
@@ -86,7 +86,7 @@ WG_INLINE f32x4 f32x4_erfc(f32x4 x) {
 
 // x - turns * pi. The first part of pi has 33 bits, so its product with turns below 2^19 is exact.
 WG_INLINE f64x2 f64x2_minus_half_turns(f64x2 x, f64x2 turns) {
-  return x - turns * 0x1.921fb544p+1 - turns * 0x1.0b4611a626331p-33;
+  return x - turns * v_constant(x, 0x1.921fb544p+1) - turns * v_constant(x, 0x1.0b4611a626331p-33);
 }
 
 // sin(x + phase * pi), for a phase of 0 or 1/2. Lanes too large for the reduction go to `exact`.
@@ -110,6 +110,32 @@ WG_INLINE f32x4 f32x4_wave(f32x4 x, float phase, double (*exact)(double)) {
 static inline f32x4 f32x4_sin(f32x4 x) { return f32x4_wave(x, 0, sin); }
 static inline f32x4 f32x4_cos(f32x4 x) { return f32x4_wave(x, 0.5f, cos); }
 
+// sin(x + quarters * pi / 2). Lanes for which the reduction is too coarse go to `exact`: those that are
+// large, or that lie very near a multiple of pi / 2.
+WG_INLINE f64x2 f64x2_wave(f64x2 x, uint64_t quarters, double (*exact)(double)) {
+  f64x2 rounder = v_constant(x, 0x1.8p51), shifted = v_fma(x, v_constant(x, 0.3183098861837907), rounder);
+  f64x2 r = f64x2_minus_half_turns(x, shifted - rounder), size = v_abs(r), z = r * r, zz = z * z;
+  // (sin(r) - r) / r^3 and (cos(r) - 1 + r^2 / 2) / r^4 on [-pi/4, pi/4]. Their odd and even terms are summed
+  // side by side, since a simulation waits for each result.
+  f64x2 odd = v_fma(z, V_POLYNOMIAL(zz, 1.5917848524808262e-10, 2.755731608381636e-06, 0.008333333333330925),
+                    V_POLYNOMIAL(zz, -2.5051127944014188e-08, -0.00019841269836722418, -0.16666666666666666));
+  f64x2 even =
+      v_fma(z, V_POLYNOMIAL(zz, -1.1382456778061306e-11, -2.7557317260008837e-07, -0.0013888888888887382),
+            V_POLYNOMIAL(zz, 2.0876143827993133e-09, 2.480158729874307e-05, 0.041666666666666664));
+  f64x2 sine = v_copysign(v_fma(size * z, odd, size), r);
+  f64x2 cosine = v_fma(zz, even, z * v_constant(x, -0.5)) + v_constant(x, 1);
+  u64x2 quadrant = (u64x2)shifted + quarters;
+  f64x2 y = (f64x2)((u64x2)v_select((i64x2) - (quadrant & 1), cosine, sine) ^ quadrant >> 1 << 63);
+  i64x2 is_hard = (v_abs(x) > v_constant(x, 0x1p19)) | (size < v_abs(x) * v_constant(x, 0x1p-28));
+  if (v_any((i32x4)is_hard))
+    for (int i = 0; i < 2; i++)
+      if (is_hard[i]) y[i] = exact(x[i]);
+  return y;
+}
+
+WG_INLINE f64x2 f64x2_sin(f64x2 x) { return f64x2_wave(x, 0, sin); }
+WG_INLINE f64x2 f64x2_cos(f64x2 x) { return f64x2_wave(x, 1, cos); }
+
 // ---- libm, lane by lane. float32 goes through the double functions, so that the module carries one set.
 
 #define V_FROM_LIBM(name) V_BY_LANE(f32x4, name, name) V_BY_LANE(f64x2, name, name)
@@ -121,8 +147,6 @@ static inline f32x4 f32x4_cos(f32x4 x) { return f32x4_wave(x, 0.5f, cos); }
 
 V_BY_LANE(f64x2, erf, erf)
 V_BY_LANE(f64x2, erfc, erfc)
-V_BY_LANE(f64x2, sin, sin)
-V_BY_LANE(f64x2, cos, cos)
 // NOLINTBEGIN(performance-type-promotion-in-math-fn)
 V_FROM_LIBM(tan)
 V_FROM_LIBM(asin)
