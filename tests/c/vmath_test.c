@@ -155,6 +155,11 @@ static void measure(const subject *s, uint32_t stride, long samples) {
     f64x2 a = sample_f64(), b = sample_f64();
     try_f64(s, &f64, QUIET(a), QUIET(b));
   }
+  // Where the reduction of an angle cancels most.
+  for (long i = 1; s->arity == 1 && i < samples / 10; i++) {
+    double angle = (double)i * 1.5707963267948966;
+    try_f64(s, &f64, (f64x2){angle, angle * (1 + ldexp(1, -20 - (int)(i % 16)))}, 0);
+  }
   printf("%-8s float32 %.2f ULP at %-16.9g float64 %.2f ULP at %.17g\n", s->name, f32.ulp, f32.at, f64.ulp,
          f64.at);
   CHECK(f32.ulp <= MOST_ULP);
@@ -169,7 +174,7 @@ static void test_exact_values(void) {
   CHECK(!v_any(v_sigmoid(ends) != (signs + 1) / 2));
   CHECK(v_exp((f32x4)0)[0] == 1 && v_exp((f64x2)0)[0] == 1);
   CHECK(v_log((f32x4)1)[0] == 0 && v_log((f64x2)1)[0] == 0);
-  CHECK(v_cos((f32x4)0)[0] == 1 && v_sigmoid((f32x4)0)[0] == 0.5f);
+  CHECK(v_cos((f32x4)0)[0] == 1 && v_cos((f64x2)0)[0] == 1 && v_sigmoid((f32x4)0)[0] == 0.5f);
 }
 
 int main(int argc, char **argv) {
