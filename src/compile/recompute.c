@@ -55,7 +55,14 @@ static void redirect(wg_plan *plan, wg_tensor **t, const wg_tensor *other) {
   *t = wg_retain(twin);
 }
 
+static bool has_large_buffer(const wg_plan *plan) {
+  for (int i = 0; i < plan->buffers.count; i++)
+    if (plan->buffers.at[i].bytes >= LARGE_BYTES) return true;
+  return false;
+}
+
 void wg_recompute(wg_plan *plan) {
+  if (!has_large_buffer(plan)) return;
   pass p = {plan, wg_scratch(plan->buffers.count, sizeof(history)), plan->buffers.count};
   wg_step *steps = wg_scratch(plan->steps.count, sizeof(wg_step));
   int count = plan->steps.count;
