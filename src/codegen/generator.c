@@ -65,9 +65,8 @@ static int write_module(wg_plan *plan, int first) {
       wg_write_nest(plan, g, &text);
     else
       wg_write_straight(plan, g, &text);
-    g->run = g->parts > 1                                     ? run_in_parts
-             : !g->parts && g->work >= WG_LEAST_PARALLEL_WORK ? run_in_ranges
-                                                              : run_whole;
+    bool has_ranges = !g->parts && g->iterations > 1 && g->work >= WG_LEAST_PARALLEL_WORK;
+    g->run = g->parts > 1 ? run_in_parts : has_ranges ? run_in_ranges : run_whole;
     for_workers |= g->run != run_whole;
   }
   if (!text.functions) return end;

@@ -17,8 +17,8 @@ enum { SMALL_NEST = 256, SMALL_STEP = 64 };
 // It is then computed wherever it is read, up to MOST_USES times, and not stored.
 enum { SPREAD_BYTES = 16 << 10, SPREAD_RATIO = 8, MOST_USES = 8 };
 
-// These bound the size of a nest's code.
-enum { DEEPEST = 48, MOST_COPIES = 32, MOST_MEMBERS = 128 };
+// These bound the size of a nest's code. An element takes a few locals, of which a function may have 50,000.
+enum { DEEPEST = 48, MOST_COPIES = 32, MOST_MEMBERS = 128, MOST_ELEMENTS = 2048 };
 
 typedef enum { INTERPRETED, STRAIGHT, IN_A_NEST } treatment;
 
@@ -31,6 +31,7 @@ typedef struct {
   int depth, copies;
   int delay;         // the longest chain of steps that are put off, and that ends with this one
   int root, members; // the buffer whose nest it is first inlined into, and how many that has
+  int elements;      // of its members, that the code of its nest spells out
   int use_count;
   uint32_t uses[MOST_USES]; // each stands for a nest, and for the views on the way there
   const wg_generated *seen_by;
@@ -78,11 +79,17 @@ static void classify(const grouping *g, const wg_node *n) {
 
 // ---- What to inline. Readers come before what they read. ----
 
+static int elements_if_inlined(const grouping *g, const facts *f) {
+  const facts *root = &g->of[f->root];
+  return root->elements + f->copies * f->use_count * wg_unrolled_count(root->maker);
+}
+
 static bool should_inline(const grouping *g, const facts *f) {
   const wg_buffer *buffer = wg_buffer_of(g->plan, f->maker->out);
   return f->reads == buffer->readers && !wg_is_long_fold(f->maker) && f->depth <= DEEPEST &&
          f->copies <= MOST_COPIES && g->of[f->root].members < MOST_MEMBERS &&
-         (f->use_count == 1 || (f->use_count <= MOST_USES && is_spread(f, f->maker->out->size)));
+         (f->use_count == 1 || (f->use_count <= MOST_USES && is_spread(f, f->maker->out->size))) &&
+         elements_if_inlined(g, f) <= MOST_ELEMENTS;
 }
 
 static void add_use(facts *f, uint32_t use) {
@@ -118,6 +125,7 @@ static void decide(const grouping *g, const wg_node *n) {
   if (should_inline(g, f)) {
     wg_buffer_of(g->plan, n->out)->inlined = n;
     g->of[f->root].members++;
+    g->of[f->root].elements = elements_if_inlined(g, f);
   } else {
     f->root = (int)(f - g->of);
     f->uses[0] = f->root + 1;

@@ -43,6 +43,19 @@ static int32_t combinations(const wg_dims *shape, unsigned dims) {
   return count;
 }
 
+static unsigned unrolled_dims(const wg_dims *shape) {
+  unsigned dims = 0;
+  for (int d = WG_MAX_DIMS - 1; d >= 0; d--)
+    if (d < shape->count && shape->at[d] <= SHORT_DIM &&
+        combinations(shape, dims | 1u << d) <= WG_MOST_UNROLLED)
+      dims |= 1u << d;
+  return dims;
+}
+
+int wg_unrolled_count(const wg_node *root) {
+  return combinations(wg_nest_shape(root), unrolled_dims(wg_nest_shape(root)));
+}
+
 // ---- Loops ----
 
 static wg_bytes *code_of(nest *n) { return &n->f.levels[n->depth].code; }
@@ -239,10 +252,7 @@ static nest begin_nest(const wg_plan *plan, const wg_generated *g, wg_module_tex
   nest n = {wg_begin_function(plan, module), g->nodes.at[g->nodes.count - 1], .vector_axis = g->vector_axis};
   n.shape = wg_nest_shape(n.root);
   n.reduced = wg_is_long_fold(n.root) ? wg_reduced_dims(n.root) : 0;
-  for (int d = WG_MAX_DIMS - 1; d >= 0; d--)
-    if (d < n.shape->count && n.shape->at[d] <= SHORT_DIM &&
-        combinations(n.shape, n.unrolled | 1u << d) <= WG_MOST_UNROLLED)
-      n.unrolled |= 1u << d;
+  n.unrolled = unrolled_dims(n.shape);
   n.f.lanes = 4;
   for (int m = 0; m < g->nodes.count; m++) {
     const wg_node *node = g->nodes.at[m];

@@ -95,6 +95,32 @@ tidyTest('scalar code is straight-line, however long, and a large kernel is stil
   );
 });
 
+const repeat = (times, f, x) => (times ? repeat(times - 1, f, f(x)) : x);
+
+tidyTest('a nest whose dims are all written out is run, however much work it has', () => {
+  const f = (x) => repeat(14, wg.sin, x).sum(2);
+  const [compiled, x] = [wg.jit(f), wg.randn([4, 4, 8])];
+  assertClose(compiled(x), f(x));
+  assert.deepEqual(headsOf(compiled.plan()), ['generated, loops:']);
+});
+
+tidyTest('a long expression over many short dims is cut into functions that the platform accepts', () => {
+  const f = (x, y) =>
+    repeat(8, (t) => t.sign().add(t).maximum(y), x.mul(y))
+      .sum(4)
+      .sum(3);
+  const [compiled, x, y] = [wg.jit(f), wg.randn([40, 1, 1, 1, 1]), wg.randn([4, 4, 4, 8])];
+  assertClose(compiled(x, y), f(x, y), 1e-4);
+  assert.match(compiled.plan(), /generated/);
+});
+
+tidyTest('a sum over 1,000 by 1,000 pairs, with its gradient, needs under 1 MB', () => {
+  const p = wg.randn([1000, 3]);
+  const [compiled, before] = [wg.jit(wg.valueAndGrad(PAIRWISE.gravity)), wg.memory().bytes];
+  compiled(p);
+  assert.ok(wg.memory().bytes - before < 1e6 && arenaBytes(compiled.plan()) < 1e6, compiled.plan());
+});
+
 tidyTest('where the platform refuses the code, the plan is interpreted and info() says why', (t) => {
   const f = (x) => x.mul(2).sin().sum();
   const x = wg.tensor([1, 2, 3]);
