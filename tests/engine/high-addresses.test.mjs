@@ -66,5 +66,6 @@ test('spilling', () => {
   assert.deepEqual(firsts, [2, 999]);
 });
 
-for (const suite of ['tensors', 'tape', 'subroutines', 'refusals', 'jit']) await import(`./${suite}.test.mjs`);
+for (const suite of ['tensors', 'tape', 'subroutines', 'refusals', 'jit', 'codegen'])
+  await import(`./${suite}.test.mjs`);
 for (const suite of ['io/formats', 'io/training', 'training/optim']) await import(`../${suite}.test.mjs`);

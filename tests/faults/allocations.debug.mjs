@@ -121,6 +121,13 @@ faultTest('a compilation', (w) => {
   return () => compiled.plan(x);
 });
 
+faultTest('a compilation of generated loops and scalar code', () => {
+  const points = wg.randn([41, 3]);
+  const energy = (p) => p.unsqueeze(1).sub(p).square().sum(2).neg().exp().sum().log();
+  const compiled = wg.jit(wg.valueAndGrad(energy));
+  return () => assert.match(compiled.plan(points), /generated, loops.*generated, straight/s);
+});
+
 const mine = wg.customOp({
   forward: wg.sin,
   backward: (g, [x]) => [g.mul(x.cos())],

@@ -11,7 +11,7 @@ import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
 import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
 import { linkedOn } from '../threads/linking.mjs';
 import { serve, visit } from './pages.mjs';
-import { checkGradient, checkRefusal, checkTour, newProject, runTour, skipWithout } from './project.mjs';
+import { checkGradient, checkRefusal, checkTour, newProject, runGenerated, runTour, skipWithout } from './project.mjs';
 
 const policy = (text) => ({ 'Content-Security-Policy': `default-src 'self'; ${text}` });
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
@@ -28,6 +28,7 @@ async function unbundled(line = '') {
 
 const plain = await unbundled();
 const alone = runTour(plain, 1);
+const generated = runGenerated({ threads: 1 });
 // No current browser lacks SIMD, so this one is made to reject the prefix of its instructions.
 const withoutSimd = await unbundled('WebAssembly.validate = (bytes) => !bytes.includes(0xfd);');
 
@@ -101,14 +102,20 @@ for (const [name, start, skip] of BROWSERS) {
       checkTour(await page.evaluate(() => globalThis.outcome), alone);
     });
 
-    test('a page links modules on its threads, under a strict policy', async (t) => {
+    const runOnThreads = async (t, file) => {
       const headers = { ...policy(`${STRICT}; worker-src 'self' blob:`), ...ISOLATION_HEADERS };
       const { url } = await serve(t, root, { headers });
       const page = await browser.newPage();
       t.after(() => page.close());
-      await page.goto(`${url}tests/threads/linking.html`, { timeout: 180_000 });
-      assert.deepEqual(await page.evaluate(() => globalThis.outcome), linkedOn(2));
-    });
+      await page.goto(`${url}tests/threads/${file}`, { timeout: 180_000 });
+      return page.evaluate(() => globalThis.outcome);
+    };
+
+    test('a page links modules on its threads, under a strict policy', async (t) =>
+      assert.deepEqual(await runOnThreads(t, 'linking.html'), linkedOn(2)));
+
+    test('generated code agrees with the interpreter, and gives the bits that it gives in Node', async (t) =>
+      assert.deepEqual(await runOnThreads(t, 'generated.html'), { ...generated, threads: 2, faults: [] }));
 
     test('a page whose policy is tightened after init is told why it cannot link a family', async (t) => {
       const page = await browser.newPage();

@@ -4,11 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, test } from 'node:test';
 import { findNode, NODE_VERSIONS } from '../../scripts/lib/nodes.mjs';
-import { checkGradient, checkRefusal, newProject, runNode, skipWithout } from './project.mjs';
+import { checkGradient, checkRefusal, newProject, runGenerated, runNode, skipWithout } from './project.mjs';
 
 const project = await newProject('app');
 const withoutEngine = await newProject('app');
 fs.rmSync(path.join(withoutEngine, 'node_modules/wengert/dist/wasm/builds'), { recursive: true });
+const { digests } = runGenerated({ threads: 1 });
 
 for (const version of NODE_VERSIONS) {
   const node = findNode(version);
@@ -26,6 +27,10 @@ for (const version of NODE_VERSIONS) {
 
     test('a worker thread imports it', () => {
       checkGradient(run(['--eval', "new worker_threads.Worker('./print.js')"]), 2);
+    });
+
+    test('generated code agrees with the interpreter, and gives the same bits as elsewhere', () => {
+      assert.deepEqual(runGenerated({ threads: 2, programs: 200 }, node), { threads: 2, faults: [], digests });
     });
 
     test('importing it changes nothing, starts nothing, and does not load the engine', () => {

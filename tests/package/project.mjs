@@ -78,3 +78,9 @@ export function checkRefusal({ error }, why) {
 
 /** The `skip` option of tests that need a program which not every machine can install. In CI they fail instead. */
 export const skipWithout = (path, name) => !path && !process.env.CI && `${name} is not installed`;
+
+/** What tests/threads/generated.mjs gives in a runtime, which is by default this Node. */
+export function runGenerated(options, runtime, ...args) {
+  const scenario = ['scenarios.mjs', 'generated', JSON.stringify(options)];
+  return JSON.parse(runNode(fromRoot('tests/threads'), [...args, ...scenario], runtime));
+}

@@ -118,6 +118,24 @@ test('ten thousand modules leave nothing behind', async () => {
   assert.deepEqual({ wrong, last, alive }, { wrong: 0, last: first, alive: 0 });
 });
 
+test('generated loops give the same bits on 1, 2 and 3 threads', async () => {
+  const { digests } = await run('generated', { threads: 1 });
+  for (const threads of [2, 3]) assert.deepEqual(await run('generated', { threads }), { threads, faults: [], digests });
+});
+
+for (const threads of [1, 2]) {
+  test(`ten thousand compilations on ${threads} threads leave the heap and the table as they were`, async () => {
+    const { wrong, first, last } = await run('manyPlans', { threads });
+    assert.deepEqual({ wrong, last }, { wrong: 0, last: first });
+  });
+}
+
+test('jit interprets for as long as its generator cannot be linked, and says why', async () => {
+  const { note, ...outcomes } = await run('refusedGenerator', { threads: 1 });
+  assert.deepEqual(outcomes, { refused: [6, false], later: [6, true] });
+  assert.match(note, /^jit interprets.*disallowed/);
+});
+
 test('a family that cannot be linked gives a typed error, and is linked at a later try', async () => {
   assert.deepEqual(await run('refusedFamily', { threads: 1, maxMemory: 8 * MiB }), {
     kinds: ['NotInitialized', 'NotInitialized', 'OutOfMemory', 'OutOfMemory'],

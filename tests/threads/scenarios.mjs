@@ -6,6 +6,7 @@ import vm from 'node:vm';
 import threads from 'node:worker_threads';
 import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
+import { runGenerated } from './generated.mjs';
 import { adder, distinct, link, runLinking, runOnce, runWithHelp, slotOf } from './linking.mjs';
 import { runWorkload, withHelp } from './workload.mjs';
 
@@ -161,6 +162,44 @@ const scenarios = {
     v8.setFlagsFromString('--expose-gc');
     vm.runInNewContext('gc')();
     return { wrong, first, last: room(), alive: functions.filter((ref) => ref.deref()).length };
+  },
+
+  generated: runGenerated,
+
+  // Half of the plans are disposed of, and half are pushed out of a cache. Some have loops that the workers link.
+  async manyPlans(options) {
+    await wg.init(options);
+    console.warn = () => {}; // of too many signatures
+    const [small, large] = [3, 2 ** 17].map((size) => wg.ones([size]));
+    const f = (x, i) => x.mul(i).add(x).sum();
+    const cached = wg.jit(f);
+    const room = () => [wg.memory().heapBytes, wg.memory().tensors, wasm.__indirect_function_table.length];
+    let [wrong, first] = [0];
+    for (let i = 0; i < 10_000; i++) {
+      wg.scope(() => {
+        const [compiled, x] = [i % 2 ? cached : wg.jit(f), i % 100 < 2 ? large : small];
+        const sum = x === large ? withHelp(() => compiled(x, i)) : compiled(x, i);
+        if (sum.item() !== (i + 1) * x.size || !compiled.plan().includes('generated')) wrong++;
+      });
+      if (i === 199) first = room();
+    }
+    return { wrong, first, last: room() };
+  },
+
+  // The generator is linked at the first compilation, so a platform can refuse that too.
+  async refusedGenerator(options) {
+    await wg.init(options);
+    const compile = () => {
+      const compiled = wg.jit((x) => x.mul(2).sum());
+      return [compiled(wg.ones([3])).item(), compiled.plan().includes('generated')];
+    };
+    const { Module } = WebAssembly;
+    WebAssembly.Module = function refuse() {
+      throw new WebAssembly.CompileError('disallowed');
+    };
+    const refused = compile();
+    WebAssembly.Module = Module;
+    return { refused, note: wg.info().notes.at(-1), later: compile() };
   },
 
   async refusedFamily(options) {

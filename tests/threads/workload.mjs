@@ -2,7 +2,7 @@
 import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
 
-function digest(tensor) {
+export function digest(tensor) {
   const { buffer } = tensor.data();
   if (!(buffer instanceof ArrayBuffer)) throw new Error('data() gave shared memory');
   return new Uint8Array(buffer).reduce((hash, byte) => Math.imul(hash ^ byte, 16777619), tensor.size);
