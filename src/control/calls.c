@@ -70,7 +70,7 @@ wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, 
   if (first && !max_steps) {
     out = next;
     for (int i = 0; i <= carries; i++) out[i] = i ? body->values.at[i - 1] : first[0];
-  } else if (wg_open(body)) {
+  } else if (first && wg_open(body)) {
     wg_carry_of(body, first[0]);
     order[0] = carries + 1;
     for (int i = 0; i <= carries; i++)

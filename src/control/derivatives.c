@@ -97,7 +97,7 @@ static survey take_survey(const wg_node *n, wg_mode mode, const wg_flow *at_inpu
   wg_flow *entering = wg_flows(near);
   WG_ARRAY(const wg_flow *) history = {0};
   if (!wg_failed()) memcpy(entering, given, near * sizeof *given);
-  for (const wg_flow *now = given; !wg_failed();) {
+  for (const wg_flow *now = given; now && !wg_failed();) {
     int step = history.count, earlier = 0;
     while (earlier < step && !have_same_statuses(history.at[earlier], now, carries)) earlier++;
     if (earlier < step || step == length) {
@@ -276,7 +276,7 @@ static wg_tensor **scan_back(const wg_node *n, wg_loop_attrs back, const wg_trac
     move_back(&back.body->body->inputs, i, back.carries + back.rows++);
   }
   wg_tensor **stacks = stack_residuals(n, call, out, residuals, count);
-  for (int i = 0; i < inputs->count && !wg_failed(); i++) {
+  for (int i = 0; stacks && i < inputs->count; i++) {
     wg_tensor *t = inputs->at[i];
     int position = position_in(n, call, t);
     in[i] = position >= 0 ? n->in[position] : t->stage >= call->serial ? *stacks++ : t;

@@ -168,8 +168,9 @@ for (const [name, loop] of Object.entries(LOOPS)) {
       `the ${how} of ${name}`,
       ({ x }) =>
         () =>
-          f(x),
-    );
+          wg.scope(() => f(x)),
+      { isAtomic: name !== 'scan' },
+    ); // its draws stay drawn
 }
 faultTest('the gradient of scan, compiled', ({ x }) => wg.jit(() => wg.valueAndGrad((y) => LOOPS.scan(y).sum())(x)), {
   mayKeep: true,
