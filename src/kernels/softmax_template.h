@@ -61,6 +61,11 @@ WG_INLINE void TYPED(softmax_group)(const job *work, bool along, ptrdiff_t first
 #undef COUNT
 }
 
+__attribute__((noinline)) static void TYPED(softmax_across)(const job *work, ptrdiff_t first, ptrdiff_t lane,
+                                                            int32_t width) {
+  TYPED(softmax_group)(work, false, first, lane, width);
+}
+
 static void TYPED(softmax_groups)(void *context, int32_t first_group, int32_t count) {
   const job *work = context;
   wg_lanes lanes = work->lanes;
@@ -70,7 +75,29 @@ static void TYPED(softmax_groups)(void *context, int32_t first_group, int32_t co
     } else {
       int32_t across = blocks_in(lanes.inner, LANES), i = group % across * LANES;
       ptrdiff_t lane = (ptrdiff_t)(group / across) * lanes.inner;
-      TYPED(softmax_group)(work, false, lane * lanes.length + i, lane + i, smaller(LANES, lanes.inner - i));
+      TYPED(softmax_across)(work, lane * lanes.length + i, lane + i, smaller(LANES, lanes.inner - i));
     }
+  }
+}
+
+// A short lane would leave its vectors half empty. So a block of them is transposed, and they lie side by
+// side.
+static void TYPED(softmax_short_lanes)(void *context, int32_t first_lane, int32_t count) {
+  const job *work = context;
+  wg_dtype dtype = BY_TYPE(WG_FLOAT32, WG_FLOAT64);
+  int32_t length = work->lanes.length;
+  real in[SHORT_LANE * SHORT_BLOCK], out[SHORT_LANE * SHORT_BLOCK]; // [length, lanes]
+  FOR_BLOCKS(done, lanes, count, SHORT_BLOCK) {
+    ptrdiff_t lane = first_lane + done;
+    job block = {work->kind, {.outer = 1, .length = length, .inner = SHORT_BLOCK}, out, in};
+    if (work->kind == CROSS_ENTROPY) block.out = (real *)work->out + lane;
+    if (work->scale) block.scale = (const real *)work->scale + lane;
+    if (work->labels) block.labels = work->labels + lane;
+    wg_copy_plane(dtype, lanes, length, (wg_matrix){in, 1, SHORT_BLOCK},
+                  (wg_matrix){(const real *)work->in + lane * length, length, 1});
+    for (int32_t i = 0; i < lanes; i += LANES) TYPED(softmax_across)(&block, i, i, smaller(LANES, lanes - i));
+    if (work->kind != CROSS_ENTROPY)
+      wg_copy_plane(dtype, lanes, length, (wg_matrix){(real *)work->out + lane * length, length, 1},
+                    (wg_matrix){out, 1, SHORT_BLOCK});
   }
 }

@@ -38,7 +38,14 @@ void wg_update_sgd(const wg_settings *settings, const wg_update *update) {
 }
 
 void wg_update_adam(const wg_settings *settings, const wg_update *update) {
-  run((job){FOR_DTYPE(update->dtype, adam), settings, update});
+  // A model's parameters share these, and pow takes longer than the update of a small one.
+  static struct { double beta1, beta2, step, powers[2]; } last = {.powers = {1, 1}};
+  double beta1 = settings->beta1, beta2 = settings->beta2, step = update->step;
+  if (last.beta1 != beta1 || last.beta2 != beta2 || last.step != step)
+    last = (__typeof__(last)){beta1, beta2, step, {pow(beta1, step), pow(beta2, step)}};
+  wg_update whole = *update;
+  memcpy(whole.powers, last.powers, sizeof last.powers);
+  run((job){FOR_DTYPE(update->dtype, adam), settings, &whole});
 }
 
 void wg_update_rmsprop(const wg_settings *settings, const wg_update *update) {

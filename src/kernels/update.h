@@ -22,6 +22,7 @@ typedef struct {
   void *weights;
   const void *gradient;
   void *moments[WG_MAX_MOMENTS]; // zeros before the first update; NULL where a variant is not in use
+  double powers[2];              // beta1 and beta2 to the step, which wg_update_adam fills in
 } wg_update;
 
 typedef enum { WG_SGD, WG_ADAM, WG_RMSPROP } wg_update_kind;

@@ -35,8 +35,8 @@ static void TYPED(adam)(wg_settings s, wg_update u) {
   double coupled_decay = s.decoupled != 0 ? 0 : s.weight_decay;
   real shrink = (real)(s.decoupled != 0 ? 1 - s.lr * s.weight_decay : 1);
   // Both bias corrections move out of the loop, into the rate and epsilon.
-  double correction = sqrt(1 - pow(s.beta2, u.step));
-  real rate = (real)(-s.lr * correction / (1 - pow(s.beta1, u.step))), eps = (real)(s.eps * correction);
+  double correction = sqrt(1 - u.powers[1]);
+  real rate = (real)(-s.lr * correction / (1 - u.powers[0])), eps = (real)(s.eps * correction);
   FOR_VECTORS(u.n, {
     vec weight = LOAD(u.weights), slope = TYPED(slope)(LOAD(u.gradient), weight, s.maximize, coupled_decay);
     vec mean = LOAD(u.moments[0]);
