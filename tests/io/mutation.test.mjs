@@ -7,6 +7,8 @@ import { sampling } from '../faults/sampling.mjs';
 import { fixture, held, makeTraining } from './helpers.mjs';
 
 const training = makeTraining(0);
+// An optimizer makes its state when it first needs it, which is no leak.
+wg.io.loadTraining(fixture('training-v1.safetensors'), training);
 
 const LOADERS = {
   'dtypes.safetensors': (bytes) => Object.values(wg.io.loadSafetensors(bytes).tensors),
