@@ -101,9 +101,18 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
   }
 }
 
+// Most ops, and nearly all that rules apply, have nothing to convert.
+static bool has_floats_of_one_dtype(const wg_node *n) {
+  if (!n->count || n->op->positions | n->op->masks | n->op->as_is) return false;
+  for (int i = 0; i < n->count; i++)
+    if (!n->in[i] || n->in[i]->is_number || n->in[i]->dtype != n->in[0]->dtype) return false;
+  return wg_is_float(n->in[0]->dtype);
+}
+
 wg_dtype wg_conform(wg_node *n) {
   // An op that callers cannot name takes its inputs as they are.
   if (!n->op->params || n->op->subroutines) return WG_FLOAT32;
+  if (has_floats_of_one_dtype(n)) return n->in[0]->dtype;
   wg_dtype common = promoted(n);
   unsigned types = n->op->types;
   if ((types & WG_FLOAT_ONLY && !wg_is_float(common)) || (types & WG_NO_BOOL && common == WG_BOOL))
