@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import * as wg from 'wengert';
 import { wasm } from '../../dist/engine/engine.js';
 import { spillNow } from '../../dist/spill/sweep.js';
-import { getRandomState } from '../../dist/tensor/random.js';
+import { getRandomState, setRandomState } from '../../dist/tensor/random.js';
 import { assertSound, held } from './engine.mjs';
 import { EXAMPLES } from './examples.mjs';
 import { TARGETS } from './targets.mjs';
@@ -164,17 +164,27 @@ for (const [name, loop] of Object.entries(LOOPS)) {
     'batched tangent': (x) => wg.vmap((y) => wg.jvp(total, [y], [y]))(x.expand([2, ...x.shape])),
   };
   for (const [how, f] of Object.entries(transforms))
-    faultTest(
-      `the ${how} of ${name}`,
-      ({ x }) =>
-        () =>
-          wg.scope(() => f(x)),
-      { isAtomic: name !== 'scan' },
-    ); // its draws stay drawn
+    faultTest(`the ${how} of ${name}`, ({ x }) => {
+      const random = getRandomState();
+      return () => {
+        try {
+          return wg.scope(() => f(x));
+        } finally {
+          setRandomState(random); // only a training step or a compiled call takes back its draws
+        }
+      };
+    });
 }
-faultTest('the gradient of scan, compiled', ({ x }) => wg.jit(() => wg.valueAndGrad((y) => LOOPS.scan(y).sum())(x)), {
-  mayKeep: true,
-});
+for (const name of ['scan', 'cond'])
+  faultTest(`the gradient of ${name}, compiled`, ({ x }) => wg.jit(() => wg.grad((y) => LOOPS[name](y).sum())(x)), {
+    mayKeep: true,
+  });
+faultTest(
+  'an eager loop that is long enough for generated code',
+  ({ x }) =>
+    () =>
+      wg.scan((c) => [c.sin().add(x), null], x, null, { length: 2000 })[0],
+);
 faultTest('nested transforms, compiled', ({ x }) => wg.jit(() => wg.hessian(tangled)(x)), { mayKeep: true });
 faultTest(
   'a program, from its text to its gradients',
