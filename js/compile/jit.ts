@@ -69,6 +69,10 @@ class Plans {
     );
   }
 
+  run(f: (...args: never[]) => unknown, call: Call): unknown {
+    return this.for(f, call).run(call);
+  }
+
   for(f: (...args: never[]) => unknown, call: Call): Plan {
     const { summary } = call;
     let at = summary ? this.#live.findIndex((entry) => areEqual(summary, entry.summary) && entry.plan.fits(call)) : -1;
@@ -119,8 +123,7 @@ function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
     plans.checkLive();
     // What f stores in its arguments outlives the call too.
     if (!wasm.is_unwatched()) return within('jit', () => [callNow('jit', f, ...args), args])[0];
-    const call = new Call(args);
-    return plans.for(f, call).run(call);
+    return plans.run(f, new Call(args));
   };
   const plan = (...args: unknown[]) =>
     String(args.length && checkUnwatched() ? plans.for(f, new Call(args)) : plans.last);
