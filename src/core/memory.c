@@ -21,6 +21,9 @@ static struct {
   int count;
 } spares[SIZES];
 
+// Blocks of a class have (class + 1) * GRAIN bytes. Those of no bytes wrap round, past every class.
+static size_t size_class(size_t bytes) { return (bytes - 1) / GRAIN; }
+
 static spare *take_spare(size_t size) {
   spare *block = spares[size].first;
   spares[size].first = block->next;
@@ -55,7 +58,7 @@ __attribute__((noinline, cold)) static void *after_clearing_up(size_t bytes) {
 }
 
 static void *find_block(size_t bytes) {
-  size_t size = bytes / GRAIN;
+  size_t size = size_class(bytes);
   if (size < SIZES && spares[size].first) return take_spare(size);
   if (size < SIZES && MOST_SPARES > 0) bytes = (size + 1) * GRAIN;
   void *block = malloc(bytes);
@@ -75,7 +78,7 @@ void *wg_allocate(size_t bytes) {
 
 void wg_free(void *block, size_t bytes) {
   count_bytes(block ? -bytes : 0);
-  size_t size = bytes / GRAIN;
+  size_t size = size_class(bytes);
   if (!block || size >= SIZES || spares[size].count >= MOST_SPARES) {
     free(block);
     return;

@@ -112,7 +112,8 @@ void wg_record_call(const wg_op *op, wg_subroutine *s, wg_arguments arguments, c
 void wg_run_body(const wg_node *n, wg_list *results) {
   const wg_subroutine *s = wg_subroutine_of(n, 0);
   wg_tensor **outputs = wg_scratch(s->results.count, sizeof(wg_tensor *));
-  for (int j = 0; outputs && j < s->results.count; j++) outputs[j] = s->results.at[j];
+  if (!outputs) return;
+  for (int j = 0; j < s->results.count; j++) outputs[j] = s->results.at[j];
   wg_replay(s->body, n->in, outputs, s->results.count);
   for (int j = 0; j < s->results.count && !wg_failed(); j++) wg_list_push(results, outputs[j]);
 }
