@@ -27,7 +27,7 @@ const needsBrowser = (file) => needsSite(file) || isOfPackage(file);
 /** The folders that --quick runs, each with the files that it leaves out. */
 const QUICK = {
   ops: ['bad-input', 'compositions'],
-  engine: ['declarations', 'faults', 'footprint', 'forgotten', 'full-heap', 'spill'],
+  engine: ['declarations', 'faults', 'footprint', 'forgotten', 'full-heap', 'high-addresses', 'spill'],
   control: ['random'],
   training: [],
   program: ['random'],
