@@ -11,6 +11,7 @@ option(WG_WERROR "Treat warnings as errors" OFF)
 option(WG_DEBUG "Build one core, with assertions and the hooks that tests/faults/ needs" OFF)
 option(WG_FUZZ "Build the fuzzer of tensor programs, natively" OFF)
 option(WG_NAMES "Keep function names in the modules, for profiling" OFF)
+option(WG_DRAFT "Link without Binaryen, which takes most of a small build's time" OFF)
 set(WG_NODE node CACHE STRING "The Node that runs scripts/list-imports.mjs")
 
 # Contraction is off so that a multiply-add is fused only where a kernel asks for it. A loop pragma is a wish.
@@ -42,13 +43,16 @@ if(EMSCRIPTEN)
   # The memory is shared behind Emscripten's back, which keeps its C library free of locks and its module free
   # of glue. See src/wasm/threads.c. Packing its data would take more code to undo than it saves. A second round
   # of Binaryen saves a kilobyte.
+  set(link_level -Oz -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing,-Oz)
+  if(WG_DRAFT)
+    set(link_level -O1 -sASSERTIONS=0)
+  endif()
   function(add_module name)
     add_executable(${name} ${ARGN})
     set_target_properties(${name} PROPERTIES SUFFIX .wasm)
     target_compile_options(${name} PRIVATE -Os $<$<NOT:$<BOOL:${WG_DEBUG}>>:-DNDEBUG> -msimd128 -matomics)
-    target_link_options(${name} PRIVATE -Oz -msimd128 --no-entry -matomics
+    target_link_options(${name} PRIVATE ${link_level} -msimd128 --no-entry -matomics
                         -Wl,--shared-memory,--no-check-features,--fatal-warnings
-                        -sBINARYEN_EXTRA_PASSES=--skip-pass=memory-packing,-Oz
                         $<$<OR:$<BOOL:${WG_NAMES}>,$<BOOL:${WG_DEBUG}>>:--profiling-funcs>)
   endfunction()
 

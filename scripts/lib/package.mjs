@@ -23,11 +23,12 @@ function replaceFiles(old, files) {
 export function buildPackage() {
   return withLock('package', async () => {
     installDependencies();
-    // Modules with names are for a profiler, so they go into dist/ but never into wasm/.
-    const folder =
-      process.env.WG_NAMES === '1'
-        ? updateInterface(compileWasm('build/wasm-names', ['-DWG_NAMES=ON']))
-        : refreshWasm();
+    // Drafts, and modules with names, are for work in progress, so they go into dist/ but never into wasm/.
+    const options = ['WG_NAMES', 'WG_DRAFT'].filter((name) => process.env[name] === '1');
+    const definitions = options.map((name) => `-D${name}=ON`);
+    const folder = options.length
+      ? updateInterface(compileWasm(`build/wasm-${options.join('-')}`, definitions))
+      : refreshWasm();
     await compileTypeScript();
     const embedded = embed(readModules(folder, CORES), readModules(`${folder}/families`, FAMILIES));
     const files = Array.from(embedded, ([file, text]) => [fromRoot('dist', file), text]);
