@@ -9,6 +9,7 @@ typedef struct {
   int32_t m, n, k;
   wg_matrix a, b, start, out;
   wg_loop *activation;
+  bool is_b_packed; // then the strides of `b` lead to the first column of any panel
 } job;
 
 // out' = start' + b' @ a'
@@ -27,7 +28,8 @@ static job part_of(const job *p, wg_dtype dtype, int32_t row, int32_t rows, int3
                matrix_from(p->b, dtype, 0, column),
                matrix_from(p->start, dtype, row, column),
                matrix_from(p->out, dtype, row, column),
-               p->activation};
+               p->activation,
+               p->is_b_packed};
 }
 
 // Threads share `out` in strips of STRIP rows or columns.
@@ -80,6 +82,16 @@ static wg_matrix tidied(wg_matrix x, int32_t rows, int32_t columns) {
   return (wg_matrix){x.data, rows == 1 ? 1 : x.row, columns == 1 ? 1 : x.column};
 }
 
+static int32_t panel_width(wg_dtype dtype) { return 2 * sizeof(f32x4) / wg_itemsize(dtype); }
+
+int64_t wg_gemm_packed_size(wg_dtype dtype, int32_t k, int32_t n) {
+  return (int64_t)blocks_in(n, panel_width(dtype)) * panel_width(dtype) * k;
+}
+
+void wg_gemm_pack(wg_dtype dtype, int32_t k, int32_t n, void *packed, wg_matrix b) {
+  if (k > 0) FOR_DTYPE(dtype, pack)(packed, b, k, 0, n);
+}
+
 void wg_gemm(const wg_product *product) {
   int32_t m = product->m, n = product->n, k = product->k;
   if (m == 0 || n == 0) return;
@@ -88,10 +100,12 @@ void wg_gemm(const wg_product *product) {
            n,
            k,
            tidied(product->a, m, k),
-           tidied(product->b, k, n),
+           product->is_b_packed ? (wg_matrix){product->b.data, panel_width(dtype), k}
+                                : tidied(product->b, k, n),
            product->start.data ? tidied(product->start, m, n) : (wg_matrix){zeros, 0, 0},
            tidied((wg_matrix){product->out, product->out_row, 1}, m, n),
-           product->activation};
+           product->activation,
+           product->is_b_packed};
   if (!wg_is_whole(dtype) && k > 0) {
     FOR_DTYPE(dtype, multiply)(&p);
     return;

@@ -20,9 +20,15 @@ typedef struct {
   void *out;
   int32_t out_row;
   wg_loop *activation; // if not NULL, a unary loop that is applied to `out` while that is still in a cache
+  bool is_b_packed;    // `b.data` is what wg_gemm_pack wrote for this n and k, and its strides are ignored
 } wg_product;
 
 void wg_gemm(const wg_product *product);
+
+// A product copies `b` into the order in which it reads it. For a b[k, n] of floats that is used many times,
+// that can be done once. The first function gives the number of elements that the second writes.
+int64_t wg_gemm_packed_size(wg_dtype dtype, int32_t k, int32_t n);
+void wg_gemm_pack(wg_dtype dtype, int32_t k, int32_t n, void *packed, wg_matrix b);
 
 // One product for each position in `batch`, in row-major order. `first` is the one at position zero. From
 // there `a` and `b` move by their strides, in elements; `out` moves by m * out_row; `start` stays.

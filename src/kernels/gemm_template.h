@@ -61,7 +61,8 @@ static void TYPED(multiply_panel)(const job *p) {
 
 // Copies b[depth, first .. columns) to panels[column / PANEL, depth, PANEL], with zeros after the last
 // column.
-static void TYPED(pack)(real *panels, wg_matrix b, ptrdiff_t depth, int32_t first, int32_t columns) {
+static void TYPED(pack)(void *packed, wg_matrix b, ptrdiff_t depth, int32_t first, int32_t columns) {
+  real *panels = packed;
   int32_t whole = columns - columns % PANEL;
   if (b.column == 1 && first < whole) {
     // A few rows at a time, so that both reading and writing use whole cache lines.
@@ -77,7 +78,7 @@ static void TYPED(pack)(real *panels, wg_matrix b, ptrdiff_t depth, int32_t firs
     }
     first = whole;
   }
-  if (whole < columns) memset(panels + whole * depth, 0, sizeof(real[PANEL]) * depth);
+  if (first < columns && whole < columns) memset(panels + whole * depth, 0, sizeof(real[PANEL]) * depth);
   for (int32_t column = first; column < columns; column += PANEL)
     wg_copy_plane(DTYPE, (int32_t)depth, smaller(PANEL, columns - column),
                   (wg_matrix){panels + column * depth, PANEL, 1}, matrix_from(b, DTYPE, 0, column));
@@ -95,7 +96,7 @@ static bool TYPED(reads_in_place)(const job *p) {
 // through buffers.
 static void TYPED(multiply_block)(const job *p) {
   real *panels = (real *)wg_own_scratch()->panels;
-  int32_t first_packed = TYPED(reads_in_place)(p) ? p->n - p->n % PANEL : 0;
+  int32_t first_packed = p->is_b_packed ? p->n : TYPED(reads_in_place)(p) ? p->n - p->n % PANEL : 0;
   TYPED(pack)(panels, p->b, p->k, first_packed, p->n);
 
   _Alignas(vec) real a_buffer[BAND_ROWS * DEPTH], out_buffer[BAND_ROWS * SPAN];
@@ -182,7 +183,9 @@ static float TYPED(cost)(const job *p) {
   return tiles * k * TILE_ROWS + copied * 2 / LANES;
 }
 
-static bool TYPED(is_vector)(const job *p) { return p->n == 1 && (p->a.row == 1 || p->a.column == 1); }
+static bool TYPED(is_vector)(const job *p) {
+  return p->n == 1 && !p->is_b_packed && (p->a.row == 1 || p->a.column == 1);
+}
 
 // An element's sum is cut by `k` alone, so it is the same in whichever part of `out` it is computed.
 static void TYPED(multiply_part)(const job *p, bool thin) {
@@ -212,8 +215,8 @@ static void TYPED(multiply_strips)(void *context, int32_t first_strip, int32_t s
 
 static void TYPED(multiply)(const job *product) {
   job other = flipped(product);
-  bool flip =
-      !TYPED(is_vector)(product) && (TYPED(is_vector)(&other) || TYPED(cost)(&other) < TYPED(cost)(product));
+  bool flip = !product->is_b_packed && !TYPED(is_vector)(product) &&
+              (TYPED(is_vector)(&other) || TYPED(cost)(&other) < TYPED(cost)(product));
   const job *p = flip ? &other : product;
   // Each part reads, and may pack, the whole of the operand that is not cut, so that is the smaller one.
   bool by_rows = p->m > p->n;

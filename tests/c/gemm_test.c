@@ -28,9 +28,13 @@ static void test_product(wg_dtype dtype, int m, int n, int k) {
       for (int l = 0; l < k; l++) *sum += left[i * k + l] * right[l * n + j];
       if (activation) *sum = 3 - *sum;
     }
-  wg_gemm(&(wg_product){dtype, m, n, k, matrix(&a), matrix(&b), starts[from], out.data, n + gap, activation});
+  wg_product product = {dtype, m, n, k, matrix(&a), matrix(&b), starts[from], out.data, n + gap, activation};
+  product.is_b_packed = !wg_is_whole(dtype) && below(3) == 0;
+  array packed = new_vector(dtype, product.is_b_packed ? (int)wg_gemm_packed_size(dtype, k, n) : 0);
+  if (product.is_b_packed) wg_gemm_pack(dtype, k, n, packed.data, product.b), product.b = matrix(&packed);
+  wg_gemm(&product);
   if (!CHECK(holds(&out, expected))) printf("  dtype %d, %d x %d x %d\n", dtype, m, n, k);
-  FREE(a.block, b.block, start.block, out.block, left, right, expected);
+  FREE(a.block, b.block, start.block, out.block, packed.block, left, right, expected);
 }
 
 static void test_stack(void) {
