@@ -235,6 +235,12 @@ export type ControlExports = {
 export type ControlImports = {
 }
 
+export type FunctionalExports = {
+}
+
+export type FunctionalImports = {
+}
+
 export type ProgramExports = {
   program_ask(statement: Address): void;
   program_backward(program: Address, output: Address): Address;

@@ -1,5 +1,6 @@
 // The generated parts of docs/ops.md, from the engine's descriptors and the ops' test records. Call wg.init() first.
 import { UNSET } from '../../dist/engine/interface.js';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { withoutMarks } from '../../dist/ops/rule.js';
 import { describeOps } from '../../dist/ops/signature.js';
 import { families, records } from '../../tests/ops/harness/records.mjs';
@@ -24,6 +25,7 @@ const row = (cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).joi
 const table = (head, rows) => [head, head.map(() => '---'), ...rows].map(row).join('\n');
 
 function opTables() {
+  linkEveryOp('opTables');
   const ops = new Map(describeOps().map((op) => [op.name, op]));
   const rowOf = (op) => [`\`${callOf(op)}\``, op.class, withoutMarks(op.rule)];
   const sectionOf = (record) => (record.isInternal ? 'internal' : record.family);

@@ -9,12 +9,12 @@ const TOPICS = {
   'The tape': /^(tape\/|ops\/(operation|rule)|tree\/gradient-map)/,
   'Tensor programs': /^program\//,
   'Training and files': /^(nn|optim|io|data|training)\//,
-  'Ops: making': /^ops\/making/,
+  'Ops: making': /^ops\/(functional\/)?making/,
   'Ops: element-wise': /^ops\/elementwise/,
-  'Ops: reductions and order': /^ops\/reductions/,
-  'Ops: shape and indexing': /^ops\/shapes/,
-  'Ops: networks': /^ops\/layers/,
-  'Ops: losses': /^ops\/losses/,
+  'Ops: reductions and order': /^ops\/(functional\/)?(reductions|products|statistics)/,
+  'Ops: shape and indexing': /^ops\/(functional\/)?shapes/,
+  'Ops: networks': /^ops\/(layers|functional\/)(?!losses)/,
+  'Ops: losses': /^ops\/(functional\/)?losses/,
   Errors: /^base\/errors/,
 };
 

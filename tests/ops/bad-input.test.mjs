@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { signatureOf } from '../../dist/ops/signature.js';
 import { asList, floatsOf, functionOf, tensorOf } from './harness/calls.mjs';
 import { inputsOf, mapInputs } from './harness/inputs.mjs';

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { describeOps, signatureOf } from '../../dist/ops/signature.js';
 import { OPS_PAGE, withCurrentTables } from '../../scripts/lib/op-tables.mjs';
 import { asList, callOf, exported } from './harness/calls.mjs';
@@ -13,6 +14,8 @@ import { families, records } from './harness/records.mjs';
 import { hasTails, withDtype } from './harness/samples.mjs';
 
 await wg.init();
+const inCore = new Set(describeOps().map((op) => op.name));
+linkEveryOp('test');
 
 const namesOf = (items) => items.map((item) => item.name).sort();
 
@@ -52,10 +55,10 @@ function asMethodCall(args) {
   return Array.isArray(args[at]) ? [args[at][0], args.with(at, args[at].slice(1))] : [args[at], args.toSpliced(at, 1)];
 }
 
-test('each public op that takes a tensor is a method of the first, apart from where and full', () => {
+test('each public op that takes a tensor is a method of the first, apart from where, full and those of a family', () => {
   for (const record of records.filter(({ isInternal }) => !isInternal)) {
     const args = withDtype(record.cases[0], 'float32');
-    const isMethod = inputsOf(args).length > 0 && !['where', 'full'].includes(record.name);
+    const isMethod = inputsOf(args).length > 0 && inCore.has(record.name) && !['where', 'full'].includes(record.name);
     assert.equal(record.name in wg.Tensor.prototype, isMethod, record.name);
     if (!isMethod) continue;
     const { f, draw } = callOf(record, args);

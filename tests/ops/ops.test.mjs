@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, it } from 'node:test';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { CHECK_NAMES, trialsOf } from './checks/index.mjs';
 import { COUNTS_FILE, countByName } from './harness/counts.mjs';
 import { withoutLeaks } from './harness/memory.mjs';
@@ -10,6 +11,7 @@ import { families, records } from './harness/records.mjs';
 import { show } from './harness/samples.mjs';
 
 await wg.init();
+linkEveryOp('test');
 
 const counts = JSON.parse(fs.readFileSync(COUNTS_FILE, 'utf8'));
 

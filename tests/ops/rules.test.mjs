@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { clausesOf } from '../../dist/ops/rule.js';
 import { describeOps } from '../../dist/ops/signature.js';
 
 await wg.init();
+linkEveryOp('test');
 
 const textOf = (terms) => terms.map(({ text }) => text).join('');
 

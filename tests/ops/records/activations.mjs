@@ -49,5 +49,6 @@ export default {
   silu: unary('F.silu'),
   softplus: unary('F.softplus', real, withOptions({ beta: 2, threshold: 1 })),
   softmax: along('lambda x, dim=-1: F.softmax(x, dim)', softmaxCases),
+  softmin: along('lambda x, dim=-1: F.softmin(x, dim)', softmaxCases),
   logSoftmax: along('lambda x, dim=-1: F.log_softmax(x, dim)', softmaxCases),
 };

@@ -1,0 +1,2 @@
+// The ops of the family, which a page downloads only if it calls one of them.
+export * from './activations.js';
