@@ -25,6 +25,7 @@ export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
 export * as nn from './nn/index.js';
 export * from './ops/all.js';
 export * from './ops/functional/index.js';
+export * from './ops/images/index.js';
 export type { Operation, OperationBody } from './ops/operation.js';
 export type { RuleClause, RuleTerm } from './ops/rule.js';
 export { buffer, Parameter, parameter, State, type StateOptions } from './ops/state.js';

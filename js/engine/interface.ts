@@ -241,6 +241,12 @@ export type FunctionalExports = {
 export type FunctionalImports = {
 }
 
+export type ImagesExports = {
+}
+
+export type ImagesImports = {
+}
+
 export type ProgramExports = {
   program_ask(statement: Address): void;
   program_backward(program: Address, output: Address): Address;

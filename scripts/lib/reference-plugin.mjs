@@ -14,6 +14,7 @@ const TOPICS = {
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|products|statistics)/,
   'Ops: shape and indexing': /^ops\/(functional\/)?shapes/,
   'Ops: networks': /^ops\/(layers|functional\/)(?!losses)/,
+  'Ops: images': /^ops\/images/,
   'Ops: losses': /^ops\/(functional\/)?losses/,
   Errors: /^base\/errors/,
 };

@@ -184,6 +184,30 @@ export default {
     invalid: { Shape: [[real(1, 2, 4), real(1, 2, 2), 2]] },
   },
   avgPool2d: { ...pool, torch: 'F.avg_pool2d' },
+  pixelShuffle: {
+    torch: 'F.pixel_shuffle',
+    cases: [
+      [real(4, 1, 2), 2],
+      [real(2, 1, 18, 2, 1), 3],
+      [real(8, 2, N), 2],
+    ],
+    invalid: {
+      Shape: [
+        [real(3, 2, 2), 2],
+        [real(4, 2), 2],
+      ],
+      Argument: [[real(4, 2, 2), 0]],
+    },
+  },
+  pixelUnshuffle: {
+    torch: 'F.pixel_unshuffle',
+    cases: [
+      [real(1, 2, 4), 2],
+      [real(2, 1, 2, 6, 3), 3],
+      [real(N, 2, 2), 2],
+    ],
+    invalid: { Shape: [[real(1, 2, 3), 2]], Argument: [[real(4, 2, 2), -1]] },
+  },
   interpolate: {
     torch: 'F.interpolate',
     differs:
