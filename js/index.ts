@@ -29,7 +29,19 @@ export * from './ops/images/index.js';
 export type { Operation, OperationBody } from './ops/operation.js';
 export type { RuleClause, RuleTerm } from './ops/rule.js';
 export { buffer, Parameter, parameter, State, type StateOptions } from './ops/state.js';
-export type { Binary, Dims, DTypeOption, Indices, Mask, Operand, Rest, Shape, Unary } from './ops/types.js';
+export type {
+  Along,
+  Binary,
+  Dims,
+  DTypeOption,
+  Either,
+  Indices,
+  Mask,
+  Operand,
+  Rest,
+  Shape,
+  Unary,
+} from './ops/types.js';
 /** Optimizers. */
 export * as optim from './optim/index.js';
 export { Program, type ProgramBackwardOptions, parseProgram } from './program/program.js';

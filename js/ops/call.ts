@@ -47,22 +47,34 @@ function failMissing(signature: Signature, missing: Param): never {
   );
 }
 
+/** `value`, or else what the options have for the param. */
+function orByName(op: string, param: Param, value: unknown, options: Record<string, unknown>): unknown {
+  for (const key of param.keys) {
+    if (isAbsent(options[key])) continue;
+    if (!isAbsent(value)) fail('Argument', op, `${key} is given twice. Give it by position or by name`);
+    value = options[key];
+  }
+  return value;
+}
+
 /** One value for each param, `undefined` where none was given. The options may follow any argument. */
 export function bind(signature: Signature, args: readonly unknown[]): unknown[] {
-  const { name, params } = signature;
+  const { name, params, keys } = signature;
   let count = args.length;
   while (count && args[count - 1] === undefined) count--;
   let options: Record<string, unknown> | undefined;
-  if (count && !isTensor(args[count - 1]) && isPlainObject(args[count - 1])) {
-    const known = params.filter((p) => p.presence === 'named' || p.presence === 'either').map((p) => p.name);
-    options = checkOptions(name, args[--count] as Record<string, unknown>, known);
-  }
+  if (count && !isTensor(args[count - 1]) && isPlainObject(args[count - 1]))
+    options = checkOptions(name, args[--count] as Record<string, unknown>, keys);
   const values: unknown[] = [];
   let next = 0;
   for (const param of params) {
-    const value = param.presence !== 'named' && next < count ? args[next++] : undefined;
+    let value = options && orByName(name, param, undefined, options);
+    // A dim that is named leaves its place to the required arguments after it, as in x.gather(ids, { dim: 1 }).
+    const yields = value !== undefined && params[count]?.presence === 'required';
+    if (param.presence !== 'named' && next < count && !yields)
+      value = options ? orByName(name, param, args[next++], options) : args[next++];
     if (param.presence === 'required' && isAbsent(value)) failMissing(signature, param);
-    values.push(value ?? options?.[param.name]);
+    values.push(value ?? undefined);
   }
   if (next < count)
     fail('Argument', name, `there is a surplus argument, ${describe(args[next])}. The call is ${usage(signature)}`);

@@ -2,7 +2,7 @@
 import type { DType } from '../engine/dtype.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
-import type { Binary, Mask, Operand, Unary } from './types.js';
+import type { Binary, Either, Mask, Operand, Unary } from './types.js';
 
 /** `a + b`. */
 export const add: Binary = op('add');
@@ -98,7 +98,10 @@ export const maximum: Binary = op('maximum');
 export const minimum: Binary = op('minimum');
 
 /** `x`, held between `min` and `max`. Either may be `null`. */
-export const clamp: (x: Operand, min?: Operand | null, max?: Operand | null) => Tensor = op('clamp');
+export const clamp: (
+  x: Operand,
+  ...rest: Either<[min?: Operand | null, max?: Operand | null], ['min', 'max']>
+) => Tensor = op('clamp');
 
 /** `a` where the condition holds, and `b` elsewhere. */
 export const where: (condition: Mask, a: Operand, b: Operand) => Tensor = op('where');

@@ -5,7 +5,7 @@ import type { Tensor } from '../tensor/tensor.js';
 import { bind, op } from './call.js';
 import { signatureOf } from './signature.js';
 import { assignAll, isState } from './state.js';
-import type { Dims, Operand, Rest, Shape, Unary } from './types.js';
+import type { Dims, Either, Operand, Rest, Shape, Unary } from './types.js';
 
 /** @inline */
 type Optional = Tensor | null;
@@ -28,7 +28,7 @@ export interface ConvOptions {
 }
 
 /** @inline */
-type Conv<Options = ConvOptions> = (x: Tensor, w: Tensor, ...rest: Rest<[b?: Optional], Options>) => Tensor;
+type Conv<Options = ConvOptions> = (x: Tensor, w: Tensor, ...rest: Rest<[b?: Optional], Options, ['bias']>) => Tensor;
 /** @inline */
 type Pool = (
   x: Tensor,
@@ -49,7 +49,7 @@ export const einsum: (spec: string, ...operands: Operand[]) => Tensor = (spec, .
   contract(spec, operands.length === 1 && Array.isArray(operands[0]) ? operands[0] : operands);
 
 /** `x @ transpose(w) + b`, for a weight of shape [out, in]. */
-export const linear: (x: Tensor, w: Tensor, b?: Optional) => Tensor = op('linear');
+export const linear: (x: Tensor, w: Tensor, ...rest: Either<[b?: Optional], ['bias']>) => Tensor = op('linear');
 
 /** `max(x, 0)`. Its slope at 0 is 0. */
 export const relu: Unary = op('relu');
@@ -96,10 +96,10 @@ export const softplus: (
 ) => Tensor = op('softplus');
 
 /** Turns scores into probabilities along a dim, by default the last. */
-export const softmax: (x: Operand, dim?: number) => Tensor = op('softmax');
+export const softmax: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('softmax');
 
 /** The logarithm of `softmax`, computed stably. */
-export const logSoftmax: (x: Operand, dim?: number) => Tensor = op('logSoftmax');
+export const logSoftmax: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('logSoftmax');
 
 /** Zeroes each element with probability `p` and scales the rest up, unless `training` is false. */
 export const dropout: (
@@ -109,7 +109,8 @@ export const dropout: (
     {
       /** False gives the input back as it is. */
       training?: boolean;
-    }
+    },
+    ['p']
   >
 ) => Tensor = op('dropout');
 
@@ -150,17 +151,18 @@ export const interpolate: (
 export const layerNorm: (
   x: Tensor,
   shape: Shape | number,
-  ...rest: Rest<[w?: Optional, b?: Optional], Eps> | [w: Optional, options: Eps]
+  ...rest: Rest<[w?: Optional, b?: Optional], Eps, ['weight', 'bias']>
 ) => Tensor = op('layerNorm');
 
 /** Divides by the root mean square over the last dims, then scales. */
-export const rmsNorm: (x: Tensor, shape: Shape | number, ...rest: Rest<[w?: Optional], Eps>) => Tensor = op('rmsNorm');
+export const rmsNorm: (x: Tensor, shape: Shape | number, ...rest: Rest<[w?: Optional], Eps, ['weight']>) => Tensor =
+  op('rmsNorm');
 
 /** Standardises each group of channels of each example, then scales and shifts by channel. */
 export const groupNorm: (
   x: Tensor,
   groups: number,
-  ...rest: Rest<[w?: Optional, b?: Optional], Eps> | [w: Optional, options: Eps]
+  ...rest: Rest<[w?: Optional, b?: Optional], Eps, ['weight', 'bias']>
 ) => Tensor = op('groupNorm');
 
 /** Scales to a norm of 1 along a dim, by default dim 1. */
@@ -173,7 +175,8 @@ export const normalize: (
       p?: number;
       /** The least norm that it divides by; by default 1e-12. */
       eps?: number;
-    }
+    },
+    ['dim']
   >
 ) => Tensor = op('normalize');
 

@@ -23,7 +23,7 @@ export const onesLike: (x: Operand, options?: DTypeOption) => Tensor = macro('on
 /** Even steps from `start` up to, but without, `end`. They are int32 if all the arguments are whole, else floats. */
 export const arange: {
   (end: number, options?: DTypeOption): Tensor;
-  (start: number, end: number, ...rest: Rest<[step?: number], DTypeOption>): Tensor;
+  (start: number, end: number, ...rest: Rest<[step?: number], DTypeOption, ['step']>): Tensor;
 } = op('arange');
 
 /** `steps` evenly spaced values from `start` to `end`. */

@@ -3,7 +3,7 @@ import { wasm } from '../engine/engine.js';
 import { addressOf, Tensor } from '../tensor/tensor.js';
 import * as ops from './all.js';
 import { type Operation, operationAt } from './operation.js';
-import type { Operand } from './types.js';
+import type { Either, Operand } from './types.js';
 
 const WITHOUT_METHOD = [
   'where',
@@ -22,9 +22,9 @@ const WITHOUT_METHOD = [
 /** The methods whose tensor is not the function's first argument. */
 interface Rearranged {
   /** Joins this tensor and the others along a dim, by default the first. */
-  cat(others: readonly Tensor[], dim?: number): Tensor;
+  cat(others: readonly Tensor[], ...rest: Either<[dim?: number], ['dim']>): Tensor;
   /** Joins this tensor and the others along a new dim, by default the first. */
-  stack(others: readonly Operand[], dim?: number): Tensor;
+  stack(others: readonly Operand[], ...rest: Either<[dim?: number], ['dim']>): Tensor;
   /** `einsum` with this tensor as the first operand. */
   einsum(spec: string, ...others: Operand[]): Tensor;
 }

@@ -1,7 +1,7 @@
 // Reductions, scans and order. With no dim, a reduction takes them all.
 import type { Tensor } from '../tensor/tensor.js';
 import { macro, op } from './call.js';
-import type { Dims, Operand, Rest } from './types.js';
+import type { Along, Dims, Operand, Rest } from './types.js';
 
 /** @inline */
 type Reduction<Options = unknown> = (
@@ -11,7 +11,8 @@ type Reduction<Options = unknown> = (
     {
       /** Whether a reduced dim stays, with an extent of 1. */
       keepdim?: boolean;
-    } & Options
+    } & Options,
+    ['dim']
   >
 ) => Tensor;
 /** @inline */
@@ -22,7 +23,8 @@ type Position = (
     {
       /** Whether a reduced dim stays, with an extent of 1. */
       keepdim?: boolean;
-    }
+    },
+    ['dim']
   >
 ) => Tensor;
 /** @inline */
@@ -33,7 +35,8 @@ type Ordering = Rest<
     descending?: boolean;
     /** Has no effect, since equal values always keep their order. */
     stable?: boolean;
-  }
+  },
+  ['dim']
 >;
 
 /** Values in order, and where each came from. */
@@ -85,14 +88,14 @@ export const min: Reduction = op('min');
 /** The vector p-norm, Euclidean by default. `p` may be infinite. */
 export const norm: (
   x: Operand,
-  options?: {
-    /** The p of the p-norm; by default 2. */
-    p?: number;
-    /** The dims to reduce; by default all. */
-    dim?: Dims | null;
-    /** Whether a reduced dim stays, with an extent of 1. */
-    keepdim?: boolean;
-  },
+  ...rest: Rest<
+    [p?: number, dim?: Dims | null],
+    {
+      /** Whether a reduced dim stays, with an extent of 1. */
+      keepdim?: boolean;
+    },
+    ['p', 'dim']
+  >
 ) => Tensor = op('norm');
 
 /** The position of the first largest value; with no dim, in the flattened tensor. */
@@ -102,10 +105,10 @@ export const argmax: Position = op('argmax');
 export const argmin: Position = op('argmin');
 
 /** The running sum. */
-export const cumsum: (x: Operand, dim: number) => Tensor = op('cumsum');
+export const cumsum: (x: Operand, ...rest: Along) => Tensor = op('cumsum');
 
 /** The running product. */
-export const cumprod: (x: Operand, dim: number) => Tensor = op('cumprod');
+export const cumprod: (x: Operand, ...rest: Along) => Tensor = op('cumprod');
 
 /** The positions that put a dim, by default the last, in order. Equal values keep their order. */
 export const argsort: (x: Operand, ...rest: Ordering) => Tensor = op('argsort');
@@ -124,7 +127,8 @@ export const topk: (
       largest?: boolean;
       /** Has no effect, since the values are always in order. */
       sorted?: boolean;
-    }
+    },
+    ['dim']
   >
 ) => Ordered = macro('topk', ordered);
 

@@ -16,6 +16,8 @@ export interface Param {
   choices: string[];
   /** What it is, where its name does not say. */
   meaning: string;
+  /** What it may be called in the options object. */
+  keys: string[];
 }
 
 export interface Signature {
@@ -27,24 +29,30 @@ export interface Signature {
   /** Whether it gives a list of tensors, as a macro and an op with several outputs do. */
   givesList: boolean;
   params: Param[];
+  /** All that the options object may hold. */
+  keys: string[];
 }
 
 const camelCase = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
 function paramAt(at: Address): Param {
   const kind = readInt(at + PARAM.kind);
-  const choices = readAddress(at + PARAM.choices);
-  const meaning = readAddress(at + PARAM.meaning);
+  const [field, choices, meaning, alias] = [PARAM.name, PARAM.choices, PARAM.meaning, PARAM.alias].map((offset) =>
+    readAddress(at + offset) ? readText(readAddress(at + offset)) : '',
+  );
+  const name = camelCase(field);
+  const presence = PRESENCES[readInt(at + PARAM.presence)];
   return {
-    name: camelCase(readText(readAddress(at + PARAM.name))),
+    name,
     kind: PARAM_KINDS[kind],
-    presence: PRESENCES[readInt(at + PARAM.presence)],
+    presence,
     isTensor: kind < PARAM_KINDS.indexOf('int'),
     fallback: f64[(at + PARAM.fallback) >>> 3],
     offset: readInt(at + PARAM.offset),
     size: readInt(at + PARAM.bytes),
-    choices: choices ? readText(choices).split(' ') : [],
-    meaning: meaning ? readText(meaning) : '',
+    choices: choices ? choices.split(' ') : [],
+    meaning,
+    keys: [alias, name].filter((key) => key && (presence !== 'required' || key.startsWith('dim'))),
   };
 }
 
@@ -54,8 +62,10 @@ export function signatureAt(address: Address): Signature {
   const known = signatures.get(address);
   if (known) return known;
   const params: Param[] = [];
-  for (let at = readAddress(address + OP.params); at && readAddress(at + PARAM.name); at += PARAM.sizeof)
-    params.push(paramAt(at));
+  for (let at = readAddress(address + OP.params); at && readAddress(at + PARAM.name); at += PARAM.sizeof) {
+    const param = paramAt(at);
+    if (param.kind !== 'key') params.push(param); // the engine supplies those
+  }
   const kind = CLASSES[readInt(address + OP.class)];
   const form = FORMS[readInt(address + OP.form)];
   const signature = {
@@ -65,7 +75,8 @@ export function signatureAt(address: Address): Signature {
     form,
     givesList: kind === 'macro' || form !== 'tensor',
     rule: readText(readAddress(address + OP.rule)),
-    params: params.filter((param) => param.kind !== 'key'), // the engine supplies those
+    params,
+    keys: params.flatMap((param) => param.keys),
   };
   signatures.set(address, signature);
   return signature;

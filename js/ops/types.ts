@@ -18,11 +18,44 @@ export type Shape = readonly number[];
 /** One dim or several. A negative one counts from the end. */
 export type Dims = number | readonly number[];
 
+/** The first of some optional arguments, under the first of `Names`, and so on. */
+type ByName<Optional, Names> = [Optional, Names] extends [
+  [(infer First)?, ...infer Later],
+  [infer Name extends string, ...infer Others],
+]
+  ? { [Key in Name]?: First } & ByName<Later, Others>
+  : unknown;
+
+/** The calls in which the options come before the last optional argument, and may name those that are left. */
+type Early<Optional, Options, Names, Given extends unknown[] = []> = Optional extends []
+  ? never
+  : Optional extends [(infer First)?, ...infer Later]
+    ?
+        | [...Given, options: Options & ByName<Optional, Names>]
+        | Early<Later, Options, Names extends [unknown, ...infer Others] ? Others : [], [...Given, First | undefined]>
+    : never;
+
 /**
- * The optional arguments of an op, and then its options, which may also come straight after the required ones.
+ * The optional arguments of an op, and then its options, which may also follow any earlier argument. The options then
+ * take the arguments that are left, by their `Names`.
  * @inline
  */
-export type Rest<Optional extends unknown[], Options> = [...Optional, options?: Options] | [options: Options];
+export type Rest<Optional extends unknown[], Options, Names extends string[] = []> =
+  [...Optional, options?: Options] | Early<Optional, Options, Names>;
+
+/**
+ * The same, for an op that has no other options.
+ * @inline
+ */
+export type Either<Optional extends unknown[], Names extends string[]> = Optional | Early<Optional, unknown, Names>;
+
+/**
+ * A required dim and the arguments after it. The dim may also be named, after those.
+ * @inline
+ */
+export type Along<After extends unknown[] = [], Options = never> = [Options] extends [never]
+  ? [dim: number, ...After] | [...After, options: { dim: number }]
+  : [dim: number, ...After, options?: Options] | [...After, options: Options & { dim: number }];
 
 /**
  * The option of the ops that make a tensor from nothing.

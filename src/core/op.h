@@ -76,7 +76,7 @@ typedef struct {
   double at[3];
 } wg_reals;
 
-// Whether an argument goes by position, in the options object, or either way.
+// An optional argument goes by position or by name, and a named one by name alone.
 typedef enum { WG_REQUIRED, WG_OPTIONAL, WG_NAMED, WG_EITHER } wg_presence;
 
 // The fallback that says "not given": a NULL tensor, this very number, or a list whose count is WG_NOT_GIVEN.
@@ -93,6 +93,7 @@ typedef struct {
   int offset, bytes; // of an attribute's field
   const char *choices;
   const char *meaning; // for messages, where the name does not say it
+  const char *alias;   // PyTorch's name for it, if that is another
 } wg_param;
 
 #define WG_FIELD(type, field) \
@@ -103,11 +104,11 @@ typedef struct {
 #define WG_PARAMS(...)                           .params = (const wg_param[]){__VA_ARGS__, {0}}
 #define WG_INPUT(name, kind)                     {#name, WG_REQUIRED, WG_UNSET, kind}
 #define WG_TENSOR(name)                          WG_INPUT(name, WG_OPERAND)
-#define WG_TENSOR_OR_NONE(name)                  {#name, WG_OPTIONAL, WG_UNSET, WG_OPERAND}
+#define WG_TENSOR_OR_NONE(name, ...)             {#name, WG_OPTIONAL, WG_UNSET, WG_OPERAND, __VA_ARGS__}
 #define WG_TENSOR_OPTION(name, kind, fallback)   {#name, WG_NAMED, fallback, kind}
 #define WG_ARG(type, field)                      {#field, WG_REQUIRED, WG_UNSET, WG_FIELD(type, field)}
 #define WG_ARG_IS(type, field, meaning)          {#field, WG_REQUIRED, WG_UNSET, WG_FIELD(type, field), NULL, meaning}
-#define WG_ARG_OR(type, field, fallback)         {#field, WG_OPTIONAL, fallback, WG_FIELD(type, field)}
+#define WG_ARG_OR(type, field, fallback, ...)    {#field, WG_OPTIONAL, fallback, WG_FIELD(type, field), __VA_ARGS__}
 #define WG_OPTION(type, field, fallback)         {#field, WG_NAMED, fallback, WG_FIELD(type, field)}
 #define WG_ARG_OR_OPTION(type, field, fallback)  {#field, WG_EITHER, fallback, WG_FIELD(type, field)}
 #define WG_CHOICE(type, field, fallback, words)  {#field, WG_NAMED, fallback, WG_FIELD(type, field), words}
@@ -171,6 +172,8 @@ struct wg_op {
 
   wg_class class;
   const wg_param *params;
+  const wg_op
+      *extends; // of a macro that has this op's name and params, and then options that are seldom given
   wg_form form;
   int outputs;     // how many its kernel fills, if that is not one and no subroutine says
   int subroutines; // how many pointers to a wg_subroutine its attributes start with

@@ -174,7 +174,9 @@ static wg_tensor *roll_steps(const wg_node *n) {
   return x;
 }
 
-WG_LINEAR_OP(roll, WG_PARAMS(WG_TENSOR(x), WG_ARG(roll_attrs, shift), WG_ARG_OR(roll_attrs, dim, WG_UNSET)),
+WG_LINEAR_OP(roll,
+             WG_PARAMS(WG_TENSOR(x), WG_ARG(roll_attrs, shift),
+                       WG_ARG_OR(roll_attrs, dim, WG_UNSET, .alias = "dims")),
              .decompose = roll_steps, .rule = "dx = roll(g, -shift, dim)")
 
 typedef struct {

@@ -259,12 +259,12 @@ static wg_tensor *conv1d_steps(const wg_node *n) { return layer(n, 1, false); }
 static wg_tensor *conv2d_steps(const wg_node *n) { return layer(n, 2, false); }
 static wg_tensor *convTranspose2d_steps(const wg_node *n) { return layer(n, 2, true); }
 
-#define LAYER_OP(id, words, ...)                                                                             \
-  WG_COMPOSITE_OP(                                                                                           \
-      id,                                                                                                    \
-      WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b), STRIDE, __VA_ARGS__, DILATION_AND_GROUPS), \
-      .types = WG_STRICT | WG_FLOAT_ONLY,                                                                    \
-      .rule = words "; dw = x {correlated with} g; db = {the sum of} g {by channel}")
+#define LAYER_OP(id, words, ...)                                                                       \
+  WG_COMPOSITE_OP(id,                                                                                  \
+                  WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b, .alias = "bias"), STRIDE, \
+                            __VA_ARGS__, DILATION_AND_GROUPS),                                         \
+                  .types = WG_STRICT | WG_FLOAT_ONLY,                                                  \
+                  .rule = words "; dw = x {correlated with} g; db = {the sum of} g {by channel}")
 
 LAYER_OP(conv1d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
 LAYER_OP(conv2d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))

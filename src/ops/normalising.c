@@ -153,8 +153,9 @@ static wg_tensor *layerNorm_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(layerNorm,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape), WG_TENSOR_OR_NONE(w),
-                          WG_TENSOR_OR_NONE(b), WG_OPTION(trailing_attrs, eps, 1e-5)),
+                WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape),
+                          WG_TENSOR_OR_NONE(w, .alias = "weight"), WG_TENSOR_OR_NONE(b, .alias = "bias"),
+                          WG_OPTION(trailing_attrs, eps, 1e-5)),
                 NORMALISES, .rule = STANDARD_RULE)
 
 static wg_tensor *rmsNorm_steps(const wg_node *n) {
@@ -162,8 +163,8 @@ static wg_tensor *rmsNorm_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(rmsNorm,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape), WG_TENSOR_OR_NONE(w),
-                          WG_OPTION(trailing_attrs, eps, WG_UNSET)),
+                WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape),
+                          WG_TENSOR_OR_NONE(w, .alias = "weight"), WG_OPTION(trailing_attrs, eps, WG_UNSET)),
                 NORMALISES, .rule = "dx = (h - z * mean(h * z)) / {rms}, {where} z = x / {rms and} h = g * w")
 
 // ---- By channel, for x[batch, channels, ...] ----
@@ -193,8 +194,8 @@ static wg_tensor *groupNorm_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(groupNorm,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG(group_attrs, groups), WG_TENSOR_OR_NONE(w),
-                          WG_TENSOR_OR_NONE(b), WG_OPTION(group_attrs, eps, 1e-5)),
+                WG_PARAMS(WG_TENSOR(x), WG_ARG(group_attrs, groups), WG_TENSOR_OR_NONE(w, .alias = "weight"),
+                          WG_TENSOR_OR_NONE(b, .alias = "bias"), WG_OPTION(group_attrs, eps, 1e-5)),
                 NORMALISES, .rule = STANDARD_RULE)
 
 typedef struct {

@@ -163,7 +163,7 @@ static wg_tensor *linear_vjp(const wg_node *n, int i, wg_tensor *g) {
   return i == 0 ? wg_matmul(g, n->in[1]) : i == 1 ? inner(g, n->in[0], true) : g;
 }
 
-WG_COMPOSITE_OP(linear, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b)),
+WG_COMPOSITE_OP(linear, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b, .alias = "bias")),
                 .types = WG_STRICT | WG_NO_BOOL, .infer = linear_infer, .kernel = linear_kernel,
                 .finishes = true, .flops = product_flops, .vjp = linear_vjp,
                 .rule = "dx = g @ w; dw = transpose(g) @ x; db = {the sum of} g {over the batch}")

@@ -251,7 +251,7 @@ static wg_tensor *norm_partial(const wg_node *n, int i, wg_tensor *g) {
 }
 
 REDUCTION_OP(norm,
-             WG_PARAMS(WG_TENSOR(x), WG_OPTION(reduction, p, 2), WG_OPTION(reduction, dim, WG_UNSET),
+             WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(reduction, p, 2), WG_ARG_OR(reduction, dim, WG_UNSET),
                        WG_OPTION(reduction, keepdim, false)),
              .types = WG_FLOAT_ONLY, .decompose = norm_steps,
              .rule = "dx = g * sign(x) * (|x| / y)^(p - 1), {and 0 where} y {is 0}")

@@ -92,7 +92,8 @@ static bool flatten_infer(wg_node *n) {
   return WG_EXPECT(start <= end, WG_ARGUMENT, "the start, dim %d, comes after the end, dim %d", start, end);
 }
 
-RESHAPING_OP(flatten, WG_ARG_OR(flatten_attrs, start, 0), WG_ARG_OR(flatten_attrs, end, -1))
+RESHAPING_OP(flatten, WG_ARG_OR(flatten_attrs, start, 0, .alias = "startDim"),
+             WG_ARG_OR(flatten_attrs, end, -1, .alias = "endDim"))
 
 typedef struct {
   wg_dims dim;

@@ -82,10 +82,14 @@ static const char *usage(const wg_op *op) {
   return text;
 }
 
+static bool goes_by(const wg_param *p, const char *label) {
+  return is_same_name(p->name, label) || (p->alias && is_same_name(p->alias, label));
+}
+
 // The first param from `p` on that the argument could be for, or NULL.
 static const wg_param *param_for(const wg_expr *argument, const wg_param *p) {
   for (; p->name && p->kind != WG_KEY; p++)
-    if (argument->label ? is_same_name(p->name, argument->label) : p->presence != WG_NAMED) return p;
+    if (argument->label ? goes_by(p, argument->label) : p->presence != WG_NAMED) return p;
   return NULL;
 }
 

@@ -66,7 +66,7 @@ export function* spoilt(args, params) {
     for (const value of [...ANYTHING, ...nearMisses(positional[i])])
       yield [...positional.toSpliced(i, 1, value), ...options];
   }
-  for (const { name } of params.filter(({ presence }) => presence === 'named' || presence === 'either'))
+  for (const { name } of params.filter(({ presence }) => presence !== 'required'))
     for (const value of [...ANYTHING, ...nearMisses(options[0]?.[name])])
       yield [...positional, { ...options[0], [name]: value }];
 }
