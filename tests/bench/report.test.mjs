@@ -8,6 +8,7 @@ import { readText } from '../../scripts/lib/files.mjs';
 import { APPLICATIONS } from './applications/index.mjs';
 import { ENGINES } from './engines.mjs';
 import { FLOPS_PER_CALL, multiplyAddLoop } from './fma.mjs';
+import { networkFlops } from './networks/values.mjs';
 import { PLATFORMS } from './platforms.mjs';
 import { withHeadline, withResults } from './publish.mjs';
 import { report } from './report.mjs';
@@ -116,6 +117,41 @@ test('a loop grows by its length, in both modes', async () => {
     const linear = '10.0×, ≤ 12×, yes';
     assert.deepEqual((await tabulate('growth', row, costs)).verdicts, [linear, linear, linear, '100×, ≤ 12×, **no**']);
   }
+});
+
+test('a network runs against ONNX Runtime Web, and trains against the limit and an older build', async () => {
+  const running = ({ engine, threads }) => ({
+    ms: (engine === 'ort' ? 27 : 10) / threads,
+    first: [1, 2],
+    fifth: [1, 2],
+  });
+  assert.deepEqual((await tabulate('inference', 'infer-resnet', running)).verdicts, [
+    '2.70×, ≥ 2.8×, **no**',
+    '2.70×, –, –',
+  ]);
+  const differing = (task) => ({ ...running(task), ...(task.engine === 'ort' && { first: [1.003, 2] }) });
+  assert.equal((await tabulate('inference', 'infer-resnet', differing)).hasVoid, true);
+
+  const training = ({ probe, engine, workload }) => {
+    if (probe === 'limit') return { isFused: true, ms: FLOPS_PER_CALL / 50e6 };
+    return engine === 'torch' ? { ms: 7 } : timed(networkFlops(workload) / 40e6);
+  };
+  const { body } = await tabulate('training', 'train-lstm', training);
+  assert.deepEqual(
+    body.map((cells) => cells.slice(3).join()),
+    ['7.00 ms,40.0,50.0,80.0%', '7.00 ms,40.0,100,40.0%'],
+  );
+  const older = ({ isBaseline }) => timed(isBaseline ? 100 : 67);
+  assert.deepEqual((await tabulate('baseline', 'train-resnet', older, undefined, {})).verdicts, [
+    '67.0%, ≤ 66.7%, **no**',
+  ]);
+});
+
+test('the networks have the sizes of their originals', () => {
+  // In multiply-adds: MobileNetV2's paper has 300 million, and ResNet-18's has 1.8 billion.
+  const millions = (name) => Math.round(networkFlops({ name, use: 'infer' }) / 2e6);
+  assert.deepEqual(['mobilenet', 'resnet'].map(millions), [300, 1814]);
+  assert.equal(networkFlops({ name: 'lstm', use: 'train' }), 6 * 32 * (64 * 512 * (64 + 128) + 128 * 10));
 });
 
 test('an application has a line for each of its peers, and its own targets', async () => {

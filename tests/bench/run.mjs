@@ -9,6 +9,7 @@ import { installDependencies } from '../../scripts/lib/dependencies.mjs';
 import { fromRoot, readText, updateFile } from '../../scripts/lib/files.mjs';
 import { buildPackage } from '../../scripts/lib/package.mjs';
 import { ENGINES } from './engines.mjs';
+import { timeInPyTorch } from './networks/pytorch.mjs';
 import { PLATFORMS } from './platforms.mjs';
 import { withHeadline, withResults } from './publish.mjs';
 import { report } from './report.mjs';
@@ -37,11 +38,12 @@ function readFlags() {
     const file = path.resolve(values[flag], 'index.js');
     return fs.existsSync(file) ? file : refuse(flag, 'the dist/ folder of a build');
   };
+  const engines = Object.keys(ENGINES).filter((engine) => engine !== 'torch' || process.env.PYTHON);
   return {
     platform: one('platform', Object.keys(PLATFORMS)),
     tables: some('tables', Object.keys(TABLES)),
     rows: some('rows', Object.keys(ROWS)),
-    engines: some('engines', Object.keys(ENGINES)),
+    engines: some('engines', engines),
     rounds: count('rounds'),
     budgetMs: count('ms'),
     baseline: values.baseline === undefined ? undefined : entry('baseline'),
@@ -103,7 +105,8 @@ await main(async () => {
   const allLines = parts.flatMap(({ lines }) => lines);
   const roundsOf = await measureAll(allLines, flags.rounds, async (task, row, round) => {
     const crashed = (error) => ({ error: error.message.split('\n')[0] });
-    const result = await platform.perform({ ...task, budgetMs: flags.budgetMs }).catch(crashed);
+    const perform = task.engine === 'torch' ? timeInPyTorch : platform.perform;
+    const result = await perform({ ...task, budgetMs: flags.budgetMs }).catch(crashed);
     say(`${row}, round ${round + 1}, ${describe(task, row)}: ${result.error ?? MS(result.ms)}`);
     return result;
   });

@@ -2,6 +2,8 @@
 import { APPLICATIONS } from './applications/index.mjs';
 import { ENGINES } from './engines.mjs';
 import { FLOPS_PER_CALL } from './fma.mjs';
+import { NETWORKS } from './networks/index.mjs';
+import { networkFlops } from './networks/values.mjs';
 import { atLeast, atMost, BYTES, MS, PERCENT, PLAIN, TIMES, under } from './targets.mjs';
 import { AWKWARD, flops, LOOPS, WORKLOADS } from './workloads.mjs';
 
@@ -22,10 +24,19 @@ const TIMES_THE_FASTER_PEER = {
   chain: { eager: 25 },
 };
 const SHARE_OF_THE_LIMIT = { matmul: 0.8 };
+const TIMES_ONNX_RUNTIME = { 'infer-mobilenet': 2.6, 'infer-resnet': 2.8, 'infer-minilm': 2, 'infer-lstm': 2 };
+/** These hold when the baseline is version 0.1.0. */
+const TIMES_THE_BASELINE = { 'train-mobilenet': 1.9, 'train-resnet': 1.5, 'train-minilm': 1.25, 'train-lstm': 1.8 };
+
+const networkRows = (use) =>
+  Object.fromEntries(Object.keys(NETWORKS).map((name) => [`${use}-${name}`, { kind: 'network', name, use }]));
+const [INFERENCE, TRAINING] = [networkRows('infer'), networkRows('train')];
 
 /** Every row's workload. */
 export const ROWS = {
   ...WORKLOADS,
+  ...INFERENCE,
+  ...TRAINING,
   ...LOOPS,
   ...Object.fromEntries(Object.keys(APPLICATIONS).map((name) => [name, { kind: 'application', name }])),
 };
@@ -34,9 +45,13 @@ const MODELS = Object.keys(WORKLOADS);
 const PEERS = Object.keys(ENGINES).filter((engine) => ENGINES[engine].isRival);
 
 const task = (probe, engine, workload, threads = 1) => ({ probe, engine, workload, threads });
-const modesOf = (row, engines) =>
-  (row === 'chain' ? ['eager'] : ['compiled', 'eager']).filter((mode) => engines.includes(mode));
+function modesOf(row, engines) {
+  const modes = row === 'chain' ? ['eager'] : ROWS[row].kind === 'network' ? ['compiled'] : ['compiled', 'eager'];
+  return modes.filter((mode) => engines.includes(mode));
+}
+const threadCounts = (engines) => (engines.includes('compiled') ? [1, 2] : []);
 const gflops = (count, { ms }) => count / ms / 1e6;
+const showLimit = (limit, { isFused }) => PLAIN(limit) + (isFused ? '' : ', unfused');
 
 /**
  * The tables by name. `lines(row, engines, baseline)` gives the part of one of its `rows`; `baseline` is the other
@@ -60,6 +75,41 @@ export const TABLES = {
         target: atLeast(TIMES_THE_FASTER_PEER[row]?.[mode], TIMES),
       }));
     },
+  },
+
+  inference: {
+    rows: Object.keys(INFERENCE),
+    title: 'Running real networks',
+    head: ['row', 'threads', 'Wengert', ENGINES.ort.title, 'gap', 'times the peer'],
+    lines: (row, engines) =>
+      threadCounts(engines).map((threads) => ({
+        labels: [row, String(threads)],
+        tasks: {
+          own: task('time', 'compiled', ROWS[row], threads),
+          ...(engines.includes('ort') && { peer: task('time', 'ort', ROWS[row], threads) }),
+        },
+        read: ({ own, peer }, gap) => ({ cells: [MS(own.ms), MS(peer?.ms), gap], figure: peer && peer.ms / own.ms }),
+        target: atLeast(threads === 1 ? TIMES_ONNX_RUNTIME[row] : undefined, TIMES),
+      })),
+  },
+
+  training: {
+    rows: Object.keys(TRAINING),
+    title: 'Training real networks',
+    head: ['row', 'threads', 'Wengert', 'native PyTorch', 'GFLOP/s', 'limit, GFLOP/s', 'share of the limit'],
+    lines: (row, engines) =>
+      threadCounts(engines).map((threads) => ({
+        labels: [row, String(threads)],
+        tasks: {
+          own: task('time', 'compiled', ROWS[row], threads),
+          loop: { probe: 'limit' },
+          ...(engines.includes('torch') && { native: task('time', 'torch', ROWS[row], threads) }),
+        },
+        read({ own, loop, native }) {
+          const [rate, limit] = [gflops(networkFlops(ROWS[row]), own), threads * gflops(FLOPS_PER_CALL, loop)];
+          return { cells: [MS(own.ms), MS(native?.ms), PLAIN(rate), showLimit(limit, loop), PERCENT(rate / limit)] };
+        },
+      })),
   },
 
   applications: {
@@ -110,7 +160,7 @@ export const TABLES = {
         labels: [row, mode],
         tasks: { own: task('time', mode, ROWS[row]), other: { ...task('time', mode, ROWS[row]), isBaseline: true } },
         read: ({ own, other }, gap) => ({ cells: [MS(own.ms), MS(other.ms), gap], figure: own.ms / other.ms }),
-        target: atMost(1.05, PERCENT),
+        target: atMost(row in TIMES_THE_BASELINE ? 1 / TIMES_THE_BASELINE[row] : 1.05, PERCENT),
         tolerance,
       }));
     },
@@ -127,8 +177,7 @@ export const TABLES = {
         tasks: { own: task('time', mode, WORKLOADS[row]), loop: { probe: 'limit' } },
         read({ own, loop }) {
           const [rate, limit] = [gflops(count, own), gflops(FLOPS_PER_CALL, loop)];
-          const note = loop.isFused ? '' : ', unfused';
-          return { cells: [PLAIN(count / 1e6), PLAIN(rate), PLAIN(limit) + note], figure: rate / limit };
+          return { cells: [PLAIN(count / 1e6), PLAIN(rate), showLimit(limit, loop)], figure: rate / limit };
         },
         target: atLeast(SHARE_OF_THE_LIMIT[row], PERCENT),
       }));
