@@ -1,8 +1,9 @@
-// The code generator is a family of its own. Where the platform refuses it, or what it writes, plans are interpreted.
+// The code generator and the tuned kernels are families. Where the platform refuses them, or the generated code, plans
+// are interpreted.
 import { WengertError } from '../base/errors.js';
 import { laterNotes } from '../base/notes.js';
 import { type Address, readText } from '../engine/engine.js';
-import { codegen } from '../wasm/families.js';
+import { codegen, tuned } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
 
 function explain(why: string): void {
@@ -13,12 +14,12 @@ function explain(why: string): void {
 }
 
 const link = /* @__PURE__ */ linker(codegen, { refused: (why: Address) => explain(readText(why >>> 0)) });
+const linkTuner = /* @__PURE__ */ linker(tuned);
 let isOn = true;
 
-/** Gives nothing if the platform refuses it. */
-export function linkGenerator(op: string): ReturnType<typeof link> | undefined {
+function unlessRefused<Exports>(linkFamily: (op: string) => Exports, op: string): Exports | undefined {
   try {
-    return link(op);
+    return linkFamily(op);
   } catch (error) {
     if (!(error instanceof WengertError) || error.kind !== 'NotInitialized') throw error;
     explain(error.message);
@@ -26,18 +27,24 @@ export function linkGenerator(op: string): ReturnType<typeof link> | undefined {
   }
 }
 
-/** Has code generated for the plans that `fn` makes. */
+/** Gives nothing if the platform refuses it. */
+export const linkGenerator = (op: string): ReturnType<typeof link> | undefined => unlessRefused(link, op);
+
+/** Has faster kernels picked, and code generated, for the plans that `fn` makes. */
 export function generating<T>(fn: () => T): T {
   const generator = linkGenerator('jit');
+  const tuner = unlessRefused(linkTuner, 'jit');
   generator?.generate_code(isOn);
+  tuner?.tune(isOn);
   try {
     return fn();
   } finally {
     generator?.generate_code(false);
+    tuner?.tune(false);
   }
 }
 
-/** Runs `fn` with no code generated for the plans that it makes. Those are the oracle of the generator's tests. */
+/** Runs `fn` with no tuning and no generated code in the plans that it makes. Those are the oracle of the generator's tests. */
 export function interpreted<T>(fn: () => T): T {
   isOn = false;
   try {

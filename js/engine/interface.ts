@@ -259,3 +259,10 @@ export type ProgramExports = {
 
 export type ProgramImports = {
 }
+
+export type TunedExports = {
+  tune(on: boolean | number): void;
+}
+
+export type TunedImports = {
+}

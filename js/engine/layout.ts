@@ -219,10 +219,11 @@ export const enum TENSOR {
   refs = 124,
   older = 128,
   place = 132,
-  isTemporary = 136,
-  requiresGrad = 137,
-  isNumber = 138,
-  isLiteral = 139,
+  writes = 136,
+  isTemporary = 140,
+  requiresGrad = 141,
+  isNumber = 142,
+  isLiteral = 143,
   sizeof = 144,
 }
 

@@ -20,6 +20,7 @@ static size_t address_bytes(const wg_plan *plan) {
 }
 
 const wg_code_generator *wg_generator_of_code, *wg_linked_generator;
+void (*wg_tuner)(wg_plan *plan);
 
 static void prepare_steps(wg_plan *plan) {
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++)
@@ -27,7 +28,8 @@ static void prepare_steps(wg_plan *plan) {
 }
 
 static void run_passes(wg_plan *plan, const wg_code_generator *generator) {
-  void (*const passes[])(wg_plan *) = {wg_lay_out_steps,
+  void (*const passes[])(wg_plan *) = {wg_tuner,
+                                       wg_lay_out_steps,
                                        prepare_steps,
                                        wg_recompute,
                                        generator ? generator->choose_steps : NULL,
@@ -95,6 +97,11 @@ void wg_plan_free(wg_plan *plan) {
     wg_generated_free(plan->steps.at[at].generated);
   }
   for (int i = 0; i < plan->places.count; i++) wg_release(plan->places.at[i].tensor);
+  for (int i = 0; i < plan->kept.count; i++) {
+    wg_release(plan->kept.at[i].value);
+    wg_trace_free(plan->kept.at[i].recipe);
+  }
+  WG_FREE_ARRAY(plan->kept);
   WG_FREE_ARRAY(plan->steps);
   WG_FREE_ARRAY(plan->buffers);
   WG_FREE_ARRAY(plan->places);
@@ -186,6 +193,7 @@ void wg_plan_run(const wg_plan *plan, wg_tensor *(*argument)(int i),
                  void (*deliver)(wg_tensor *const *results, int count)) {
   int inputs = plan->trace->inputs.count;
   wg_generator generator = wg_random;
+  if (plan->refresh) plan->refresh(plan);
   find_inputs(plan, argument);
   for (int i = 0; i < plan->results.count; i++) {
     wg_tensor *result = wg_empty(plan->results.at[i]->shape, plan->results.at[i]->dtype);

@@ -1,9 +1,10 @@
 // A compiled function: a list of kernels over buffers whose places were settled in advance.
 //
-// The passes, in order: lower.c inlines composites and merges repeated nodes; layout.c resolves views and
-// drops dead steps; recompute.c shortens the lives of cheap values; the code generator, if there is one,
-// takes the steps that it does better; fuse.c joins the element-wise steps that are left; arena.c gives each
-// buffer its place; and the generator then writes its code.
+// The passes, in order: lower.c inlines composites and merges repeated nodes; src/tuned/, if it is linked,
+// picks faster kernels; layout.c resolves views and drops dead steps; recompute.c shortens the lives of cheap
+// values; the code generator, if there is one, takes the steps that it does better; fuse.c joins the
+// element-wise steps that are left; arena.c gives each buffer its place; and the generator then writes its
+// code.
 #pragma once
 
 #include "core/link.h"
@@ -74,6 +75,13 @@ typedef struct {
   bool is_skipped;
 } wg_step;
 
+// A constant that follows state, such as a packed weight. See src/tuned/kept.c.
+typedef struct {
+  wg_tensor *value;
+  wg_trace *recipe; // whose inputs stand for state, and whose last node gives the value
+  unsigned writes;  // to that state in all, when the value was last computed
+} wg_kept;
+
 typedef struct wg_plan {
   // Its nodes are the kernels, and its placeholders point into the buffers. For each input, `values` has
   // the handle if it is state, and NULL if it is an argument or a random key.
@@ -87,6 +95,8 @@ typedef struct wg_plan {
   WG_ARRAY(wg_place) places;
   WG_ARRAY(wg_moving_place) moving;
   wg_tensor *arena;
+  WG_ARRAY(wg_kept) kept;
+  void (*refresh)(const struct wg_plan *plan); // brings those up to date
 
   // Where each input, and then each result, lies during a run. All are row-major, and no result overlaps
   // anything else. The array is there before the first pass, and stays where it is.
@@ -105,6 +115,9 @@ extern const wg_code_generator *wg_generator_of_code;
 
 // What that may be set to, once the generator's family is linked.
 extern const wg_code_generator *wg_linked_generator;
+
+// The pass of src/tuned/, or NULL while a plan is to run the kernels that eager code runs.
+extern void (*wg_tuner)(wg_plan *plan);
 
 // The position in `addresses` of a buffer that is an input or a result.
 static inline int wg_address_of(const wg_plan *plan, const wg_buffer *buffer) {

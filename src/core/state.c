@@ -14,6 +14,7 @@ static wg_tensor *as_value_of(const wg_tensor *state, wg_tensor *t) {
 static void point_to(wg_tensor *state, wg_tensor *value) {
   wg_tensor *old = state->current;
   state->current = wg_retain(value);
+  state->writes++;
   wg_release(old);
 }
 
@@ -55,6 +56,7 @@ void wg_make_private(wg_tensor *state) {
   if (wg_failed()) return;
   if (state->current->refs == 1 && state->current->storage->refs == 1) {
     state->current->version = state->key;
+    state->writes++;
     return;
   }
   wg_mark mark = wg_mark_temporaries();

@@ -35,6 +35,7 @@ struct wg_tensor {
   int refs;
   wg_tensor *older; // the temporary before this one
   int place;        // in a plan, its position among the plan's places
+  unsigned writes;  // in a handle on state, how often its value may have changed
   bool is_temporary;
   bool requires_grad; // set on leaves; results inherit it through `node`
   bool is_number;     // a plain number, which takes the dtype of the first op that uses it

@@ -40,6 +40,8 @@ typedef struct {
   bool inlines;              // a composite without a kernel is recorded as its steps
   bool spells_out;           // so is a fused kernel with several outputs, for a program that people will read
   const wg_trace *deferring; // the innermost open trace that defers
+  // Set by a pass of jit: what a replay does in the place of applying a node to `in`, unless it gives false.
+  bool (*rewrite)(const wg_node *n, wg_tensor **in, wg_list *results);
   // Set by detectAnomaly: judges `result`, which came from the node's inputs and, in a rule, from `g`.
   void (*audit)(const wg_node *n, wg_tensor *result, wg_tensor *g);
 } wg_context;

@@ -89,8 +89,9 @@ static void run_node(wg_table *table, const wg_node *n, int position) {
     wg_now.by_rule = n->by_rule;
     wg_now.default_dtype = n->default_dtype;
     wg_now.audit = NULL; // the trace holds the checks that were asked for
+    wg_now.rewrite = NULL;
     wg_list results = {0};
-    apply_to(n, in, &results);
+    if (!outer.rewrite || !outer.rewrite(n, in, &results)) apply_to(n, in, &results);
     wg_now = outer;
     wg_blamed = blamed;
     for (int j = 0; j < results.count && !wg_failed(); j++)

@@ -103,7 +103,14 @@ for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
       await checkPlace(url, place);
       const scripts = [...sent.values()];
       const isSplit = splitPlaces.includes(place);
-      assert.deepEqual(modulesIn(scripts), [...(isSplit ? [] : ['plain']), 'relaxed', 'codegen', 'functional', 'program']);
+      assert.deepEqual(modulesIn(scripts), [
+        ...(isSplit ? [] : ['plain']),
+        'relaxed',
+        'codegen',
+        'functional',
+        'program',
+        'tuned',
+      ]);
       if (place !== 'page' || !isSplit) continue;
       const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
       t.diagnostic(`the page downloads ${bytes} bytes`);

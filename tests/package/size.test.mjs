@@ -10,7 +10,7 @@ import { modulesIn } from './marks.mjs';
 /** The most KB for each page, and the families that it needs. */
 const PAGES = {
   gradient: [190, []],
-  training: [220, ['codegen']],
+  training: [220, ['codegen', 'tuned']],
   everything: [450, FAMILIES],
 };
 

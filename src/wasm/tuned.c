@@ -1,0 +1,6 @@
+// The export of the passes that pick faster kernels.
+#include "tuned/tuner.h"
+#include "wasm/boundary.h"
+
+// Plans run the kernels of eager code while it is off.
+void WG_EXPORT(tune)(bool on) { wg_tuner = on ? wg_tune : NULL; }
