@@ -52,10 +52,16 @@ static void activate(wg_loop *activation, wg_dtype dtype, int32_t rows, int32_t 
   }
 }
 
-// A tile of `out` is TILE_ROWS by two vectors: eight sums hide the latency of a multiply-add, and leave
-// room for the operands in the fifteen registers that engines allocate on x86. A band of `a`, BAND_ROWS by
-// DEPTH, stays in the L1 cache, and the panels of `b`, DEPTH by SPAN in all, in the L2 cache.
-enum { TILE_ROWS = 4, BAND_ROWS = 16, DEPTH = 256, THIN_BLOCK = 1024, L1_BYTES = 32 << 10 };
+// A tile of `out` is TILE_ROWS by two vectors. Twelve sums and their three operands fill the fifteen
+// registers that engines allocate on x86. A multiply that is not fused needs one more, so that build has only
+// the short tile, whose eight sums just hide the latency. A tile's rows of `a` stay in the L1 cache, and the
+// panels of `b`, DEPTH by SPAN in all, in the L2 cache.
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+enum { TILE_ROWS = 4 };
+#else
+enum { TILE_ROWS = 6 };
+#endif
+enum { SHORT_ROWS = 4, BAND_ROWS = 24, FEW_ROWS = 64, DEPTH = 256, THIN_BLOCK = 1024, L1_BYTES = 32 << 10 };
 enum { STRIP = 16, MANY_PRODUCTS = 8 };
 
 static const double zeros[WG_PANEL_BYTES / DEPTH / sizeof(double)];

@@ -5,55 +5,86 @@
 
 #define DTYPE BY_TYPE(WG_FLOAT32, WG_FLOAT64)
 #define PANEL BY_TYPE(8, 4) // two vectors
+#define UNROLL BY_TYPE(8, 4)
 #define SPAN (WG_PANEL_BYTES / DEPTH / (int)sizeof(real))
 
-// ---- One tile
+// ---- Tiles
 
-// sums[TILE_ROWS, PANEL] = a[TILE_ROWS, k] @ b[k, PANEL], for k > 0. The rows of `b` are `step` apart.
-WG_INLINE void TYPED(multiply_tile)(vec sums[TILE_ROWS][2], const real *a[TILE_ROWS], const real *b,
+// sums[height, PANEL] = a[height, k] @ b[k, PANEL], for k > 0. The rows of `b` are `step` apart, which is not
+// 0.
+//
+// Where two threads share a core, the number of instructions sets the pace, so the rows of `a` advance only
+// once in UNROLL steps. The exit after each step also keeps compilers from gathering each sum's steps
+// together, which would make them spill.
+WG_INLINE void TYPED(multiply_tile)(int height, vec sums[][2], const real *const rows[], const real *b,
                                     ptrdiff_t step, int32_t k) {
-  for (int i = 0; i < TILE_ROWS; i++) sums[i][0] = sums[i][1] = 0;
-  const real *end = a[0] + k;
-  // Engines unroll this themselves. If Clang does, it gathers each sum's steps together, and they spill.
-#pragma clang loop unroll(disable)
-  do {
-    vec left = v_load(b), right = v_load(b + LANES);
-    for (int i = 0; i < TILE_ROWS; i++) {
-      vec factor = *a[i]++;
-      sums[i][0] = v_fma(factor, left, sums[i][0]);
-      sums[i][1] = v_fma(factor, right, sums[i][1]);
-    }
-    b += step;
-  } while (a[0] != end);
-}
-
-// out[columns] = start[columns] + sums, for one row of a tile.
-WG_INLINE void TYPED(finish_row)(int32_t columns, real *out, const real *start, const vec sums[2]) {
-  v_store_some(out, columns, sums[0] + v_load_some(start, columns));
-  if (columns > LANES)
-    v_store_some(out + LANES, columns - LANES, sums[1] + v_load_some(start + LANES, columns - LANES));
-}
-
-// Multiplies a band of `a` by one panel: p->n is at most PANEL, every row is adjacent, and the rows of `b`
-// can be read to the full width. A tile that hangs over the last row repeats it, and drops the results.
-static void TYPED(multiply_panel)(const job *p) {
-  for (int32_t row = 0; row < p->m; row += TILE_ROWS) {
-    const real *a[TILE_ROWS];
-    for (int i = 0; i < TILE_ROWS; i++) a[i] = matrix_from(p->a, DTYPE, smaller(row + i, p->m - 1), 0).data;
-    vec sums[TILE_ROWS][2];
-    TYPED(multiply_tile)(sums, a, p->b.data, p->b.row, p->k);
-
-    real *out = (real *)matrix_from(p->out, DTYPE, row, 0).data;
-    const real *start = matrix_from(p->start, DTYPE, row, 0).data;
-    ptrdiff_t out_row = p->out.row, start_row = p->start.row;
-    if (p->n == PANEL && row + TILE_ROWS <= p->m) {
-      for (int i = 0; i < TILE_ROWS; i++)
-        TYPED(finish_row)(PANEL, out + i * out_row, start + i * start_row, sums[i]);
-    } else {
+  const real *a[TILE_ROWS];
+  for (int i = 0; i < height; i++) sums[i][0] = sums[i][1] = 0, a[i] = rows[i];
+  for (uintptr_t at = (uintptr_t)b, end = at + k * step * sizeof(real);;) {
 #pragma clang loop unroll(full)
-      for (int i = 0; i < TILE_ROWS; i++)
-        if (row + i < p->m) TYPED(finish_row)(p->n, out + i * out_row, start + i * start_row, sums[i]);
+    for (int l = 0; l < UNROLL; l++) {
+      vec left = v_load((const real *)at), right = v_load((const real *)at + LANES);
+      for (int i = 0; i < height; i++) {
+        WG_OPAQUE(a[i]);
+        vec factor = a[i][l];
+        sums[i][0] = v_fma(factor, left, sums[i][0]);
+        sums[i][1] = v_fma(factor, right, sums[i][1]);
+      }
+      at += step * sizeof(real);
+      WG_OPAQUE(at);
+      if (at == end) return;
     }
+    for (int i = 0; i < height; i++) a[i] += UNROLL;
+  }
+}
+
+// out = start + tile, for the part of a tile that lies within `out`.
+WG_OUTLINE void TYPED(finish_edge)(const job *p, int32_t column, real tile[][PANEL]) {
+  real *out = (real *)p->out.data + column;
+  const real *start = (const real *)p->start.data + column;
+  ptrdiff_t rows = p->m, columns = smaller(PANEL, p->n - column), out_row = p->out.row,
+            start_row = p->start.row;
+  for (ptrdiff_t i = 0; i < rows; i++, out += out_row, start += start_row)
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (ptrdiff_t j = 0; j < columns; j++) out[j] = tile[i][j] + start[j];
+}
+
+// A product of at most `height` rows. Every row is adjacent, and those of `b` can be read to the end of a
+// panel. A tile that hangs over the last row repeats it, and drops the results.
+WG_INLINE void TYPED(multiply_tiles)(int height, const job *p) {
+  const real *a[TILE_ROWS];
+  for (int i = 0; i < height; i++) a[i] = matrix_from(p->a, DTYPE, smaller(i, p->m - 1), 0).data;
+  for (int32_t column = 0; column < p->n; column += PANEL) {
+    vec sums[TILE_ROWS][2];
+    TYPED(multiply_tile)(height, sums, a, matrix_from(p->b, DTYPE, 0, column).data, p->b.row, p->k);
+    real *out = (real *)p->out.data + column;
+    const real *start = (const real *)p->start.data + column;
+    ptrdiff_t out_row = p->out.row, start_row = p->start.row;
+    if (p->m == height && column + PANEL <= p->n) {
+      for (int i = 0; i < height; i++, out += out_row, start += start_row) {
+        v_store(out, sums[i][0] + v_load(start));
+        v_store(out + LANES, sums[i][1] + v_load(start + LANES));
+      }
+    } else {
+      real tile[TILE_ROWS][PANEL];
+      for (int i = 0; i < height; i++) v_store(tile[i], sums[i][0]), v_store(tile[i] + LANES, sums[i][1]);
+      TYPED(finish_edge)(p, column, tile);
+    }
+  }
+}
+
+WG_OUTLINE void TYPED(multiply_tall)(const job *p) { TYPED(multiply_tiles)(TILE_ROWS, p); }
+WG_OUTLINE void TYPED(multiply_short)(const job *p) { TYPED(multiply_tiles)(SHORT_ROWS, p); }
+
+// The same for any number of rows. Eight are two short tiles, so that at most one row is repeated.
+static void TYPED(multiply_band)(job p) {
+  for (int32_t left = p.m; left > 0; left -= p.m) {
+    bool is_tall =
+        TILE_ROWS > SHORT_ROWS && left > SHORT_ROWS && (left <= TILE_ROWS || left > 2 * SHORT_ROWS);
+    p.m = smaller(left, is_tall ? TILE_ROWS : SHORT_ROWS);
+    (is_tall ? TYPED(multiply_tall) : TYPED(multiply_short))(&p);
+    p.a = matrix_from(p.a, DTYPE, p.m, 0), p.start = matrix_from(p.start, DTYPE, p.m, 0);
+    p.out = matrix_from(p.out, DTYPE, p.m, 0);
   }
 }
 
@@ -88,8 +119,8 @@ static void TYPED(pack)(void *packed, wg_matrix b, ptrdiff_t depth, int32_t firs
 // the nearer that cache must be.
 static bool TYPED(reads_in_place)(const job *p) {
   float bytes = fabsf((float)p->b.row) * (float)smaller(p->k, DEPTH) * sizeof(real);
-  return p->b.column == 1 &&
-         (p->m <= TILE_ROWS || bytes <= (p->m <= 4 * BAND_ROWS ? WG_PANEL_BYTES : L1_BYTES));
+  return p->b.column == 1 && p->b.row != 0 &&
+         (p->m <= TILE_ROWS || bytes <= (p->m <= FEW_ROWS ? WG_PANEL_BYTES : L1_BYTES));
 }
 
 // A product with k <= DEPTH and n <= SPAN. Bands of `a`, `start` and `out` whose rows are not adjacent pass
@@ -107,16 +138,11 @@ static void TYPED(multiply_block)(const job *p) {
     if (a.column != 1) wg_copy_plane(DTYPE, rows, p->k, buffered_a, a), a = buffered_a;
     if (start.data == zeros) start.column = 1;
     if (start.column != 1) wg_copy_plane(DTYPE, rows, p->n, buffered_out, start), start = buffered_out;
-    job band = {.m = rows, .k = p->k, .a = a, .start = start, .out = out.column == 1 ? out : buffered_out};
-    const real *results = band.out.data;
-    for (int32_t column = 0; column < p->n; column += PANEL) {
-      band.n = smaller(PANEL, p->n - column);
-      band.b = column < first_packed ? matrix_from(p->b, DTYPE, 0, column)
-                                     : (wg_matrix){panels + (ptrdiff_t)column * p->k, PANEL, 1};
-      band.start.data = (const real *)start.data + column;
-      band.out.data = results + column;
-      TYPED(multiply_panel)(&band);
-    }
+    job band = {rows, first_packed, p->k, a, p->b, start, out.column == 1 ? out : buffered_out};
+    if (band.n) TYPED(multiply_band)(band);
+    band.b = (wg_matrix){panels, PANEL, p->k};
+    if (first_packed < p->n)
+      TYPED(multiply_band)(part_of(&band, DTYPE, 0, rows, first_packed, p->n - first_packed));
     activate(p->activation, DTYPE, rows, p->n, out.column == 1 ? out : buffered_out);
     if (out.column != 1) wg_copy_plane(DTYPE, rows, p->n, out, buffered_out);
   }
@@ -176,11 +202,11 @@ static void TYPED(multiply_vector)(const job *p) {
 // Roughly the cycles that a product takes this way round: its tiles, and each element that it must copy.
 static float TYPED(cost)(const job *p) {
   float m = (float)p->m, n = (float)p->n, k = (float)p->k;
-  float tiles = (float)blocks_in(p->m, TILE_ROWS) * (float)blocks_in(p->n, PANEL);
+  float tiles = (float)(p->m < SHORT_ROWS ? SHORT_ROWS : p->m) * (float)blocks_in(p->n, PANEL);
   float copied = p->b.column != 1 ? k * n : TYPED(reads_in_place)(p) ? 0 : k * n / 2;
   if (p->a.column != 1) copied += m * k * (float)blocks_in(p->n, SPAN);
   if (p->out.column != 1) copied += m * n * (float)(2 * blocks_in(p->k, DEPTH));
-  return tiles * k * TILE_ROWS + copied * 2 / LANES;
+  return tiles * k + copied * 2 / LANES;
 }
 
 static bool TYPED(is_vector)(const job *p) {
@@ -226,4 +252,5 @@ static void TYPED(multiply)(const job *product) {
 
 #undef DTYPE
 #undef PANEL
+#undef UNROLL
 #undef SPAN

@@ -27,6 +27,9 @@ typedef uint64_t u64x2 __attribute__((ext_vector_type(2)));
 // For a function that is too large to be copied into each of its callers.
 #define WG_OUTLINE static __attribute__((noinline))
 
+// Hides where a pointer came from, so that the constant offsets after it stay in the load instructions.
+#define WG_OPAQUE(x) __asm__ volatile("" : "+r"(x))
+
 #define V_PICK(x, name) _Generic((x), f32x4 : f32x4_##name, f64x2 : f64x2_##name)
 #define V_PICK_BY_MASK(mask, name) _Generic((mask), i32x4 : f32x4_##name, i64x2 : f64x2_##name)
 #define V_PICK_BY_POINTER(p, name) _Generic(*(p), float : f32x4_##name, double : f64x2_##name)
