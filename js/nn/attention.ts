@@ -203,21 +203,21 @@ export class MultiheadAttention extends Module {
   /** `keys` counts those that the caller gave. Any that were appended are never masked. */
   #attend(q: Tensor, k: Tensor, v: Tensor, keys: number, settings: Required<AttendOptions>): [Tensor, Tensor | null] {
     const appended = (k.shape.at(-2) as number) - keys;
-    const drops = this.training && this.dropout > 0;
-    const isFused = !settings.needWeights && !drops;
-    if (isFused && settings.isCausal && !settings.attnMask && !settings.keyPaddingMask && !appended)
-      return [scaledDotProductAttention(q, k, v, { isCausal: true }), null];
-    let mask = this.#mask(q, keys, settings);
+    const dropoutP = this.training ? this.dropout : 0;
+    // The fused op needs no mask to be causal, but it would hide appended keys too.
+    const isCausal = settings.isCausal && !settings.needWeights && !settings.attnMask && !appended;
+    let mask = this.#mask(q, keys, { ...settings, isCausal: settings.isCausal && !isCausal });
     if (appended) mask = mask?.pad([0, appended]);
-    if (isFused) return [scaledDotProductAttention(q, k, v, { attnMask: mask }), null];
+    if (!settings.needWeights)
+      return [scaledDotProductAttention(q, k, v, { attnMask: mask, dropoutP, isCausal }), null];
 
     const scores = q.mul((q.shape.at(-1) as number) ** -0.5).matmul(k.transpose(-1, -2));
     // A query that may look at nothing gets zeros, as in the fused op. A softmax of its scores would be NaN.
     const blind = mask?.eq(-Infinity).all(-1, { keepdim: true });
     const shares =
       mask && blind ? scores.add(mask.maskedFill(blind, 0)).softmax(-1).maskedFill(blind, 0) : scores.softmax(-1);
-    const weights = shares.dropout(this.dropout, { training: drops });
-    return [weights.matmul(v), settings.needWeights ? weights : null];
+    const weights = shares.dropout(dropoutP);
+    return [weights.matmul(v), weights];
   }
 
   /** All the masks as one term, which broadcasts to [batch, heads, queries, keys]. */

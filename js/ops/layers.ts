@@ -180,7 +180,7 @@ export const normalize: (
   >
 ) => Tensor = op('normalize');
 
-/** `softmax(q @ transpose(k) * scale + mask) @ v`. A bool mask is true where a query may look. */
+/** `dropout(softmax(q @ transpose(k) * scale + mask)) @ v`. A bool mask is true where a query may look. */
 export const scaledDotProductAttention: (
   q: Tensor,
   k: Tensor,
@@ -188,6 +188,8 @@ export const scaledDotProductAttention: (
   options?: {
     /** A bool mask, true where a query may look, or a float one that is added to the scores. */
     attnMask?: Optional;
+    /** The share of the weights that is dropped; by default 0. It applies at every call, so give 0 to evaluate. */
+    dropoutP?: number;
     /** No query looks at a later key. */
     isCausal?: boolean;
     /** The factor on the scores; by default 1 over the root of the queries' width. */

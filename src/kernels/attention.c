@@ -2,6 +2,7 @@
 
 #include "kernels/parallel.h"
 #include "kernels/plane.h"
+#include "kernels/random.h"
 #include "kernels/scratch.h"
 #include "kernels/vmath.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   const wg_attention *of;
   wg_matrix q, k, v, mask;
   bool skips; // the scores that causality hides are left out
+  int32_t index;
 } head;
 
 // Head `index` of x[batch, positions, heads, features], where heads are numbered as [batch, heads].
@@ -33,8 +35,12 @@ WG_OUTLINE wg_matrix head_in_result(const wg_attention *of, void *data, int32_t 
 
 // A hidden key has a weight of zero. That is the same as leaving it out, unless it meets NaN or an infinity.
 WG_OUTLINE head head_of(const wg_attention *of, int32_t index) {
-  head h = {of, head_in(of, of->q, index), head_in(of, of->k, index), head_in(of, of->v, index),
-            head_in(of, of->mask, index)};
+  head h = {of,
+            head_in(of, of->q, index),
+            head_in(of, of->k, index),
+            head_in(of, of->v, index),
+            head_in(of, of->mask, index),
+            .index = index};
   h.skips = of->causal && wg_all_finite(of->v.dtype, of->keys, of->values, h.v);
   return h;
 }
@@ -50,6 +56,22 @@ enum {
   BACKWARD_KEYS = 1024,  // whose scores and their gradients fill the scratch
   DEPTH = 64,
 };
+
+// Draws the numbers for up to DEPTH weights of a query, from this key on, and gives where they start in
+// `room`.
+WG_OUTLINE const float *draw(const head *h, int32_t query, int32_t key, int32_t keys, float room[DEPTH + 4]) {
+  const wg_attention *of = h->of;
+  int32_t heads = of->batch / of->groups * of->heads;
+  const uint32_t *words = strided_from(of->seeds, 0, h->index / heads).data;
+  uint64_t first = ((uint64_t)(h->index % heads) * of->queries + query) * of->keys + key;
+  int32_t skipped = (int32_t)(first % 4);
+  wg_draw_uniform_part((wg_key){{words[0], words[of->seeds.strides[1]]}}, (uint32_t)(first / 4),
+                       blocks_in(skipped + keys, 4), room);
+  return room + skipped;
+}
+
+// What a weight that is not dropped is multiplied by.
+static double boost_of(const wg_attention *of) { return of->dropout < 1 ? 1 / (1 - of->dropout) : 0; }
 
 #define TEMPLATE "kernels/attention_template.h"
 #include "kernels/each_float.h"

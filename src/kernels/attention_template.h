@@ -74,8 +74,8 @@ WG_OUTLINE void TYPED(rescale)(real *panel, int32_t features, const vec factor[2
 
 typedef struct {
   int32_t first, count;
-  vec top[2], total[2];                       // so far: the largest score, and the sum of 2^(score - top)
-  real scaled[WG_MOST_HEAD_FEATURES * PANEL]; // transpose(q) * scale * log2(e)
+  vec top[2], total[2];                       // so far: the largest score, and the sum of e^(score - top)
+  real scaled[WG_MOST_HEAD_FEATURES * PANEL]; // transpose(q) * scale
 } TYPED(queries);
 #define QUERIES TYPED(queries)
 
@@ -94,7 +94,7 @@ WG_OUTLINE void TYPED(start)(QUERIES *p, const head *h, int32_t first) {
   p->first = first, p->count = smaller(PANEL, h->of->queries - first);
   for (int i = 0; i < 2; i++) p->top[i] = -BY_TYPE(__FLT_MAX__, __DBL_MAX__), p->total[i] = 0;
   TYPED(pack)(p->scaled, h->of->features, p, h->q);
-  vec scale = (real)(h->of->scale * WG_LOG2_E);
+  vec scale = (real)h->of->scale;
   TYPED(rescale)(p->scaled, h->of->features, (vec[]){scale, scale});
 }
 
@@ -107,7 +107,7 @@ WG_OUTLINE void TYPED(hide)(const head *h, const QUERIES *p, int32_t key, int32_
     v_store(row, v_select(lanes < hidden, filler, v_load(row)));
     v_store(row + LANES, v_select(lanes + LANES < hidden, filler, v_load(row + LANES)));
   }
-  for (int32_t lane = 0; h->mask.data && lane < p->count; lane++) {
+  for (int32_t lane = 0; h->mask.data && h->of->mask.dtype == WG_BOOL && lane < p->count; lane++) {
     const uint8_t *allowed = matrix_from(h->mask, WG_BOOL, p->first + lane, key).data;
 #pragma clang loop unroll(disable) vectorize(disable)
     for (ptrdiff_t i = 0; i < keys; i++)
@@ -115,13 +115,48 @@ WG_OUTLINE void TYPED(hide)(const head *h, const QUERIES *p, int32_t key, int32_
   }
 }
 
-// powers[keys, PANEL] = 2^(score - top), after the top has taken in these keys. It adds them to the total,
+// scores[keys, PANEL] += a float mask
+WG_OUTLINE void TYPED(add_mask)(const head *h, const QUERIES *p, int32_t key, int32_t keys, ROWS scores) {
+  real terms[DEPTH * PANEL];
+  FOR_BLOCKS(done, depth, keys, DEPTH) {
+    TYPED(pack)(terms, depth, p, matrix_from(h->mask, DTYPE, 0, key + done));
+    wg_add_plane(DTYPE, depth, PANEL, (wg_matrix){scores.data + done * scores.pitch, scores.pitch, 1},
+                 (wg_matrix){terms, PANEL, 1});
+  }
+}
+
+// Multiplies x[keys, PANEL] by dropout's factors. The powers of the weights that are dropped turn negative,
+// so that the backward pass need not draw again. They have the same pitch, and may be `x` itself.
+WG_OUTLINE void TYPED(drop)(const head *h, const QUERIES *p, int32_t key, int32_t keys, ROWS x,
+                            real *powers) {
+  float room[DEPTH + 4], draws[DEPTH * PANEL] = {0};
+  vec chance = (float)h->of->dropout, boost = (real)boost_of(h->of);
+  FOR_BLOCKS(done, depth, keys, DEPTH) {
+    for (int32_t lane = 0; lane < p->count; lane++) {
+      const float *row = draw(h, p->first + lane, key + done, depth, room);
+#pragma clang loop unroll(disable) vectorize(disable)
+      for (int32_t i = 0; i < depth; i++) draws[i * PANEL + lane] = row[i];
+    }
+#pragma clang loop unroll(disable)
+    for (ptrdiff_t i = 0; i < 2 * depth; i++) {
+      const float *from = draws + i * LANES;
+      vec_mask is_kept = BY_TYPE(v_load(from), ((vec){from[0], from[1]})) >= chance;
+      ptrdiff_t at = (done + i / 2) * x.pitch + i % 2 * LANES;
+      vec power = v_load(powers + at), value = v_load(x.data + at);
+      v_store(powers + at, v_select(is_kept, power, -power));
+      v_store(x.data + at, value * v_select(is_kept, boost, 0));
+    }
+  }
+}
+
+// powers[keys, PANEL] = e^(score - top), after the top has taken in these keys. It adds them to the total,
 // and gives the factor by which that, like any other sum over earlier keys, had to shrink. A NaN is skipped
 // by the top, and reaches every result through the total.
 WG_OUTLINE void TYPED(weigh)(const head *h, QUERIES *p, int32_t key, int32_t keys, ROWS powers,
                              vec shrink[2]) {
   TYPED(product)
   (keys, PANEL, h->of->features, matrix_from(h->k, DTYPE, key, 0), (ROWS){p->scaled, PANEL}, powers, 0);
+  if (h->mask.data && h->of->mask.dtype != WG_BOOL) TYPED(add_mask)(h, p, key, keys, powers);
   TYPED(hide)(h, p, key, keys, powers, -INFINITY);
   vec tops[2] = {p->top[0], p->top[1]};
 #pragma clang loop unroll(disable)
@@ -130,15 +165,15 @@ WG_OUTLINE void TYPED(weigh)(const head *h, QUERIES *p, int32_t key, int32_t key
       tops[half] = v_at_least(tops[half], v_load(powers.data + i * powers.pitch + half * LANES));
 #pragma clang loop unroll(disable)
   for (ptrdiff_t half = 0; half < 2; half++) {
-    vec top = half ? tops[1] : tops[0], total = 0;
+    vec top = half ? tops[1] : tops[0], total = 0, log2_e = v_constant(top, WG_LOG2_E);
 #pragma clang loop unroll(disable)
     for (ptrdiff_t i = 0; i < keys; i++) {
       real *at = powers.data + i * powers.pitch + half * LANES;
-      vec power = v_rough_exp2(v_load(at) - top);
+      vec power = v_rough_exp2((v_load(at) - top) * log2_e);
       v_store(at, power);
       total += power;
     }
-    shrink[half] = v_rough_exp2(p->top[half] - top);
+    shrink[half] = v_rough_exp2((p->top[half] - top) * log2_e);
     p->top[half] = top, p->total[half] = v_fma(p->total[half], shrink[half], total);
   }
 }
@@ -163,6 +198,7 @@ static void TYPED(attend)(void *context, int32_t chunk) {
     FOR_BLOCKS(key, keys, keys_seen(&h, p.first + count), FORWARD_KEYS) {
       vec shrink[2];
       TYPED(weigh)(&h, &p, key, keys, (ROWS){powers, PANEL}, shrink);
+      if (of->seeds.data) TYPED(drop)(&h, &p, key, keys, (ROWS){powers, PANEL}, powers);
       if (key) TYPED(rescale)(sums, of->values, shrink);
       TYPED(mix)(of->values, key, keys, h.v, (ROWS){powers, PANEL}, sums);
     }
@@ -177,7 +213,7 @@ static void TYPED(attend)(void *context, int32_t chunk) {
 
 typedef struct {
   QUERIES queries;
-  vec drift[2]; // so far, the sum of 2^(score - top) * dp
+  vec drift[2]; // so far, the sum of e^(score - top) * dp
   real g[WG_MOST_HEAD_FEATURES * PANEL], dq[WG_MOST_HEAD_FEATURES * PANEL];
   ROWS p, ds; // its columns of the strip's two matrices
 } TYPED(panel);
@@ -187,6 +223,7 @@ WG_OUTLINE void TYPED(survey)(const head *h, TYPED(panel) * b, int32_t key, int3
   vec shrink[2], drift[2] = {0};
   TYPED(weigh)(h, &b->queries, key, keys, b->p, shrink);
   TYPED(product)(keys, PANEL, h->of->values, matrix_from(h->v, DTYPE, key, 0), (ROWS){b->g, PANEL}, b->ds, 0);
+  if (h->of->seeds.data) TYPED(drop)(h, &b->queries, key, keys, b->ds, b->p.data);
   const real *p = b->p.data, *dp = b->ds.data;
 #pragma clang loop unroll(disable)
   for (ptrdiff_t i = 0; i < keys; i++)
@@ -195,19 +232,21 @@ WG_OUTLINE void TYPED(survey)(const head *h, TYPED(panel) * b, int32_t key, int3
   for (int half = 0; half < 2; half++) b->drift[half] = v_fma(b->drift[half], shrink[half], drift[half]);
 }
 
-// Puts p and ds * scale in place for a block of keys, once all have been surveyed, and adds their part of dq.
+// Puts p, after dropout, and ds * scale in place for a block of keys, once all have been surveyed, and adds
+// their part of dq.
 static void TYPED(settle)(const head *h, TYPED(panel) * b, int32_t key, int32_t keys, bool in_place) {
   QUERIES *queries = &b->queries;
   vec totals[2] = {queries->total[0], queries->total[1]}, drifts[2] = {b->drift[0], b->drift[1]};
   if (!in_place) TYPED(survey)(h, b, key, keys);
-  real scale = (real)h->of->scale, *p = b->p.data, *ds = b->ds.data;
+  real scale = (real)h->of->scale, boost = (real)boost_of(h->of), *p = b->p.data, *ds = b->ds.data;
   for (ptrdiff_t half = 0; half < 2; half++) {
     queries->total[half] = totals[half], b->drift[half] = drifts[half];
     vec normaliser = TYPED(normaliser)(h, totals[half]), mean = drifts[half] * normaliser;
 #pragma clang loop unroll(disable)
     for (ptrdiff_t at = half * LANES; at < (ptrdiff_t)keys * STRIP; at += STRIP) {
       vec weight = v_load(p + at) * normaliser;
-      v_store(p + at, weight), v_store(ds + at, (v_load(ds + at) - mean) * weight * scale);
+      v_store(p + at, v_at_least(weight, 0) * boost);
+      v_store(ds + at, (v_load(ds + at) - mean) * v_abs(weight) * scale);
     }
   }
   TYPED(hide)(h, queries, key, keys, b->ds, 0);

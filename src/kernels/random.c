@@ -45,6 +45,10 @@ void wg_draw_uniform(wg_key key, wg_dtype dtype, int32_t n, void *out) {
   WG_BY_FLOAT(dtype, f32x4_draw_uniform, f64x2_draw_uniform)(key, n, out);
 }
 
+void wg_draw_uniform_part(wg_key key, uint32_t first, int32_t count, float *out) {
+  for (ptrdiff_t i = 0; i < count; i++) v_store(out + 4 * i, f32x4_uniform(key, (int32_t)(first + i)));
+}
+
 void wg_draw_normal(wg_key key, wg_dtype dtype, int32_t n, void *out) {
   WG_BY_FLOAT(dtype, f32x4_draw_normal, f64x2_draw_normal)(key, n, out);
 }

@@ -15,6 +15,9 @@ wg_key wg_key_branch(wg_key key, uint64_t branch);
 void wg_draw_uniform(wg_key key, wg_dtype dtype, int32_t n, void *out);
 void wg_draw_normal(wg_key key, wg_dtype dtype, int32_t n, void *out);
 
+// The float32 draw of wg_draw_uniform from element 4 * `first` on: 4 * `count` elements of it.
+void wg_draw_uniform_part(wg_key key, uint32_t first, int32_t count, float *out);
+
 // n whole numbers, uniform in [low, high).
 void wg_draw_integers(wg_key key, int32_t low, int32_t high, int32_t n, int32_t *out);
 

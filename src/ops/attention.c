@@ -1,12 +1,14 @@
 // Attention, and rotary position embedding.
 #include "kernels/attention.h"
 
+#include "core/trace.h"
 #include "ops/classes.h"
+#include "ops/random.h"
 
 // ---- q[..., heads, L, E], k[..., heads, S, E], v[..., heads, S, F] give [..., heads, L, F] ----
 
 typedef struct {
-  double scale;
+  double scale, dropout_p;
   bool is_causal, enable_gqa;
 } attention;
 
@@ -36,8 +38,24 @@ static wg_tensor *causal_mask(const wg_tensor *scores) {
 // [..., heads, L, S]
 static wg_tensor *weights(wg_tensor *q, wg_tensor *k, wg_tensor *mask, const attention *how) {
   wg_tensor *scores = wg_matmul(wg_mul(q, how->scale), transposed(k));
+  if (mask) scores = masked(scores, mask);
   if (how->is_causal) scores = masked(scores, causal_mask(scores));
-  return mask ? softmax_or_zeros(masked(scores, mask)) : wg_softmax(scores, -1);
+  return mask ? softmax_or_zeros(scores) : wg_softmax(scores, -1);
+}
+
+// Dropout on a tensor of the weights' shape. A key of [groups, 2] draws for each group of the first dim.
+static wg_tensor *dropped(wg_tensor *x, wg_tensor *key, const attention *how) {
+  if (!key || wg_failed()) return x;
+  // The text of a backward program has no way to say that two steps draw the same numbers.
+  if (wg_now.spells_out && key->shape.count > 1)
+    wg_fail(WG_ARGUMENT, "for dropout in a program, use scaledDotProductAttention");
+  wg_dims shape = wg_dims_with(x->shape, 0, x->shape.at[0] / wg_extent(key, -2));
+  return wg_mul(x, wg_reshape(wg_dropout_factors(key, shape, x->dtype, how->dropout_p), x->shape));
+}
+
+static void check_dropout(const attention *how) {
+  if (!(how->dropout_p >= 0 && how->dropout_p <= 1))
+    wg_fail(WG_ARGUMENT, "dropoutP must lie between 0 and 1, but is %g", how->dropout_p);
 }
 
 // ---- attend: the same in one kernel, which keeps no weights. Its operands are [batch, positions, heads,
@@ -48,36 +66,50 @@ static wg_tensor *swapped_if_given(wg_tensor *t) { return t ? swapped(t) : NULL;
 
 static bool suits_kernel(const wg_tensor *t) { return t->size && wg_extent(t, -1) <= WG_MOST_HEAD_FEATURES; }
 
+// The last two inputs, in both directions.
+static wg_tensor *mask_of(const wg_node *n) { return n->in[n->count - 2]; }
+static wg_tensor *key_of(const wg_node *n) { return n->in[n->count - 1]; }
+
+static bool suits_batch(const wg_tensor *key, int32_t batch) {
+  return key->dtype == WG_INT32 && key->size && wg_same_dims(&key->shape, &WG_DIMS(key->size / 2, 2)) &&
+         batch % (key->size / 2) == 0;
+}
+
 // The shape of the result, or a failure.
-static wg_dims attended_shape(const wg_node *n, const wg_tensor *mask) {
-  const wg_tensor *q = n->in[0], *k = n->in[1], *v = n->in[2];
+static wg_dims attended_shape(const wg_node *n) {
+  const wg_tensor *q = n->in[0], *k = n->in[1], *v = n->in[2], *mask = mask_of(n), *key = key_of(n);
   wg_dims keys = wg_dims_with(q->shape, 1, wg_extent(k, 1)), values = wg_dims_with(keys, 3, wg_extent(v, 3));
   wg_dims scores = wg_dims_with(q->shape, 3, wg_extent(k, 1));
   if (q->shape.count != 4 || !wg_same_dims(&k->shape, &keys) || !wg_same_dims(&v->shape, &values) ||
-      !suits_kernel(q) || !suits_kernel(v) ||
-      (mask && (mask->shape.count != 4 || !wg_broadcasts_to(&mask->shape, &scores))))
-    wg_fail(WG_SHAPE, "the kernel does not take the shapes %s, %s and %s, or not with this mask",
+      !suits_kernel(q) || !suits_kernel(v) || (key && !suits_batch(key, q->shape.at[0])) ||
+      (mask && (mask->shape.count != 4 || (mask->dtype != WG_BOOL && mask->dtype != q->dtype) ||
+                !wg_broadcasts_to(&mask->shape, &scores))))
+    wg_fail(WG_SHAPE, "the kernel does not take the shapes %s, %s and %s, or not with this mask or key",
             wg_show(q->shape), wg_show(k->shape), wg_show(v->shape));
+  check_dropout(n->attrs);
   return wg_dims_with(q->shape, 3, wg_extent(v, 3));
 }
 
 // `mask_strides` is room for the result to point to.
-static wg_attention attention_of(const wg_node *n, const wg_tensor *mask, int32_t mask_strides[4]) {
+static wg_attention attention_of(const wg_node *n, int32_t mask_strides[4]) {
   const attention *how = n->attrs;
+  const wg_tensor *mask = mask_of(n), *key = key_of(n);
   const int32_t *q = n->in[0]->shape.at, *v = n->in[2]->shape.at;
   for (int d = 0; mask && d < 4; d++) mask_strides[d] = mask->shape.at[d] == 1 ? 0 : mask->strides[d];
-  return (wg_attention){q[0],
-                        q[2],
-                        q[1],
-                        v[1],
-                        q[3],
-                        v[3],
-                        how->is_causal,
-                        how->scale,
-                        wg_view_of(n->in[0]),
-                        wg_view_of(n->in[1]),
-                        wg_view_of(n->in[2]),
-                        {mask ? mask->data : NULL, WG_BOOL, mask_strides}};
+  wg_attention of = {q[0],
+                     q[2],
+                     q[1],
+                     v[1],
+                     q[3],
+                     v[3],
+                     how->is_causal,
+                     how->scale,
+                     wg_view_of(n->in[0]),
+                     wg_view_of(n->in[1]),
+                     wg_view_of(n->in[2])};
+  if (mask) of.mask = (wg_strided){mask->data, mask->dtype, mask_strides};
+  if (key) of.seeds = wg_view_of(key), of.groups = key->size / 2, of.dropout = how->dropout_p;
+  return of;
 }
 
 // The flops of one product with the scores that are not hidden by causality, for each feature.
@@ -97,11 +129,11 @@ static double attendBackward_flops(const wg_node *n) {
   return flops_by_feature(n) * (3 * wg_extent(n->in[0], 3) + 2 * wg_extent(n->in[2], 3));
 }
 
-// Makes a batch of examples join the op's own batch. The mask is the last input.
+// Makes a batch of examples join the op's own batch.
 static void join_batches(const wg_node *n, wg_tensor **in, int32_t size) {
-  int32_t batch = wg_extent(n->in[0], 0);
   for (int i = 0; i < n->count; i++) {
-    if (!in[i] || (i == n->count - 1 && !wg_is_batched(n, in, i) && wg_extent(in[i], 0) == 1)) continue;
+    if (!in[i] || (i == n->count - 2 && !wg_is_batched(n, in, i) && wg_extent(in[i], 0) == 1)) continue;
+    int32_t batch = wg_extent(n->in[i == n->count - 1 ? i : 0], 0);
     wg_dims example = wg_dims_with(n->in[i]->shape, 0, batch);
     in[i] = wg_reshape(wg_expand(in[i], wg_batch_of(size, example)),
                        wg_dims_with(example, 0, wg_narrow_extent((int64_t)size * batch)));
@@ -109,35 +141,45 @@ static void join_batches(const wg_node *n, wg_tensor **in, int32_t size) {
 }
 
 #define Q_K_V WG_TENSOR(q), WG_TENSOR(k), WG_TENSOR(v)
-#define MASK_AND_SETTINGS                                                            \
-  WG_TENSOR_OPTION(mask, WG_MASK, WG_UNSET), WG_OPTION(attention, is_causal, false), \
-      WG_OPTION(attention, scale, 1)
+#define MASK_AND_SETTINGS                                                             \
+  WG_TENSOR_OPTION(mask, WG_AS_IS, WG_UNSET), WG_OPTION(attention, is_causal, false), \
+      WG_OPTION(attention, scale, 1), WG_OPTION(attention, dropout_p, 0),             \
+      WG_TENSOR_OPTION(key, WG_AS_IS, WG_UNSET)
 #define ATTENTION_RULE \
   "dv = transpose(p) @ g, {for the weights} p; g @ transpose(v) {goes back through softmax to} q {and} k"
 
 static bool attendBackward_infer(wg_node *n) {
-  wg_dims y = attended_shape(n, n->in[4]);
+  wg_dims y = attended_shape(n);
   for (int j = 0; j < 3; j++) n->outs[j]->shape = n->in[j]->shape;
   return wg_expect_shape(n->in[3], "g", y);
 }
 
 static void attendBackward_kernel(const wg_node *n) {
   int32_t mask_strides[4];
-  wg_attention of = attention_of(n, n->in[4], mask_strides);
+  wg_attention of = attention_of(n, mask_strides);
   wg_attend_backward(&of, n->outs[0]->data, n->outs[1]->data, n->outs[2]->data, wg_view_of(n->in[3]));
+}
+
+static wg_tensor *weights_of(const wg_node *n) {
+  return weights(swapped(n->in[0]), swapped(n->in[1]), swapped_if_given(mask_of(n)), n->attrs);
+}
+
+// For the weights p, and the gradient g of the result.
+static wg_tensor *scores_gradient(const wg_node *n, wg_tensor *p, wg_tensor *g) {
+  const attention *how = n->attrs;
+  wg_tensor *dp = dropped(wg_matmul(swapped(g), transposed(swapped(n->in[2]))), key_of(n), how),
+            *mask = mask_of(n);
+  wg_tensor *ds = wg_mul(p, wg_sub(dp, wg_sum(wg_mul(p, dp), wg_one_dim(p, -1))));
+  if (how->is_causal) ds = wg_where(causal_mask(ds), ds, 0);
+  return mask && mask->dtype == WG_BOOL ? wg_where(swapped(mask), ds, 0) : ds;
 }
 
 static void attendBackward_steps(const wg_node *n, wg_list *results) {
   const attention *how = n->attrs;
-  wg_tensor *q = swapped(n->in[0]), *k = swapped(n->in[1]), *v = swapped(n->in[2]), *g = swapped(n->in[3]),
-            *mask = swapped_if_given(n->in[4]);
-  wg_tensor *p = weights(q, k, mask, how), *dp = wg_matmul(g, transposed(v));
-  wg_tensor *ds = wg_mul(wg_mul(p, how->scale), wg_sub(dp, wg_sum(wg_mul(p, dp), wg_one_dim(p, -1))));
-  if (how->is_causal) ds = wg_where(causal_mask(ds), ds, 0);
-  if (mask) ds = wg_where(mask, ds, 0);
-  wg_list_push(results, swapped(wg_matmul(ds, k)));
-  wg_list_push(results, swapped(wg_matmul(transposed(ds), q)));
-  wg_list_push(results, swapped(wg_matmul(transposed(p), g)));
+  wg_tensor *p = weights_of(n), *ds = wg_mul(scores_gradient(n, p, n->in[3]), how->scale);
+  wg_list_push(results, swapped(wg_matmul(ds, swapped(n->in[1]))));
+  wg_list_push(results, swapped(wg_matmul(transposed(ds), swapped(n->in[0]))));
+  wg_list_push(results, swapped(wg_matmul(transposed(dropped(p, key_of(n), how)), swapped(n->in[3]))));
 }
 
 static void attendBackward_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results) {
@@ -163,24 +205,25 @@ static wg_tensor *attendSlopes_steps(const wg_node *n) { return wg_joined_output
 WG_COMPOSITE_OP(attendSlopes, ATTEND_BACKWARD)
 
 static bool attend_infer(wg_node *n) {
-  n->out->shape = attended_shape(n, n->in[3]);
+  n->out->shape = attended_shape(n);
   return true;
 }
 
 static void attend_kernel(const wg_node *n) {
   int32_t mask_strides[4];
-  wg_attention of = attention_of(n, n->in[3], mask_strides);
+  wg_attention of = attention_of(n, mask_strides);
   wg_attend(&of, n->out->data);
 }
 
 static wg_tensor *attend_steps(const wg_node *n) {
-  wg_tensor *p = weights(swapped(n->in[0]), swapped(n->in[1]), swapped_if_given(n->in[3]), n->attrs);
-  return swapped(wg_matmul(p, swapped(n->in[2])));
+  return swapped(wg_matmul(dropped(weights_of(n), key_of(n), n->attrs), swapped(n->in[2])));
 }
 
 static void attend_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
-  wg_vjp_by(&wg_op_attendBackward, (wg_tensor *[]){n->in[0], n->in[1], n->in[2], g[0], n->in[3]}, 5, n,
-            shares);
+  wg_vjp_by(&wg_op_attendBackward, (wg_tensor *[]){n->in[0], n->in[1], n->in[2], g[0], mask_of(n), key_of(n)},
+            6, n, shares);
+  // A mask that learns has the gradient of the scores, which the kernel does not keep.
+  if (shares[3].status == WG_FLOWING) shares[3].value = swapped(scores_gradient(n, weights_of(n), g[0]));
 }
 
 static wg_tensor *attend_batch(const wg_node *n, wg_tensor **in, int32_t size) {
@@ -220,27 +263,35 @@ static wg_tensor *as_heads(wg_tensor *t, wg_dims leading) {
 enum { FEWEST_QUERIES = 3 };
 
 // NULL where the kernel does not apply.
-static wg_tensor *by_kernel(wg_tensor *q, wg_tensor *k, wg_tensor *v, wg_tensor *mask, const attention *how) {
+static wg_tensor *by_kernel(wg_tensor *q, wg_tensor *k, wg_tensor *v, wg_tensor *mask, wg_tensor *key,
+                            const attention *how) {
   int32_t queries = wg_extent(q, -2);
   if (queries < FEWEST_QUERIES || !suits_kernel(q) || !suits_kernel(k) || !suits_kernel(v)) return NULL;
   wg_dims leading = leading_dims(q), of_k = leading_dims(k), of_v = leading_dims(v);
   wg_broadcast(&leading, &of_k);
   wg_dims scores = wg_dims_join(leading, WG_DIMS(queries, wg_extent(k, -2)));
-  if (mask && (mask->dtype != WG_BOOL || !wg_broadcasts_to(&mask->shape, &scores))) return NULL;
+  if (mask && wg_is_float(mask->dtype))
+    mask = wg_to(mask, q->dtype);
+  else if (mask && mask->dtype != WG_BOOL)
+    return NULL;
+  if (mask && !wg_broadcasts_to(&mask->shape, &scores)) return NULL;
+  // Values with more leading dims than the weights share one draw.
+  if (key && (wg_now.spells_out || !wg_broadcasts_to(&of_v, &leading))) return NULL;
   wg_broadcast(&leading, &of_v);
   if (mask) { // it grows no more than it must, since even as a view the scores may be too many
     bool is_shared = wg_span(&mask->shape, 0, mask->shape.count - 3) == 1;
     mask = as_heads(mask, is_shared ? leading_dims(mask)
                                     : wg_dims_with(leading, leading.count - 1, wg_extent(mask, -3)));
   }
-  wg_tensor *y =
-      WG_APPLY(attend, how, as_heads(q, leading), as_heads(k, leading), as_heads(v, leading), mask);
+  wg_tensor *y = WG_APPLY(attend, how, as_heads(q, leading), as_heads(k, leading), as_heads(v, leading), mask,
+                          key ? wg_unsqueeze(key, 0) : NULL);
   return wg_reshape(swapped(y), wg_dims_join(leading, WG_DIMS(queries, wg_extent(v, -1))));
 }
 
 static wg_tensor *scaledDotProductAttention_steps(const wg_node *n) {
   attention how = *(const attention *)n->attrs;
-  wg_tensor *q = n->in[0], *k = n->in[1], *v = n->in[2], *mask = n->in[3];
+  wg_tensor *q = n->in[0], *k = n->in[1], *v = n->in[2], *mask = n->in[3], *key = n->in[4];
+  check_dropout(&how);
   if (q->shape.count < 2 || k->shape.count < 2 || v->shape.count < 2 ||
       wg_extent(q, -1) != wg_extent(k, -1) || wg_extent(k, -2) != wg_extent(v, -2))
     wg_fail(WG_SHAPE,
@@ -251,15 +302,18 @@ static wg_tensor *scaledDotProductAttention_steps(const wg_node *n) {
     v = for_each_query_head(v, q);
   }
   if (how.scale == WG_UNSET) how.scale = 1 / sqrt(wg_extent(q, -1));
-  wg_tensor *y = wg_failed() ? &wg_poison : by_kernel(q, k, v, mask, &how);
-  return y ? y : wg_matmul(weights(q, k, mask, &how), v);
+  wg_tensor *y = wg_failed() ? &wg_poison : by_kernel(q, k, v, mask, key, &how);
+  return y ? y : wg_matmul(dropped(weights(q, k, mask, &how), key, &how), v);
 }
+
+static bool has_dropout(const void *attrs) { return ((const attention *)attrs)->dropout_p > 0; }
 
 WG_COMPOSITE_OP(scaledDotProductAttention,
                 WG_PARAMS(Q_K_V, WG_TENSOR_OPTION(attnMask, WG_AS_IS, WG_UNSET),
                           WG_OPTION(attention, is_causal, false), WG_OPTION(attention, scale, WG_UNSET),
-                          WG_OPTION(attention, enable_gqa, false)),
-                .types = WG_STRICT | WG_FLOAT_ONLY, .rule = ATTENTION_RULE)
+                          WG_OPTION(attention, enable_gqa, false), WG_OPTION(attention, dropout_p, 0),
+                          {"key", WG_OPTIONAL, WG_UNSET, WG_KEY}),
+                .draws = has_dropout, .types = WG_STRICT | WG_FLOAT_ONLY, .rule = ATTENTION_RULE)
 
 // ---- rope: feature i of the first half turns with feature i of the second ----
 

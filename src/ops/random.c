@@ -117,13 +117,15 @@ static bool dropout_draws(const void *attrs) {
   return dropout->training && dropout->p > 0;
 }
 
+wg_tensor *wg_dropout_factors(wg_tensor *key, wg_dims shape, wg_dtype dtype, double p) {
+  return wg_where(wg_ge(uniform(key, shape, WG_FLOAT32), p), wg_scalar(1 / (1 - p), dtype), 0);
+}
+
 static wg_tensor *dropout_steps(const wg_node *n) {
   double p = ((const dropout_attrs *)n->attrs)->p;
   wg_tensor *x = n->in[0], *key = n->in[1];
   if (!(p >= 0 && p <= 1)) wg_fail(WG_ARGUMENT, "p must lie between 0 and 1, but is %g", p);
-  if (!key) return x;
-  wg_tensor *kept = wg_ge(uniform(key, x->shape, WG_FLOAT32), p);
-  return wg_mul(x, wg_where(kept, wg_scalar(1 / (1 - p), x->dtype), 0));
+  return key ? wg_mul(x, wg_dropout_factors(key, x->shape, x->dtype, p)) : x;
 }
 
 WG_COMPOSITE_OP(dropout,

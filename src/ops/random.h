@@ -15,3 +15,6 @@ wg_key wg_next_draw(void);
 // The same as an int32 tensor of shape [2]. Under vmap each example has its own, and a compiled function
 // takes a new one as an input at each call.
 wg_tensor *wg_draw_key(void);
+
+// What dropout multiplies by: 0 with the chance `p`, and else 1 / (1 - p). The key's leading dims come first.
+wg_tensor *wg_dropout_factors(wg_tensor *key, wg_dims shape, wg_dtype dtype, double p);

@@ -193,6 +193,85 @@ describe('attention', () => {
     }
   }
 
+  const seeded =
+    (f) =>
+    (...inputs) => {
+      wg.manualSeed(5);
+      return f(...inputs);
+    };
+  const dropping = (q, k, v, attnMask) => wg.scaledDotProductAttention(q, k, v, { attnMask, dropoutP: 0.3 });
+  function plainDropping(q, k, v, mask = 0) {
+    const scores = q.matmul(k.transpose(-1, -2)).div(Math.sqrt(q.shape.at(-1)));
+    return scores.add(mask).softmax(-1).dropout(0.3).matmul(v);
+  }
+  const small = [
+    [3, 2, 9, 4],
+    [3, 2, 7, 4],
+    [3, 2, 7, 3],
+    [3, 1, 1, 7],
+  ];
+  for (const shapes of [
+    small,
+    [
+      [2, 3, 37, 5],
+      [2, 3, 1101, 5],
+      [2, 3, 1101, 6],
+      [37, 1101],
+    ],
+    [
+      [2, 5],
+      [7, 5],
+      [7, 3],
+    ],
+    [
+      [9, 5],
+      [7, 5],
+      [2, 7, 3],
+    ],
+  ])
+    agrees('dropout and a mask that learns', shapes, seeded(dropping), seeded(plainDropping));
+
+  const slope = (f) =>
+    wg.grad((...inputs) =>
+      f(...inputs)
+        .square()
+        .sum(),
+    );
+  for (const [name, transform] of Object.entries({
+    vmap: (f) => wg.vmap(f),
+    'vmap of grad': (f) => wg.vmap(slope(f)),
+    checkpoint: (f) => wg.checkpoint(f),
+  }))
+    agrees(`dropout under ${name}`, small, seeded(transform(dropping)), seeded(transform(plainDropping)));
+
+  it('drops the same weights under jit and for each row of a Jacobian, and others at the next call', () =>
+    withoutLeaks(() => {
+      const inputs = small.map(noise);
+      const compiled = wg.jit(slope(dropping));
+      const first = seeded(compiled)(...inputs);
+      assertAlike(first, seeded(slope(plainDropping))(...inputs), 'jit');
+      assert.notDeepEqual(compiled(...inputs).data(), first.data());
+      compiled.dispose();
+      const [fused, expected] = [dropping, plainDropping].map((f) => seeded(wg.jacrev(f))(...inputs));
+      assertAlike(fused, expected, 'jacrev');
+    }));
+
+  it('drops the same weights in both directions of a backward program', () =>
+    withoutLeaks(() => {
+      const text = 'input x: [2, 9, 4]\ny = sum(square(scaledDotProductAttention(x, x, x, dropoutP = 0.3)))';
+      const x = noise([2, 9, 4], 0);
+      const { d_x: dx } = seeded(() => wg.parseProgram(String(wg.parseProgram(text).backward())).run({ x }))();
+      assertAlike(dx, seeded(slope((x) => plainDropping(x, x, x)))(x), 'dx');
+    }));
+
+  it('tells the lowest float from -Infinity in a mask', () =>
+    withoutLeaks(() => {
+      const [q, v] = [wg.ones([3, 1]), wg.tensor([[1], [2], [6]])];
+      const lowest = -3.4028234663852886e38;
+      const attnMask = wg.tensor([[lowest, lowest, lowest], [lowest, -3e38, -Infinity], Array(3).fill(-Infinity)]);
+      assertClose(wg.scaledDotProductAttention(q, q, v, { attnMask }).data(), [3, 2, 0], 1e-6, 'y');
+    }));
+
   it('lets a NaN that a query may not see reach it, as plain ops do', () =>
     withoutLeaks(() => {
       const [q, k, v] = [0, 1, 2].map((seed) => noise([40, 3], seed));
@@ -208,11 +287,12 @@ describe('attention', () => {
   it('keeps no matrix of scores, in either direction, even under vmap', () =>
     withoutLeaks(() => {
       const length = 2048;
-      const slope = wg.grad((x) => wg.scaledDotProductAttention(x, x, x, { isCausal: true }).sum());
+      const options = { isCausal: true, attnMask: noise([length], 1), dropoutP: 0.1 };
+      const gradient = wg.grad((x) => wg.scaledDotProductAttention(x, x, x, options).sum());
       const x = noise([2, length, 4], 0);
       wg.resetPeakMemory();
       const before = wg.memory().bytes;
-      wg.vmap(slope)(x);
+      wg.vmap(gradient)(x);
       assert.ok(wg.memory().peakBytes - before < length * length);
     }));
 });

@@ -164,7 +164,13 @@ export default {
         },
       ],
     ],
-    invalid: { Shape: [qkv([2, 2], [3, 3], [3, 2]), [...plainAttention, { attnMask: mask(5) }]] },
+    invalid: {
+      Shape: [qkv([2, 2], [3, 3], [3, 2]), [...plainAttention, { attnMask: mask(5) }]],
+      Argument: [
+        [...plainAttention, { dropoutP: 1.5 }],
+        [...plainAttention, { dropoutP: -0.1 }],
+      ],
+    },
   },
   attend: {
     ...byKernel,
