@@ -51,10 +51,10 @@ def standardise(x, w, b, eps=1e-5, centred=True, by_set=False):
     return x * torch.rsqrt(x.square().mean((0, 2), keepdim=True) + eps) * w + b
 
 
-def attend(q, k, v, mask=None, is_causal=False, scale=1):
+def attend(q, k, v, mask=None, is_causal=False, scale=1, dropout_p=0, key=None):
     q, k, v, mask = [t if t is None else t.transpose(1, 2) for t in (q, k, v, mask)]
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):  # the one with second derivatives
-        return F.scaled_dot_product_attention(q, k, v, mask, is_causal=is_causal, scale=scale).transpose(1, 2)
+        return F.scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal, scale=scale).transpose(1, 2)
 
 
 # ---- Questions and answers ----

@@ -45,7 +45,7 @@ static wg_tensor *weights(wg_tensor *q, wg_tensor *k, wg_tensor *mask, const att
 
 // Dropout on a tensor of the weights' shape. A key of [groups, 2] draws for each group of the first dim.
 static wg_tensor *dropped(wg_tensor *x, wg_tensor *key, const attention *how) {
-  if (!key || wg_failed()) return x;
+  if (!key || how->dropout_p == 0 || wg_failed()) return x;
   // The text of a backward program has no way to say that two steps draw the same numbers.
   if (wg_now.spells_out && key->shape.count > 1)
     wg_fail(WG_ARGUMENT, "for dropout in a program, use scaledDotProductAttention");

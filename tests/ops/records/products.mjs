@@ -14,6 +14,9 @@ const HEADS = [
   [[2, 3, 2, 2], [2, 2, 2, 3], { isCausal: true, scale: 0.3 }],
   [[2, 2, 2, 1], [2, 3, 2, 2], { mask: mask(1, 2, 1, 3) }],
   [[2, 2, 1, 2], [2, 3, 1, 2], { mask: mask(2, 1, 1, 3) }],
+  [[2, 3, 2, 2], [2, 2, 2, 1], { mask: real(1, 3, 2, 2) }],
+  // PyTorch draws other numbers, so fused.test.mjs has the cases that drop something.
+  [[2, 2, 1, 2], [2, 3, 1, 2], { dropoutP: 0, key: given([[1, 2]], 'int32') }],
   [[1, N, 1, 3], [1, N, 1, 2], { isCausal: true, scale: 0.5 }],
 ];
 const heads = (q, v) => qkv(q, v.with(3, q[3]), v);
@@ -131,7 +134,7 @@ export default {
       [...plainAttention, { isCausal: true }],
       [...qkv([4, 2], [2, 2], [2, 3]), { isCausal: true, scale: 0.3 }],
       [...plainAttention, { attnMask: mask(3, 4) }],
-      [...plainAttention, { attnMask: real(2, 1, 4) }],
+      [...plainAttention, { attnMask: real(2, 1, 4), dropoutP: 0 }],
       [...qkv([1, 4, 2, 2], [1, 2, 3, 2], [1, 2, 3, 2]), { enableGqa: true }],
       qkv([2, 2, 3, 2], [1, 2, 2], [2, 2]),
       [...qkv([2, 2, 2, 3, 2], [2, 1, 2, 2], [2, 2]), { attnMask: mask(2, 1, 1, 2) }],
