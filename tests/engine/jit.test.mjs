@@ -261,13 +261,14 @@ tidyTest('the plan drops dead nodes, fuses chains and epilogues, and reuses memo
   });
   const text = f.plan(wg.ones([64, 64]));
   assert.equal(text.split('\n')[0], `7 steps, in an arena of ${2 * 64 * 64 * 4} bytes`);
-  assert.match(text, /= linear\(argument0, w\) then relu\n/);
+  assert.match(text, /= packedLinear\(argument0, constant\[4096\]\) then relu\n/);
   assert.match(
     text,
     /fused:\n.*= mul\(t\d+, 2\)\n.*= exp\(t\d+\)\n {2}result0: float32\[64, 64\] = add\(t\d+, t\d+\)\n$/,
   );
   assert.doesNotMatch(text, /cos/);
   assert.equal(f.plan(), text);
+  assert.match(f.plan(wg.ones([1, 64])), /= linear\(argument0, w\) then relu\n/);
   w.dispose();
 });
 
