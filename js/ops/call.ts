@@ -100,9 +100,16 @@ function toSlot(op: string, param: Param, value: unknown, temporaries: Tensor[])
   );
 }
 
-function call(signature: Signature, args: readonly unknown[]): Tensor | Tensor[] {
-  const { name, params, address } = signature;
-  const values = bind(signature, args);
+/** A flag that has its default is as good as not given. */
+const isGiven = ({ kind, fallback }: Param, value: unknown): boolean =>
+  value !== undefined && (kind !== 'flag' || value !== Boolean(fallback));
+
+function call(plain: Signature, args: readonly unknown[]): unknown {
+  const full = plain.extension ?? plain;
+  const values = bind(full, args);
+  let signature = plain;
+  for (let i = plain.params.length; i < values.length; i++) if (isGiven(full.params[i], values[i])) signature = full;
+  const { name, params, address, form } = signature;
   const slots: Slot[] = [];
   const temporaries: Tensor[] = [];
   try {
@@ -119,7 +126,8 @@ function call(signature: Signature, args: readonly unknown[]): Tensor | Tensor[]
       if (!params[i].isTensor) writeAttribute(box, params[i], values[i] as Attribute);
     if (!signature.givesList) return adopt(check(name, wasm.apply(address, slots.length)));
     check(name, wasm.apply_all(address, slots.length));
-    return receiveTensors();
+    const results = receiveTensors();
+    return form === 'pieces' ? results : form === 'tensor' ? results[0] : { values: results[0], indices: results[1] };
   } finally {
     for (const temporary of temporaries) temporary.dispose();
   }
@@ -132,7 +140,7 @@ const plainArity = ({ params, givesList }: Signature): number =>
 const isOperand = (value: unknown): value is Tensor | number => typeof value === 'number' || isTensor(value);
 
 /**
- * The function for an op of the engine. That of a macro, or of an op with several outputs, gives an array of tensors.
+ * The function for an op of the engine. It gives a tensor, an array or `{ values, indices }`, as the op's form says.
  * `link` is its family's linker.
  */
 export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op: string) => unknown): F {
@@ -150,13 +158,4 @@ export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op:
     return adopt(check(name, wasm.apply(signature.address, arity)));
   };
   return apply as F;
-}
-
-/** The function for such an op, with its tensors put in the form that callers get. */
-export function macro<F extends (...args: never[]) => unknown>(
-  name: string,
-  shape: (results: Tensor[]) => ReturnType<F>,
-): F {
-  const expand = op<(...args: unknown[]) => Tensor[]>(name);
-  return ((...args: unknown[]) => shape(expand(...args))) as unknown as F;
 }

@@ -1,24 +1,22 @@
 // Tensors made from nothing, and random ones.
 import type { Tensor } from '../tensor/tensor.js';
-import { macro, op } from './call.js';
+import { op } from './call.js';
 import type { DTypeOption, Indices, Operand, Rest, Shape } from './types.js';
 
-const first = (results: Tensor[]): Tensor => results[0];
-
 /** A tensor of zeros. */
-export const zeros: (shape: Shape, options?: DTypeOption) => Tensor = macro('zeros', first);
+export const zeros: (shape: Shape, options?: DTypeOption) => Tensor = op('zeros');
 
 /** A tensor of ones. */
-export const ones: (shape: Shape, options?: DTypeOption) => Tensor = macro('ones', first);
+export const ones: (shape: Shape, options?: DTypeOption) => Tensor = op('ones');
 
 /** A tensor with one value throughout. */
-export const full: (shape: Shape, value: Operand, options?: DTypeOption) => Tensor = macro('full', first);
+export const full: (shape: Shape, value: Operand, options?: DTypeOption) => Tensor = op('full');
 
 /** Zeros, in the shape and dtype of `x`. */
-export const zerosLike: (x: Operand, options?: DTypeOption) => Tensor = macro('zerosLike', first);
+export const zerosLike: (x: Operand, options?: DTypeOption) => Tensor = op('zerosLike');
 
 /** Ones, in the shape and dtype of `x`. */
-export const onesLike: (x: Operand, options?: DTypeOption) => Tensor = macro('onesLike', first);
+export const onesLike: (x: Operand, options?: DTypeOption) => Tensor = op('onesLike');
 
 /** Even steps from `start` up to, but without, `end`. They are int32 if all the arguments are whole, else floats. */
 export const arange: {

@@ -1,6 +1,6 @@
 // Reductions, scans and order. With no dim, a reduction takes them all.
 import type { Tensor } from '../tensor/tensor.js';
-import { macro, op } from './call.js';
+import { op } from './call.js';
 import type { Along, Dims, Operand, Rest } from './types.js';
 
 /** @inline */
@@ -46,8 +46,6 @@ export interface Ordered {
   /** The position of each value along the dim, as int32. */
   indices: Tensor;
 }
-
-const ordered = ([values, indices]: Tensor[]): Ordered => ({ values, indices });
 
 /** The sum. That of whole numbers is int32, and throws if it does not fit. */
 export const sum: Reduction = op('sum');
@@ -114,7 +112,7 @@ export const cumprod: (x: Operand, ...rest: Along) => Tensor = op('cumprod');
 export const argsort: (x: Operand, ...rest: Ordering) => Tensor = op('argsort');
 
 /** Sorts along a dim, by default the last. NaN is the largest value. */
-export const sort: (x: Operand, ...rest: Ordering) => Ordered = macro('sort', ordered);
+export const sort: (x: Operand, ...rest: Ordering) => Ordered = op('sort');
 
 /** The k largest values along a dim, by default the last, in order. */
 export const topk: (
@@ -130,7 +128,7 @@ export const topk: (
     },
     ['dim']
   >
-) => Ordered = macro('topk', ordered);
+) => Ordered = op('topk');
 
 export {
   /** The variance. It divides by n - correction, which is n - 1 by default. */

@@ -31,6 +31,8 @@ export interface Signature {
   params: Param[];
   /** All that the options object may hold. */
   keys: string[];
+  /** The op of the same name that a call goes to if it gives any of that op's further arguments. */
+  extension?: Signature;
 }
 
 const camelCase = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -52,7 +54,7 @@ function paramAt(at: Address): Param {
     size: readInt(at + PARAM.bytes),
     choices: choices ? choices.split(' ') : [],
     meaning,
-    keys: [alias, name].filter((key) => key && (presence !== 'required' || key.startsWith('dim'))),
+    keys: [alias, presence !== 'required' || name.startsWith('dim') ? name : ''].filter(Boolean),
   };
 }
 
@@ -88,8 +90,11 @@ let newest: Address = 0;
 /** The engine lists its ops from the newest, and a family adds its own when it is linked. */
 function addressesByName(): Map<string, Address> {
   const first = wasm.next_op(0) >>> 0;
-  for (let op = first; op !== newest; op = wasm.next_op(op) >>> 0)
-    addresses.set(readText(readAddress(op + OP.name)), op);
+  for (let op = first; op !== newest; op = wasm.next_op(op) >>> 0) {
+    const base = readAddress(op + OP.extends);
+    if (base) signatureAt(base).extension = signatureAt(op);
+    else addresses.set(readText(readAddress(op + OP.name)), op);
+  }
   newest = first;
   return addresses;
 }
