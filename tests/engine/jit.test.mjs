@@ -268,7 +268,7 @@ tidyTest('the plan drops dead nodes, fuses chains and epilogues, and reuses memo
   );
   assert.doesNotMatch(text, /cos/);
   assert.equal(f.plan(), text);
-  assert.match(f.plan(wg.ones([1, 64])), /= linear\(argument0, w\) then relu\n/);
+  assert.match(f.plan(wg.ones([600, 64])), /= linear\(argument0, w\) then relu\n/);
   w.dispose();
 });
 
