@@ -13,6 +13,7 @@
 #define v_sigmoid(x) V_PICK(x, sigmoid)(x)
 #define v_erf(x) V_PICK(x, erf)(x)
 #define v_erfc(x) V_PICK(x, erfc)(x)
+#define v_normal_cdf(x) V_PICK(x, normal_cdf)(x)
 #define v_sin(x) V_PICK(x, sin)(x)
 #define v_cos(x) V_PICK(x, cos)(x)
 #define v_tan(x) V_PICK(x, tan)(x)
@@ -84,6 +85,16 @@ WG_INLINE f32x4 f32x4_erfc(f32x4 x) {
   return v_select(x < 0, 2 - tail, tail);
 }
 
+// GELU's gate, to within 3e-7. The two halves of a ratio are summed side by side, which makes it about twice
+// as fast as erf. From |x| = 5.5 on the ratio stays as it is, so the result passes 0 or 1, and is held there.
+WG_INLINE f32x4 f32x4_normal_cdf(f32x4 x) {
+  f32x4 z = v_at_most(x * x, v_constant(x, 5.5 * 5.5));
+  f32x4 ratio =
+      V_POLYNOMIAL(z, 2.2749319e-08, 6.352132e-06, 0.00016882719, 0.0046772696, 0.03385279, 0.39894223) /
+      V_POLYNOMIAL(z, 1.1975036e-06, 7.364801e-05, 0.0018844533, 0.028645955, 0.25152227, 1);
+  return v_at_most(v_at_least(v_fma(x, ratio, v_constant(x, 0.5)), 0), v_constant(x, 1));
+}
+
 // x - turns * pi. The first part of pi has 33 bits, so its product with turns below 2^19 is exact.
 WG_INLINE f64x2 f64x2_minus_half_turns(f64x2 x, f64x2 turns) {
   return x - turns * v_constant(x, 0x1.921fb544p+1) - turns * v_constant(x, 0x1.0b4611a626331p-33);
@@ -147,6 +158,7 @@ WG_INLINE f64x2 f64x2_cos(f64x2 x) { return f64x2_wave(x, 1, cos); }
 
 V_BY_LANE(f64x2, erf, erf)
 V_BY_LANE(f64x2, erfc, erfc)
+static inline f64x2 f64x2_normal_cdf(f64x2 x) { return 0.5 * (1 + v_erf(x * 0.7071067811865476)); }
 // NOLINTBEGIN(performance-type-promotion-in-math-fn)
 V_FROM_LIBM(tan)
 V_FROM_LIBM(asin)

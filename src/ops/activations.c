@@ -71,10 +71,9 @@ static const double LINEAR = 1.5957691216057308, CUBIC = 1.5957691216057308 * 0.
 
 #define ODD_CUBIC(x, linear, cubic) ((x)*v_fma((x) * (x), v_constant(x, cubic), v_constant(x, linear)))
 #define OVER_GATE(x) (v_constant(x, 1) + v_rough_exp2(ODD_CUBIC(x, -LINEAR * WG_LOG2_E, -CUBIC * WG_LOG2_E)))
-#define CDF(x) (v_constant(x, 0.5) * (v_constant(x, 1) + v_erf((x)*v_constant(x, ROOT_HALF))))
 #define PDF(x) (v_constant(x, OVER_ROOT_TWO_PI) * v_rough_exp2((x) * (x)*v_constant(x, -0.5 * WG_LOG2_E)))
 
-WG_VECTOR_LOOPS(gelu, 1, (a * CDF(a)))
+WG_VECTOR_LOOPS(gelu, 1, (a * v_normal_cdf(a)))
 WG_VECTOR_LOOPS(gelu_tanh, 1, a / OVER_GATE(a))
 
 static wg_loop *gelu_loop(const wg_node *n) {
@@ -94,7 +93,7 @@ static wg_tensor *geluSlope_steps(const wg_node *n) {
   return wg_mul(n->in[0], wg_add(cdf, wg_mul(x, pdf)));
 }
 
-SLOPE_OP(geluSlope, (a * v_fma(b, PDF(b), CDF(b))),
+SLOPE_OP(geluSlope, (a * v_fma(b, PDF(b), v_normal_cdf(b))),
          "da = g * (cdf(b) + b * pdf(b)); db = g * a * (2 - b^2) * pdf(b)")
 
 static wg_tensor *geluTanhSlope_steps(const wg_node *n) {

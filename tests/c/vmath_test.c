@@ -177,6 +177,16 @@ static void test_exact_values(void) {
   CHECK(v_cos((f32x4)0)[0] == 1 && v_cos((f64x2)0)[0] == 1 && v_sigmoid((f32x4)0)[0] == 0.5f);
 }
 
+// Its error is absolute, so it is not among the subjects.
+static void test_normal_cdf(void) {
+  for (int i = -800000; i <= 800000; i++) {
+    float x = (float)i * 1e-5f, y = v_normal_cdf((f32x4)x)[0];
+    if (!CHECK(fabs(y - erfc(-x / sqrt(2)) / 2) < 3e-7 && y >= 0 && y <= 1)) return;
+  }
+  f32x4 far = v_normal_cdf(((f32x4){-5.6f, 5.6f, -INFINITY, NAN}));
+  CHECK(far[0] == 0 && far[1] == 1 && far[2] == 0 && isnan(far[3]));
+}
+
 int main(int argc, char **argv) {
   uint32_t stride = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 8191;
   long samples = argc > 2 ? strtol(argv[2], NULL, 10) : 100000;
@@ -184,5 +194,6 @@ int main(int argc, char **argv) {
   test_exact_values();
   for (size_t i = 0; i < sizeof subjects / sizeof *subjects; i++)
     if (argc <= 3 || strcmp(argv[3], subjects[i].name) == 0) measure(&subjects[i], stride, samples);
+  test_normal_cdf();
   return CHECK_DONE();
 }
