@@ -7,7 +7,7 @@
   int32_t i = 0;                                                            \
   for (const int32_t count = LANES; i <= (n)-LANES; i += LANES) __VA_ARGS__ \
   const int32_t count = (n)-i;                                              \
-  if (count > 0) __VA_ARGS__
+  for (; i < (n); i = (n)) __VA_ARGS__
 #define LOAD(array) v_load_some((const real *)(array) + i, count)
 #define STORE(array, x) v_store_some((real *)(array) + i, count, x)
 #define STORE_MOMENT(array, x) STORE(array, v_select(v_abs(x) < BY_TYPE(FLT_MIN, DBL_MIN), 0, x))
@@ -37,11 +37,14 @@ static void TYPED(adam)(wg_settings s, wg_update u) {
   // Both bias corrections move out of the loop, into the rate and epsilon.
   double correction = sqrt(1 - u.powers[1]);
   real rate = (real)(-s.lr * correction / (1 - u.powers[0])), eps = (real)(s.eps * correction);
+  // A weight that has never had a gradient, as in most rows of an embedding, need not be read or written.
+  bool can_rest = s.weight_decay == 0 && eps > 0;
   FOR_VECTORS(u.n, {
-    vec weight = LOAD(u.weights), slope = TYPED(slope)(LOAD(u.gradient), weight, s.maximize, coupled_decay);
-    vec mean = LOAD(u.moments[0]);
+    vec gradient = LOAD(u.gradient), mean = LOAD(u.moments[0]), square = LOAD(u.moments[1]);
+    if (can_rest && !v_any((vec_bits)gradient | (vec_bits)mean | (vec_bits)square)) continue;
+    vec weight = LOAD(u.weights), slope = TYPED(slope)(gradient, weight, s.maximize, coupled_decay);
     mean = v_fma(slope - mean, (real)(1 - s.beta1), mean);
-    vec square = v_fma(LOAD(u.moments[1]), (real)s.beta2, slope * (real)(1 - s.beta2) * slope);
+    square = v_fma(square, (real)s.beta2, slope * (real)(1 - s.beta2) * slope);
     STORE_MOMENT(u.moments[0], mean);
     STORE_MOMENT(u.moments[1], square);
     if (u.moments[2]) {

@@ -64,9 +64,11 @@ static void test_optimizer(wg_update_kernel *kernel, reference *expected, int le
   state states[MOST_WEIGHTS] = {0};
   for (int i = 0; i < n; i++) states[i].weight = get(&weights, i);
 
+  int idle = below(3); // the steps before any weight has a gradient
   for (int step = 1; step <= STEPS; step++) {
     update.step = step;
-    for (int i = 0; i < n; i++) put(&gradient, i, between(-2, 2));
+    for (int i = 0; i < n; i++)
+      put(&gradient, i, i / 4 % STEPS < step - idle && below(3) ? between(-2, 2) : 0);
     kernel(&settings, &update);
     for (int i = 0; i < n; i++) {
       expected(&settings, &update, &states[i], settings.maximize ? -get(&gradient, i) : get(&gradient, i));
