@@ -244,8 +244,8 @@ static void TYPED(multiply)(const job *product) {
   bool flip = !product->is_b_packed && !TYPED(is_vector)(product) &&
               (TYPED(is_vector)(&other) || TYPED(cost)(&other) < TYPED(cost)(product));
   const job *p = flip ? &other : product;
-  // Each part reads, and may pack, the whole of the operand that is not cut, so that is the smaller one.
-  bool by_rows = p->m > p->n;
+  // Each part reads the whole of the operand that is not cut, and may have to transpose it.
+  bool by_rows = p->m * (p->a.column == 1 ? 1. : 3.) > p->n * (p->b.column == 1 || p->is_b_packed ? 1. : 3.);
   wg_parallel_ranges(TYPED(multiply_strips), &(cut){p, by_rows}, blocks_in(by_rows ? p->m : p->n, STRIP),
                      work_of(p->m, p->n, p->k));
 }

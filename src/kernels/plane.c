@@ -62,17 +62,28 @@ WG_INLINE void transpose_square(ptrdiff_t size, char *to, ptrdiff_t to_step, con
 }
 
 // `out` is adjacent along rows and `in` along columns, and both extents hold a square. Squares at the far
-// edges overlap their neighbours. A block of columns at a time keeps the lines of `in` in the cache.
+// edges overlap their neighbours. The inner loop runs along the longer extent, in blocks whose lines stay in
+// the cache.
 WG_INLINE void copy_transposing(ptrdiff_t size, int32_t rows, int32_t columns, wg_matrix out, wg_matrix in) {
   int32_t side = (int32_t)(VECTOR / size);
+  ptrdiff_t to_step = out.row * size, from_step = in.column * size;
   out.column = in.row = 1;
+  if (rows > columns && columns < TRANSPOSE_BLOCK) {
+    int32_t longer = rows;
+    rows = columns, columns = longer, out = transposed(out), in = transposed(in);
+  }
   FOR_BLOCKS(first, count, columns, TRANSPOSE_BLOCK) {
-    for (int32_t i = 0; i < rows; i += side)
-      for (int32_t j = first; j < first + count; j += side) {
-        int32_t row = smaller(i, rows - side), column = smaller(j, columns - side);
-        transpose_square(size, byte_at(out, size, row, column), out.row * size,
-                         byte_at(in, size, row, column), in.column * size);
+    int32_t start = smaller(first, columns - side), last = first + count - side;
+    for (int32_t i = 0; i < rows; i += side) {
+      char *to = byte_at(out, size, smaller(i, rows - side), start);
+      const char *from = byte_at(in, size, smaller(i, rows - side), start);
+      for (int32_t left = last - start;;
+           left -= side, to += out.column * VECTOR, from += in.column * VECTOR) {
+        if (left < 0) to += left * out.column * size, from += left * in.column * size;
+        transpose_square(size, to, to_step, from, from_step);
+        if (left <= 0) break;
       }
+    }
   }
 }
 
@@ -138,7 +149,7 @@ bool wg_all_finite(wg_dtype dtype, int32_t rows, int32_t columns, wg_matrix x) {
     const float *row = matrix_from(x, dtype, i, 0).data;
     ptrdiff_t j = 0;
     if (dtype == WG_FLOAT32 && x.column == 1)
-      for (; j <= columns - 4; j += 4) faults |= v_load(row + j) * 0 != 0;
+      for (; j <= columns - 4; j += 4) faults |= (i32x4)(v_load(row + j) - v_load(row + j));
 #pragma clang loop vectorize(disable) unroll(disable)
     for (; j < columns; j++)
       if (!isfinite(element_value(row, dtype, j * x.column))) return false;
