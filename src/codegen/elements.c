@@ -67,7 +67,7 @@ wg_value wg_operand(wg_function *f, const wg_tensor *t, const wg_index *index, i
   wg_value value = wg_recall(f, t, &offset);
   if (value.local || wg_failed()) return value;
   const wg_buffer *buffer = wg_buffer_of(f->plan, t);
-  value = buffer && buffer->inlined ? inlined(f, buffer->inlined, t, own) : wg_load(f, t, &offset);
+  value = buffer && buffer->inlined ? inlined(f, buffer->inlined, t, own) : wg_load(f, t, false, &offset);
   wg_remember(f, t, &offset, value);
   return value;
 }

@@ -13,7 +13,8 @@
 
 enum { WG_MAX_LEVELS = WG_MAX_DIMS + 2 };
 
-// The parameters: a wg_scratchpad, where a part of a reduction goes, and the range of the outermost loop.
+// The parameters: a wg_scratchpad, the storage or where a part of a reduction goes, and the range of the
+// outermost loop.
 enum { WG_SCRATCH, WG_PARTIAL, WG_FIRST, WG_END, WG_PARAMETERS };
 
 // Through this, generated code hands vectors to the engine's own loops.
@@ -37,8 +38,10 @@ typedef struct {
 
 typedef struct {
   wg_bytes code;
-  int index;    // the local that holds the position along its dim
-  double times; // how often its code runs
+  int index;               // the local that holds the position along its dim
+  double times;            // how often its code runs
+  int counter, first, end; // of its loop, in locals
+  int32_t step;
 } wg_level;
 
 typedef struct {
@@ -46,11 +49,22 @@ typedef struct {
   wg_module_text *module;
   wg_bytes types; // of the locals
   wg_level levels[WG_MAX_LEVELS];
+  int depth;               // of the open loops
+  wg_bytes table;          // of a batch's addresses
   int vector_level, lanes; // 0 and 1 if there is no vector axis
   wg_table known;          // the values and the pointers so far. A mark is a local and its level
   double cost;             // instructions, each times how often it runs
   int gathers;             // the innermost level that loads or stores lane by lane
 } wg_function;
+
+// NULL on failure.
+wg_generated *wg_new_generated(const char *kind);
+
+// How many lanes the vectors of a loop over these nodes have.
+int wg_lanes_for(const wg_generated *g);
+
+// Goes on from `hash` with one word.
+uint64_t wg_mix(uint64_t hash, uint64_t word);
 
 wg_function wg_begin_function(const wg_plan *plan, wg_module_text *module);
 
@@ -58,6 +72,10 @@ wg_function wg_begin_function(const wg_plan *plan, wg_module_text *module);
 void wg_end_function(wg_function *f);
 
 int wg_new_local(wg_function *f, int type);
+
+// The range is in locals, and is not empty. Gives the counter.
+int wg_open_loop(wg_function *f, int first, int end, int32_t step, double times);
+void wg_close_loop(wg_function *f);
 
 // Pops the top of the stack into a new value.
 wg_value wg_pop(wg_function *f, int level);
@@ -83,8 +101,24 @@ void wg_add_multiple(wg_affine *sum, const wg_affine *term, int32_t times);
 wg_value wg_recall(const wg_function *f, const wg_tensor *t, const wg_affine *offset);
 void wg_remember(wg_function *f, const wg_tensor *t, const wg_affine *offset, wg_value value);
 
-wg_value wg_load(wg_function *f, const wg_tensor *t, const wg_affine *offset);
-
-// It happens at `level`. With `is_partial` it goes to the place that the caller gives, and not into `t`.
+// With `is_partial`, these use the place that the caller gives, and not `t`. A store happens at `level`.
+wg_value wg_load(wg_function *f, const wg_tensor *t, bool is_partial, const wg_affine *offset);
 void wg_store(wg_function *f, int level, const wg_tensor *t, bool is_partial, const wg_affine *offset,
               wg_value value);
+
+// ---- Columns. In a batch, each lane has a tensor of its own, whose address is in the function's table.
+
+// The sum of a local, unless that is 0, and of a number of bytes.
+typedef struct {
+  wg_value pointer;
+  uint32_t bytes;
+} wg_address;
+
+typedef struct {
+  wg_address lanes[4];
+} wg_column;
+
+wg_column wg_add_column(wg_function *f, wg_tensor *const *tensors, int count);
+wg_value wg_load_column(wg_function *f, const wg_column *column, wg_dtype dtype, int32_t element);
+void wg_store_column(wg_function *f, const wg_column *column, wg_dtype dtype, int32_t element,
+                     wg_value value);

@@ -1,13 +1,14 @@
 #include "codegen/group.h"
 
+#include "codegen/batch.h"
 #include "codegen/elements.h"
 #include "codegen/instructions.h"
 #include "codegen/nest.h"
 #include "codegen/straight.h"
+#include "core/state.h"
 #include "ops/ops.h"
 
-// Engines take much longer to optimise a longer function, and gain nothing by it.
-enum { LONGEST_RUN = 400 };
+#include <string.h>
 
 // A nest up to the first size always pays, since it saves more in calls than it could lose. A lone step pays
 // up to the second.
@@ -23,7 +24,7 @@ enum { DEEPEST = 48, MOST_COPIES = 32, MOST_MEMBERS = 128, MOST_ELEMENTS = 2048 
 typedef enum { INTERPRETED, STRAIGHT, IN_A_NEST } treatment;
 
 // What is known of a buffer, and of the step that makes it.
-typedef struct {
+typedef struct facts {
   const wg_node *maker;
   treatment how;
   int32_t sources; // the elements of the largest tensor that it is computed from, through nests
@@ -35,6 +36,14 @@ typedef struct {
   int use_count;
   uint32_t uses[MOST_USES]; // each stands for a nest, and for the views on the way there
   const wg_generated *seen_by;
+
+  // For siblings. The last of them leads, and the others wait for it.
+  int step, first_read;  // the second counts from 1
+  struct facts *origin;  // the first spread buffer that it is computed from
+  struct facts *leader;  // in an origin, of the sums that were met last
+  struct facts *sibling; // the next
+  int results;           // in a leader, of them all in one pass of the loops
+  bool follows;
 } facts;
 
 typedef struct {
@@ -62,19 +71,27 @@ static bool is_spread(const facts *f, int32_t elements) {
          elements * wg_itemsize(f->maker->out->dtype) >= SPREAD_BYTES;
 }
 
-static void classify(const grouping *g, const wg_node *n) {
+static void classify(const grouping *g, int at) {
+  const wg_step *step = &g->plan->steps.at[at];
+  for (int i = 0; i < wg_read_count(step); i++) {
+    facts *from = facts_of(g, wg_read_by(step, i));
+    if (from && !from->first_read) from->first_read = at + 1;
+  }
+  if (step->generated) return;
+  const wg_node *n = step->node;
   facts *f = facts_of(g, n->out);
   bool can_loop = !n->outs && n->out->size &&
                   (wg_is_elementwise(n) ||
                    (wg_is_fold(n) && n->in[0]->size && !(wg_fold_of(n) == WG_NORM && wg_is_long_fold(n))));
-  *f = (facts){n, wg_straight_length(n) ? STRAIGHT : can_loop ? IN_A_NEST : INTERPRETED};
+  *f = (facts){n, wg_straight_length(n) ? STRAIGHT : can_loop ? IN_A_NEST : INTERPRETED, .step = at};
   for (int i = 0; i < n->count && f->how == IN_A_NEST; i++) {
     const facts *from = facts_of(g, n->in[i]);
-    int32_t sources = from && from->how == IN_A_NEST && !wg_is_long_fold(from->maker)
-                          ? from->sources
-                          : distinct_elements(n->in[i]);
+    bool is_computed = from && from->how == IN_A_NEST && !wg_is_long_fold(from->maker);
+    int32_t sources = is_computed ? from->sources : distinct_elements(n->in[i]);
     if (sources > f->sources) f->sources = sources;
+    if (is_computed && from->origin && (!f->origin || from->origin < f->origin)) f->origin = from->origin;
   }
+  if (f->how == IN_A_NEST && !f->origin && is_spread(f, n->out->size)) f->origin = f;
 }
 
 // ---- What to inline. Readers come before what they read. ----
@@ -111,12 +128,31 @@ static void note_read(const grouping *g, const facts *reader, const wg_tensor *t
   int copies = reader->copies * (wg_is_fold(n) && !wg_is_long_fold(n) ? wg_terms_of(n) : 1);
   if (copies > f->copies) f->copies = copies;
   if (reader->depth >= f->depth) f->depth = reader->depth + 1;
-  bool is_in_step = !wg_is_fold(n) && t->size == n->out->size && wg_fills_its_buffer(g->plan, t);
+  bool is_in_step =
+      wg_is_fold(n) == wg_is_long_fold(n) && t->size == span_of(n) && wg_fills_its_buffer(g->plan, t);
   for (int k = 0; k < reader->use_count; k++) {
     uint64_t use = reader->uses[k];
     if (!is_in_step) use = wg_hash(use, wg_is_fold(n) ? (const void *)&n : &t, sizeof(void *));
     add_use(f, (uint32_t)use);
   }
+}
+
+// Makes a sum one more sibling, or else the leader of those to come.
+static void join_siblings(facts *f) {
+  if (!f->origin || !wg_loops_of_sum(f->maker)) return;
+  facts *leader = f->origin->leader;
+  f->results = wg_unrolled_count(f->maker);
+  if (!leader || wg_loops_of_sum(leader->maker) != wg_loops_of_sum(f->maker) ||
+      (f->first_read && f->first_read <= leader->step + 1) ||
+      leader->results + f->results > WG_MOST_UNROLLED) {
+    f->origin->leader = f;
+    return;
+  }
+  f->follows = true;
+  f->sibling = leader->sibling, leader->sibling = f;
+  leader->results += f->results;
+  f->root = leader->root, f->uses[0] = leader->uses[0];
+  f->copies = (f->results - 1) / wg_unrolled_count(leader->maker) + 1;
 }
 
 static void decide(const grouping *g, const wg_node *n) {
@@ -131,17 +167,12 @@ static void decide(const grouping *g, const wg_node *n) {
     f->uses[0] = f->root + 1;
     f->use_count = f->copies = 1;
     f->depth = 0;
+    join_siblings(f);
   }
   for (int i = 0; i < n->count; i++) note_read(g, f, n->in[i]);
 }
 
 // ---- Nests ----
-
-static wg_generated *new_generated(void) {
-  wg_generated *generated = wg_allocate(sizeof *generated);
-  if (generated) *generated = (wg_generated){0};
-  return generated;
-}
 
 // NOLINTBEGIN(bugprone-sizeof-expression): the lists hold pointers
 
@@ -161,6 +192,7 @@ static void collect(const grouping *g, wg_generated *nest, const wg_node *n) {
 
 // The engine's own kernels are hard to beat on large tensors, unless they would store what is spread.
 static bool pays(const grouping *g, wg_generated *nest, const wg_node *root) {
+  if (nest->writes.count > 1) return nest->vector_axis = wg_column_dim(wg_nest_shape(root)), true;
   if (nest->nodes.count == 1 && span_of(root) > SMALL_STEP) return false;
   bool is_better = wg_choose_vector_axis(g->plan, nest), is_shared = false;
   int32_t span = 0;
@@ -175,11 +207,13 @@ static bool pays(const grouping *g, wg_generated *nest, const wg_node *root) {
 
 // NULL if it would not pay, and its steps then stay as they are.
 static wg_generated *make_nest(const grouping *g, const wg_node *root) {
-  wg_generated *nest = new_generated();
+  wg_generated *nest = wg_new_generated("generated, loops");
   if (!nest) return NULL;
   nest->is_nest = true;
-  collect(g, nest, root);
-  WG_PUSH(nest->writes, root->out);
+  for (const facts *f = facts_of(g, root->out); f; f = f->sibling) {
+    collect(g, nest, f->maker);
+    WG_PUSH(nest->writes, f->maker->out);
+  }
   if (wg_failed() || pays(g, nest, root)) return nest;
   for (int m = 0; m < nest->nodes.count; m++) {
     const wg_node *n = nest->nodes.at[m];
@@ -254,10 +288,10 @@ static void replace_steps(const grouping *g) {
   for (int at = 0; at < plan->steps.count; at++) {
     wg_step step = plan->steps.at[at];
     bool is_straight = !wg_failed() && facts_of(g, step.node->out)->how == STRAIGHT;
-    if (wg_buffer_of(plan, step.node->out)->inlined) continue;
-    if (run && (!is_straight || length >= LONGEST_RUN)) finish_run(g, run), run = NULL;
+    if (wg_buffer_of(plan, step.node->out)->inlined || facts_of(g, step.node->out)->follows) continue;
+    if (run && (!is_straight || length >= WG_LONGEST_RUN)) finish_run(g, run), run = NULL;
     if (is_straight && !run) {
-      step.generated = run = new_generated();
+      step.generated = run = wg_new_generated("generated, straight-line");
       length = 0;
     }
     if (step.generated || !run) plan->steps.at[count++] = step;
@@ -269,19 +303,71 @@ static void replace_steps(const grouping *g) {
   plan->steps.count = count;
 }
 
+// ---- Before the grouping ----
+
+static wg_tensor *with_dim_last(wg_plan *plan, const wg_tensor *t, int dim) {
+  wg_tensor *view = wg_alias(t);
+  if (wg_failed()) return view;
+  int last = t->shape.count - 1;
+  view->shape.at[dim] = t->shape.at[last], view->strides[dim] = t->strides[last];
+  view->shape.at[last] = t->shape.at[dim], view->strides[last] = t->strides[dim];
+  if (wg_place_of(plan, t)) wg_place_beside(plan, view, t, t);
+  return view;
+}
+
+// Points that are read for every row are first copied coordinate by coordinate, so that a load fills a
+// vector.
+static void transpose_points(wg_plan *plan, wg_node *n) {
+  int column = n->out->size * wg_itemsize(n->out->dtype) < SPREAD_BYTES ? -1 : wg_column_dim(&n->out->shape);
+  for (int i = 0; column >= 0 && wg_is_elementwise(n) && i < n->count; i++) {
+    wg_tensor *t = n->in[i];
+    int dim = column - n->out->shape.count + t->shape.count;
+    if (dim < 0 || t->shape.at[dim] == 1 || t->strides[dim] <= 1 || t->size > n->out->size / SPREAD_RATIO)
+      continue;
+    wg_tensor *turned = with_dim_last(plan, t, dim);
+    if (wg_failed()) return;
+    wg_tensor *copy =
+        wg_add_new_step(plan, (wg_node){&wg_op_write, 1, &turned, &(wg_write_attrs){0, t->dtype}, turned});
+    if (wg_failed()) return;
+    wg_buffer_of(plan, copy)->readers = 1;
+    n->in[i] = wg_retain(with_dim_last(plan, copy, dim));
+    wg_release(t);
+  }
+}
+
+static void rewrite_steps(wg_plan *plan) {
+  enum { FEWEST_TO_BATCH = 32 };
+  int count = plan->steps.count;
+  wg_step *old = wg_scratch(count, sizeof(wg_step));
+  if (!old || !count) return;
+  memcpy(old, plan->steps.at, count * sizeof(wg_step));
+  plan->steps.count = 0;
+  for (int at = 0, first = 0; at <= count && !wg_failed(); at++) {
+    bool is_straight = at < count && wg_straight_length(old[at].node);
+    if (!is_straight && plan->steps.count - first >= FEWEST_TO_BATCH)
+      plan->steps.count = wg_batch_steps(plan, first, plan->steps.count);
+    if (at == count) break;
+    if (!is_straight) transpose_points(plan, old[at].node);
+    WG_PUSH(plan->steps, old[at]);
+    if (!is_straight) first = plan->steps.count;
+  }
+}
+
 void wg_group_steps(wg_plan *plan) {
+  rewrite_steps(plan);
   grouping g = {plan, wg_scratch(plan->buffers.count, sizeof(facts))};
   wg_step *steps = plan->steps.at;
-  if (!g.of) return;
-  for (int at = 0; at < plan->steps.count; at++) classify(&g, steps[at].node);
+  if (wg_failed()) return;
+  for (int at = 0; at < plan->steps.count; at++) classify(&g, at);
   for (int first = 0, end = 0; first < plan->steps.count; first = ++end) {
     while (end < plan->steps.count && facts_of(&g, steps[end].node->out)->how == STRAIGHT) end++;
-    if (end - first > LONGEST_RUN) sink_steps(&g, first, end);
+    if (end - first > WG_LONGEST_RUN) sink_steps(&g, first, end);
   }
   for (int at = plan->steps.count - 1; at >= 0; at--) decide(&g, steps[at].node);
   for (int at = 0; at < plan->steps.count && !wg_failed(); at++) {
     const wg_node *n = steps[at].node;
-    if (facts_of(&g, n->out)->how == IN_A_NEST && !wg_buffer_of(plan, n->out)->inlined)
+    if (facts_of(&g, n->out)->how == IN_A_NEST && !wg_buffer_of(plan, n->out)->inlined &&
+        !facts_of(&g, n->out)->follows)
       steps[at].generated = make_nest(&g, n);
   }
   replace_steps(&g);

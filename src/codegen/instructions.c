@@ -1,5 +1,6 @@
 #include "codegen/instructions.h"
 
+#include "codegen/elements.h"
 #include "core/state.h"
 
 // For int32 and bool, for float32 and for float64. 0 stands for none.
@@ -159,6 +160,14 @@ bool wg_is_elementwise(const wg_node *n) {
     is_all_floats &= n->in[i]->dtype == n->out->dtype;
   }
   return is_all_floats || !wg_needs_call(n);
+}
+
+bool wg_is_costly(const wg_node *n) {
+  if (!n->op->loop) return wg_is_fold(n) && wg_fold_of(n) == WG_NORM;
+  if (is_cast(n)) return false;
+  const uint8_t *step = recipe_for(n);
+  while (step && *step && *step != WG_V_SQRT && *step != WG_V_DIV) step++;
+  return !step || *step;
 }
 
 wg_value wg_elementwise(wg_function *f, const wg_node *n, const wg_value *operands) {

@@ -20,6 +20,9 @@ bool wg_is_elementwise(const wg_node *n);
 // Whether such a node takes a call.
 bool wg_needs_call(const wg_node *n);
 
+// Whether a node takes a root, a division or a call.
+bool wg_is_costly(const wg_node *n);
+
 wg_value wg_elementwise(wg_function *f, const wg_node *n, const wg_value *operands);
 
 // One instruction. The mask that it gives or takes has lanes as wide as the dtype's.

@@ -4,6 +4,8 @@
 #include "codegen/instructions.h"
 #include "ops/classes.h"
 
+#include <string.h>
+
 extern wg_op wg_op_cat, wg_op_unslice, wg_op_matmul;
 
 enum { FEW_ELEMENTS = 2 * WG_FEW_TERMS, FEW_PRODUCTS = 64, MOST_PIECES = 2048 };
@@ -65,5 +67,64 @@ void wg_write_straight(const wg_plan *plan, const wg_generated *run, wg_module_t
     write_node(&f, run->nodes.at[m], is_stored);
     stored += is_stored;
   }
+  wg_end_function(&f);
+}
+
+// ---- Batches ----
+
+// Whether operand i differs among the repeats, and comes from outside the batch.
+static bool is_gathered(const wg_function *f, const wg_generated *batch, int first, int i) {
+  const wg_tensor *t = batch->nodes.at[first]->in[i];
+  for (int earlier = 0; earlier < first; earlier += batch->repeats)
+    if (wg_buffer_of(f->plan, batch->nodes.at[earlier]->out) == wg_buffer_of(f->plan, t)) return false;
+  for (int k = 1; k < batch->repeats; k++)
+    if (batch->nodes.at[first + k]->in[i] != t) return true;
+  return false;
+}
+
+// Makes the elements of `stand_in` those of the tensors in the column.
+static void gather(wg_function *f, const wg_tensor *stand_in, wg_tensor *const *column, int count) {
+  wg_column found = wg_add_column(f, column, count);
+  wg_index index;
+  for (int32_t k = 0; k < stand_in->size; k++) {
+    wg_count_through(&index, &stand_in->shape, wg_all_dims(stand_in), k);
+    wg_affine offset = {0};
+    for (int d = 0; d < stand_in->shape.count; d++)
+      wg_add_multiple(&offset, &index.at[d], stand_in->strides[d]);
+    wg_remember(f, stand_in, &offset, wg_load_column(f, &found, stand_in->dtype, offset.constant));
+  }
+}
+
+void wg_write_batch(const wg_plan *plan, wg_generated *batch, wg_module_text *module) {
+  int count = batch->repeats;
+  wg_tensor **column = wg_scratch(count, sizeof(wg_tensor *));
+  wg_function f = wg_begin_function(plan, module);
+  f.lanes = wg_lanes_for(batch);
+  batch->iterations = (count - 1) / f.lanes + 1;
+  f.levels[1].index = wg_open_loop(&f, WG_FIRST, WG_END, 1, batch->iterations);
+  for (int first = 0, stored = 0; first < batch->nodes.count && !wg_failed(); first += count) {
+    wg_node n = *batch->nodes.at[first];
+    wg_tensor stand_ins[WG_MAX_MAP_INPUTS], *in[WG_MAX_MAP_INPUTS];
+    for (int i = 0; i < n.count; i++) {
+      in[i] = n.in[i];
+      if (!is_gathered(&f, batch, first, i)) continue;
+      for (int k = 0; k < count; k++) column[k] = batch->nodes.at[first + k]->in[i];
+      stand_ins[i] = *in[i];
+      in[i] = &stand_ins[i];
+      in[i]->data = (char *)&batch->nodes.at[first + i]; // any address that nothing else goes by
+      in[i]->stage = plan->trace->serial, in[i]->node = NULL;
+      gather(&f, in[i], column, count);
+    }
+    n.in = in;
+    write_node(&f, &n, false);
+    if (stored == batch->writes.count || batch->writes.at[stored] != n.out) continue;
+    wg_column found = wg_add_column(&f, batch->writes.at + stored, count);
+    for (int32_t k = 0; k < n.out->size; k++)
+      wg_store_column(&f, &found, n.out->dtype, k, wg_recall(&f, n.out, &(wg_affine){k}));
+    stored += count;
+  }
+  wg_close_loop(&f);
+  batch->storage = wg_retain(wg_empty(WG_DIMS(f.table.count), WG_UINT8));
+  if (!wg_failed() && f.table.at) memcpy(batch->storage->data, f.table.at, f.table.count);
   wg_end_function(&f);
 }

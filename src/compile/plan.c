@@ -87,6 +87,7 @@ void wg_generated_free(wg_generated *generated) {
   WG_FREE_ARRAY(generated->writes);
   // NOLINTEND(bugprone-sizeof-expression)
   wg_unlink(generated->module);
+  wg_release(generated->storage);
   wg_free(generated, sizeof *generated);
 }
 

@@ -56,9 +56,12 @@ typedef struct wg_generated {
   WG_ARRAY(wg_tensor *) reads, writes;
   void (*run)(const struct wg_generated *generated);
   void (*function)(void *scratchpad, void *partial, int32_t first, int32_t end);
-  wg_module *module; // which the first of its functions owns
+  wg_module *module;  // which the first of its functions owns
+  wg_tensor *storage; // a table of addresses, or room for partial sums
+  const char *kind;   // in words
+  int repeats;        // of a batch
 
-  // For a nest of loops, which computes the last node. Anything else is straight-line code.
+  // For a nest of loops, which computes the nodes that it writes.
   bool is_nest;
   int vector_axis;           // or -1
   int32_t iterations, parts; // of the outermost loop

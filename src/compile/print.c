@@ -66,7 +66,7 @@ static void say_node(const printer *p, const char *indent, const wg_node *n, con
 }
 
 static void say_generated(const printer *p, const wg_generated *generated) {
-  begin_line(p, generated->is_nest ? "generated, loops" : "generated, straight-line");
+  begin_line(p, generated->kind);
   if (generated->is_nest && generated->vector_axis >= 0)
     say(p, " with vectors along dim %d", generated->vector_axis);
   p->write(":\n");

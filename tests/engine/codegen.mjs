@@ -56,11 +56,67 @@ const MOVES = [
   },
 ];
 
+const pickBy = (below) => (from) => (typeof from === 'number' ? below(from) : from[below(from.length)]);
+
+/** Adds up to `most` random steps to `values`, and gives three of them. */
+function extend(values, below, most, moves = MOVES) {
+  const recent = () => values[values.length - 1 - below(below(3) ? 2 : values.length)];
+  for (let count = 1 + below(most); count > 0; count--) {
+    try {
+      const value = pickBy(below)(moves)(recent(), recent(), pickBy(below));
+      if (value.size && value.size <= 100_000) values.push(value);
+    } catch (error) {
+      if (!['Shape', 'DType', 'Index', 'Argument', 'Limit'].includes(error.kind)) throw error;
+    }
+  }
+  return [values.at(-1), recent(), recent()];
+}
+
+const COSTLY = [(a, b) => a.div(b), (a) => a.abs().sqrt(), (a) => a.sin(), (a, b) => a.pow(b)];
+
+/** A few small steps, repeated on different operands in rounds. Some repeats stray, or use the results of others. */
+function repeating(seed, [matrix, , , scalar, points], below) {
+  const elements = Array.from({ length: Math.min(matrix.size, 40) }, (_, i) => matrix.flatten().select(0, i));
+  const rows = Array.from({ length: Math.min(points.shape[0], 40) }, (_, i) => points.select(0, i));
+  const results = [];
+  for (let round = 1 + below(3); round > 0; round--) {
+    const earlier = [...results];
+    const others = [elements, rows, earlier, results, [...elements, ...earlier]][below(5)];
+    const pick = pickBy(below);
+    for (let count = 8 + below(14); count > 0; count--) {
+      const own = wg.tensor(below(5) / 2, { dtype: scalar.dtype });
+      const alike = others.filter((t) => t.dtype === others[0].dtype && t.size === others[0].size);
+      const values = [scalar, own, pick(alike) ?? scalar, pick(elements)];
+      const same = chooser(seed + 7919 * round);
+      extend(values, same, 4);
+      extend(values, same, 2, COSTLY);
+      const found = extend(values, below(30) ? same : below, 6, [...MOVES, ...COSTLY]);
+      results.push(...found.slice(0, below(4) ? 1 : 3).filter((t) => t.size <= 16));
+    }
+  }
+  return [scalar, ...results];
+}
+
+/** Sums of terms that come from all the pairs of rows of two matrices. */
+function summing([, columns, , scalar, points], below) {
+  const pick = pickBy(below);
+  const others = pick([points, columns.unsqueeze(1), points.flip([0]).slice(0, 0, 37), points.slice(1, 1, 2)]);
+  const pairs = real(points).unsqueeze(1).sub(real(others));
+  const values = [pairs, pairs.max(2), pairs.mul(pairs.select(2, 0).unsqueeze(2))];
+  return Array.from({ length: 2 + below(4) }, () => {
+    const terms = coarse(extend([scalar, pick(values), pick(values)], below, 3, MOVES.slice(0, 4))[0]);
+    const dims = pick([[0], [1], [0], [1], [0, 1], [0, -1], []]);
+    const sum = (below(3) ? terms : terms.neg()).sum(terms.ndim > 2 ? dims : terms.ndim ? dims.slice(0, 1) : []);
+    return below(6) ? sum : sum.add(1);
+  });
+}
+
 function programFrom(seed) {
   const choose = chooser(seed);
-  const pickBy = (below) => (from) => (typeof from === 'number' ? below(from) : from[below(from.length)]);
   const pick = pickBy(choose);
-  const [rows, columns] = [0, 1].map(() => pick([1, 2, 3, 4, 5, 7, 16, 33, 70, 150, 300]));
+  const kind = [1, 2].includes(seed % 7) ? ['repeats', 'sums'][(seed % 7) - 1] : 'any';
+  const extents = kind === 'sums' ? [48, 70, 131, 150] : [1, 2, 3, 4, 5, 7, 16, 33, 70, 150, 300];
+  const [rows, columns] = [0, 1].map(() => pick(extents));
   const shapes = [[rows, columns], [columns], [rows, 1], [], [rows, 3], [3]];
   const dtypes = shapes.map(() => pick(seed % 2 ? DTYPES : [DTYPES[(seed >> 1) % 2]]));
   const draw = () =>
@@ -73,17 +129,8 @@ function programFrom(seed) {
   const constant = draw()[0].flip([0]);
   const f = (...args) => {
     const below = chooser(seed + 1);
-    const values = [constant, ...args];
-    const recent = () => values[values.length - 1 - below(below(3) ? 2 : values.length)];
-    for (let count = 1 + below(30); count > 0; count--) {
-      try {
-        const value = pickBy(below)(MOVES)(recent(), recent(), pickBy(below));
-        if (value.size && value.size <= 100_000) values.push(value);
-      } catch (error) {
-        if (!['Shape', 'DType', 'Index', 'Argument', 'Limit'].includes(error.kind)) throw error;
-      }
-    }
-    return [values.at(-1), recent(), recent()];
+    if (kind === 'repeats') return repeating(seed, args, below);
+    return kind === 'sums' ? summing(args, below) : extend([constant, ...args], below, 30);
   };
   return { f, draw };
 }
@@ -108,7 +155,7 @@ function difference(got, expected) {
 
 /** Tries the programs with these seeds. Gives what was wrong, and how many plans had each kind of code. */
 export function compareWithInterpreter(first, count) {
-  const found = { faults: [], straight: 0, loops: 0 };
+  const found = { faults: [], straight: 0, loops: 0, batches: 0, siblings: 0 };
   for (let seed = first; seed < first + count; seed++) {
     wg.scope(() => {
       const { f, draw } = programFrom(seed);
@@ -122,6 +169,10 @@ export function compareWithInterpreter(first, count) {
       }
       found.straight += plan.includes('generated, straight');
       found.loops += plan.includes('generated, loops');
+      found.batches += plan.includes('generated, a loop over repeats');
+      found.siblings += plan
+        .split(/^(?! )/m)
+        .some((step) => /^generated, loops/.test(step) && step.match(/= sum/g)?.length > 1);
     });
   }
   return found;

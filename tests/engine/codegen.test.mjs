@@ -10,9 +10,13 @@ const headsOf = (plan) => plan.split('\n').filter((line, i) => i && /^\S/.test(l
 
 tidyTest('random programs give the bits that the interpreted plan gives', () => {
   const count = Number(process.env.JIT_PROGRAMS ?? 600);
-  const { faults, straight, loops } = compareWithInterpreter(Number(process.env.JIT_SEED ?? 0), count);
+  const { faults, straight, loops, batches, siblings } = compareWithInterpreter(
+    Number(process.env.JIT_SEED ?? 0),
+    count,
+  );
   assert.deepEqual(faults, []);
   assert.ok(straight > count / 2 && loops > count / 5, `${straight} and ${loops} of ${count}`);
+  assert.ok(batches > count / 20 && siblings > count / 20, `${batches} and ${siblings} of ${count}`);
   assert.ok(!wg.info().notes.some((note) => note.includes('jit')), wg.info().notes);
 });
 
@@ -75,14 +79,17 @@ tidyTest('a short norm stays in range', () => {
   assert.match(norm.plan(), /generated/);
 });
 
-tidyTest('scalar code is straight-line, however long, and a large kernel is still called', () => {
+tidyTest('scalar code is generated, with a loop for its repeats, and a large kernel is still called', () => {
   const gradient = wg.grad((v) => {
     const parts = Array.from({ length: 40 }, (_, i) => v.select(0, i));
     return parts.flatMap((a, i) => parts.slice(0, i).map((b) => a.mul(b).sin())).reduce((a, b) => a.add(b));
   });
   const [compiled, v] = [wg.jit(gradient), wg.randn([40], { dtype: 'float64' })];
   assert.deepEqual(compiled(v).data(), gradient(v).data());
-  assert.deepEqual(new Set(headsOf(compiled.plan())), new Set(['generated, straight-line:']));
+  assert.deepEqual(
+    new Set(headsOf(compiled.plan())),
+    new Set(['generated, a loop over repeats:', 'generated, straight-line:']),
+  );
 
   const mixed = wg.jit((x) => x.matmul(x).mul(x).add(1).sum(1)).plan(wg.ones([64, 64]));
   assert.match(
