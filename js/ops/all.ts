@@ -5,3 +5,4 @@ export * from './losses.js';
 export * from './making.js';
 export * from './reductions.js';
 export * from './shapes.js';
+export * from './statistics.js';

@@ -104,11 +104,16 @@ function toSlot(op: string, param: Param, value: unknown, temporaries: Tensor[])
 const isGiven = ({ kind, fallback }: Param, value: unknown): boolean =>
   value !== undefined && (kind !== 'flag' || value !== Boolean(fallback));
 
-function call(plain: Signature, args: readonly unknown[]): unknown {
+/** The op that a call goes to: the extension if `values` give any of its own arguments, and else the plain one. */
+export function choose(plain: Signature, values: readonly unknown[]): Signature {
   const full = plain.extension ?? plain;
-  const values = bind(full, args);
-  let signature = plain;
-  for (let i = plain.params.length; i < values.length; i++) if (isGiven(full.params[i], values[i])) signature = full;
+  for (let i = plain.params.length; i < values.length; i++) if (isGiven(full.params[i], values[i])) return full;
+  return plain;
+}
+
+function call(plain: Signature, args: readonly unknown[]): unknown {
+  const values = bind(plain.extension ?? plain, args);
+  const signature = choose(plain, values);
   const { name, params, address, form } = signature;
   const slots: Slot[] = [];
   const temporaries: Tensor[] = [];

@@ -4,17 +4,34 @@ import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import type { Binary, Either, Mask, Operand, Unary } from './types.js';
 
+/** @inline */
+type Scaled = (
+  a: Operand,
+  b: Operand,
+  options?: {
+    /** A factor on `b`; by default 1. */
+    alpha?: number;
+  },
+) => Tensor;
+
 /** `a + b`. */
-export const add: Binary = op('add');
+export const add: Scaled = op('add');
 
 /** `a - b`. */
-export const sub: Binary = op('sub');
+export const sub: Scaled = op('sub');
 
 /** `a * b`. */
 export const mul: Binary = op('mul');
 
 /** `a / b`. Whole numbers give floats. */
-export const div: Binary = op('div');
+export const div: (
+  a: Operand,
+  b: Operand,
+  options?: {
+    /** Rounds the quotient toward zero, or down. Whole numbers then stay whole. */
+    roundingMode?: 'trunc' | 'floor' | null;
+  },
+) => Tensor = op('div');
 
 /** `a` to the power `b`. */
 export const pow: Binary = op('pow');
@@ -116,7 +133,13 @@ export const floor: Unary = op('floor');
 export const ceil: Unary = op('ceil');
 
 /** Rounds to the nearest whole number, and a half to the even one. */
-export const round: Unary = op('round');
+export const round: (
+  x: Operand,
+  options?: {
+    /** How many decimal places stay; by default 0. */
+    decimals?: number;
+  },
+) => Tensor = op('round');
 
 /** Rounds toward zero. */
 export const trunc: Unary = op('trunc');

@@ -5,7 +5,7 @@ import type { Tensor } from '../tensor/tensor.js';
 import { bind, op } from './call.js';
 import { signatureOf } from './signature.js';
 import { assignAll, isState } from './state.js';
-import type { Dims, Either, Operand, Rest, Shape, Unary } from './types.js';
+import type { Dims, Either, InDType, Operand, Rest, Shape, Unary } from './types.js';
 
 /** @inline */
 type Optional = Tensor | null;
@@ -96,10 +96,10 @@ export const softplus: (
 ) => Tensor = op('softplus');
 
 /** Turns scores into probabilities along a dim, by default the last. */
-export const softmax: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('softmax');
+export const softmax: (x: Operand, ...rest: Rest<[dim?: number], InDType, ['dim']>) => Tensor = op('softmax');
 
 /** The logarithm of `softmax`, computed stably. */
-export const logSoftmax: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('logSoftmax');
+export const logSoftmax: (x: Operand, ...rest: Rest<[dim?: number], InDType, ['dim']>) => Tensor = op('logSoftmax');
 
 /** Zeroes each element with probability `p` and scales the rest up, unless `training` is false. */
 export const dropout: (

@@ -11,6 +11,11 @@ type Reduced<More = never> = {
 /** @inline */
 type Pairwise<Options = Reduced> = (input: Operand, target: Operand, options?: Options) => Tensor;
 /** @inline */
+type Weighted = Reduced & {
+  /** A factor on each element's loss. */
+  weight?: Operand | null;
+};
+/** @inline */
 type ByClass = Reduced & {
   /** A factor on each class's loss. */
   weight?: Tensor | null;
@@ -19,14 +24,14 @@ type ByClass = Reduced & {
 };
 
 /** The squared error. The target has the shape of the input, or is a scalar. */
-export const mseLoss: Pairwise = op('mseLoss');
+export const mseLoss: Pairwise<Weighted> = op('mseLoss');
 
 /** The absolute error. */
-export const l1Loss: Pairwise = op('l1Loss');
+export const l1Loss: Pairwise<Weighted> = op('l1Loss');
 
 /** Half the squared error up to `delta`, and linear beyond. */
 export const huberLoss: Pairwise<
-  Reduced & {
+  Weighted & {
     /** The error at which it turns from squared to linear; by default 1. */
     delta?: number;
   }

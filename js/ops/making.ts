@@ -40,7 +40,10 @@ export const eye: (
 ) => Tensor = op('eye');
 
 /** A new last dim of extent `n`, with a 1 at each id. It is int32 by default. */
-export const oneHot: (ids: Indices, n: number, options?: DTypeOption) => Tensor = op('oneHot');
+export const oneHot: (
+  ids: Indices,
+  ...rest: [n: number, options?: DTypeOption] | [options: DTypeOption & { numClasses: number }]
+) => Tensor = op('oneHot');
 
 /** Uniform random numbers in [0, 1). */
 export const rand: (shape: Shape, options?: DTypeOption) => Tensor = op('rand');

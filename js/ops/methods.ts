@@ -31,6 +31,13 @@ interface Rearranged {
 
 type Plain = Omit<typeof ops, (typeof WITHOUT_METHOD)[number] | keyof Rearranged>;
 
+/** A function without its first argument. What some give depends on which of two calls it is. */
+type Method<F> = F extends { (first: never, ...rest: infer A): infer R; (first: never, ...rest: infer B): infer S }
+  ? [R, S] extends [S, R]
+    ? (...rest: B) => S
+    : { (...rest: A): R; (...rest: B): S }
+  : never;
+
 interface Traced {
   /** The recorded operation that made it, for as long as its tape holds that; `null` for a leaf. */
   readonly trace: Operation | null;
@@ -38,9 +45,7 @@ interface Traced {
 
 export type Methods = Rearranged &
   Traced & {
-    readonly [Name in keyof Plain]: Plain[Name] extends (first: never, ...rest: infer Rest) => infer Result
-      ? (...rest: Rest) => Result
-      : never;
+    readonly [Name in keyof Plain]: Method<Plain[Name]>;
   };
 
 type AnyFunction = (...args: unknown[]) => unknown;

@@ -1,20 +1,8 @@
 // Reductions, scans and order. With no dim, a reduction takes them all.
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
-import type { Along, Dims, Operand, Rest } from './types.js';
+import type { Along, Dims, InDType, Operand, Reduction, Rest, Spread } from './types.js';
 
-/** @inline */
-type Reduction<Options = unknown> = (
-  x: Operand,
-  ...rest: Rest<
-    [dim?: Dims | null],
-    {
-      /** Whether a reduced dim stays, with an extent of 1. */
-      keepdim?: boolean;
-    } & Options,
-    ['dim']
-  >
-) => Tensor;
 /** @inline */
 type Position = (
   x: Operand,
@@ -48,25 +36,19 @@ export interface Ordered {
 }
 
 /** The sum. That of whole numbers is int32, and throws if it does not fit. */
-export const sum: Reduction = op('sum');
+export const sum: Reduction<InDType> = op('sum');
 
 /** The mean. */
-export const mean: Reduction = op('mean');
+export const mean: Reduction<InDType> = op('mean');
 
 /** The product. That of whole numbers is int32, and throws if it does not fit. */
-export const prod: Reduction = op('prod');
+export const prod: Reduction<InDType> = op('prod');
 
 /** The variance. It divides by n - correction, which is n - 1 by default. */
-const variance: Reduction<{
-  /** Taken off n in the divisor; by default 1. */
-  correction?: number;
-}> = op('var');
+const variance: Reduction<Spread> = op('var');
 
 /** The standard deviation: the square root of `var`. */
-export const std: Reduction<{
-  /** Taken off n in the divisor; by default 1. */
-  correction?: number;
-}> = op('std');
+export const std: Reduction<Spread> = op('std');
 
 /** `log(sum(exp(x)))`, without overflow. */
 export const logsumexp: Reduction = op('logsumexp');
@@ -91,7 +73,7 @@ export const norm: (
     {
       /** Whether a reduced dim stays, with an extent of 1. */
       keepdim?: boolean;
-    },
+    } & InDType,
     ['p', 'dim']
   >
 ) => Tensor = op('norm');
@@ -103,10 +85,10 @@ export const argmax: Position = op('argmax');
 export const argmin: Position = op('argmin');
 
 /** The running sum. */
-export const cumsum: (x: Operand, ...rest: Along) => Tensor = op('cumsum');
+export const cumsum: (x: Operand, ...rest: Along<[], InDType>) => Tensor = op('cumsum');
 
 /** The running product. */
-export const cumprod: (x: Operand, ...rest: Along) => Tensor = op('cumprod');
+export const cumprod: (x: Operand, ...rest: Along<[], InDType>) => Tensor = op('cumprod');
 
 /** The positions that put a dim, by default the last, in order. Equal values keep their order. */
 export const argsort: (x: Operand, ...rest: Ordering) => Tensor = op('argsort');

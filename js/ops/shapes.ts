@@ -101,4 +101,11 @@ export const gather: (x: Operand, ...rest: Along<[ids: Indices]>) => Tensor = op
 export const scatterAdd: (x: Operand, ...rest: Along<[ids: Indices, src: Operand]>) => Tensor = op('scatterAdd');
 
 /** The row of the table for each id. */
-export const embedding: (ids: Indices, table: Tensor) => Tensor = op('embedding');
+export const embedding: (
+  ids: Indices,
+  table: Tensor,
+  options?: {
+    /** The row that gets no gradient. */
+    paddingIdx?: number | null;
+  },
+) => Tensor = op('embedding');

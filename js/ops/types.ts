@@ -77,3 +77,30 @@ export type Unary = (x: Operand) => Tensor;
  * @inline
  */
 export type Binary = (a: Operand, b: Operand) => Tensor;
+
+/** @inline */
+export type InDType = {
+  /** The dtype that `x` is converted to first, and that the result has. */
+  dtype?: DType;
+};
+
+/** @inline */
+export type Spread = {
+  /** Taken off n in the divisor; by default 1. */
+  correction?: number;
+  /** False is a `correction` of 0. */
+  unbiased?: boolean;
+};
+
+/** @inline */
+export type Reduction<Options = unknown, Result = Tensor> = (
+  x: Operand,
+  ...rest: Rest<
+    [dim?: Dims | null],
+    {
+      /** Whether a reduced dim stays, with an extent of 1. */
+      keepdim?: boolean;
+    } & Options,
+    ['dim']
+  >
+) => Result;

@@ -27,7 +27,7 @@ const table = (head, rows) => [head, head.map(() => '---'), ...rows].map(row).jo
 function opTables() {
   linkEveryOp('opTables');
   const ops = new Map(describeOps().map((op) => [op.name, op]));
-  const rowOf = (op) => [`\`${callOf(op)}\``, op.class, withoutMarks(op.rule)];
+  const rowOf = (op) => [`\`${callOf(op.extension ?? op)}\``, op.class, withoutMarks(op.rule)];
   const sectionOf = (record) => (record.isInternal ? 'internal' : record.family);
   return [...families, 'internal']
     .map((section) => {

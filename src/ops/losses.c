@@ -36,26 +36,43 @@ static wg_tensor *target_of(const wg_node *n) {
 
 static wg_tensor *error_of(const wg_node *n) { return wg_sub(n->in[0], target_of(n)); }
 
+static wg_tensor *weighted(wg_tensor *losses, wg_tensor *weight) {
+  if (weight && !wg_broadcasts_to(&weight->shape, &losses->shape))
+    wg_fail(WG_SHAPE, "a weight of shape %s does not broadcast to the input, of shape %s",
+            wg_show(weight->shape), wg_show(losses->shape));
+  return weight ? wg_mul(losses, weight) : losses;
+}
+
+// The mean of these divides by the sum of the weights.
+static wg_tensor *averaged(const wg_node *n, wg_tensor *losses) {
+  wg_tensor *weight = n->in[2];
+  losses = weighted(losses, weight);
+  return reduced(n, losses, weight ? wg_total(wg_expand(weight, losses->shape)) : NULL);
+}
+
+#define WEIGHT WG_TENSOR_OPTION(weight, WG_OPERAND, WG_UNSET)
+
 #define PAIRWISE_OP(id, words, ...)                                                                      \
   WG_COMPOSITE_OP(id, WG_PARAMS(WG_TENSOR(input), WG_TENSOR(target), __VA_ARGS__), .types = WG_TO_FLOAT, \
                   .rule = words ", {over} n {for a mean}")
 
-static wg_tensor *mseLoss_steps(const wg_node *n) { return reduced(n, wg_square(error_of(n)), NULL); }
-PAIRWISE_OP(mseLoss, "dinput = g * 2 * (input - target)", REDUCTION)
+static wg_tensor *mseLoss_steps(const wg_node *n) { return averaged(n, wg_square(error_of(n))); }
+PAIRWISE_OP(mseLoss, "dinput = g * 2 * (input - target)", REDUCTION, WEIGHT)
 
-static wg_tensor *l1Loss_steps(const wg_node *n) { return reduced(n, wg_abs(error_of(n)), NULL); }
-PAIRWISE_OP(l1Loss, "dinput = g * sign(input - target)", REDUCTION)
+static wg_tensor *l1Loss_steps(const wg_node *n) { return averaged(n, wg_abs(error_of(n))); }
+PAIRWISE_OP(l1Loss, "dinput = g * sign(input - target)", REDUCTION, WEIGHT)
 
 static wg_tensor *huberLoss_steps(const wg_node *n) {
   double delta = ((const loss *)n->attrs)->delta;
   if (!(delta > 0)) wg_fail(WG_ARGUMENT, "delta must be positive, but is %g", delta);
   wg_tensor *error = error_of(n), *far = wg_ge(wg_abs(error), delta);
   wg_tensor *bowl = wg_mul(wg_square(wg_where(far, 0, error)), 0.5);
-  return reduced(n, wg_where(far, wg_mul(wg_sub(wg_abs(error), delta / 2), delta), bowl), NULL);
+  return reduced(n, weighted(wg_where(far, wg_mul(wg_sub(wg_abs(error), delta / 2), delta), bowl), n->in[2]),
+                 NULL);
 }
 
 PAIRWISE_OP(huberLoss, "dinput = g * clamp(input - target, -delta, delta)", REDUCTION,
-            WG_OPTION(loss, delta, 1))
+            WG_OPTION(loss, delta, 1), WEIGHT)
 
 static wg_tensor *klDiv_steps(const wg_node *n) {
   wg_tensor *input = n->in[0], *target = target_of(n);
@@ -68,13 +85,6 @@ static wg_tensor *klDiv_steps(const wg_node *n) {
 PAIRWISE_OP(klDiv, "dinput = -g * target", WG_CHOICE(loss, reduction, MEAN, "none mean sum batchmean"),
             WG_OPTION(loss, log_target, false))
 
-static wg_tensor *weighted(wg_tensor *losses, wg_tensor *weight) {
-  if (weight && !wg_broadcasts_to(&weight->shape, &losses->shape))
-    wg_fail(WG_SHAPE, "a weight of shape %s does not broadcast to the input, of shape %s",
-            wg_show(weight->shape), wg_show(losses->shape));
-  return weight ? wg_mul(losses, weight) : losses;
-}
-
 static wg_tensor *binaryCrossEntropyWithLogits_steps(const wg_node *n) {
   wg_tensor *logits = n->in[0], *target = target_of(n);
   wg_tensor *if_true = weighted(wg_logaddexp(0, wg_neg(logits)), n->in[3]),
@@ -83,8 +93,8 @@ static wg_tensor *binaryCrossEntropyWithLogits_steps(const wg_node *n) {
                  NULL);
 }
 
-PAIRWISE_OP(binaryCrossEntropyWithLogits, "dinput = g * (sigmoid(input) - target)", REDUCTION,
-            WG_TENSOR_OPTION(weight, WG_OPERAND, WG_UNSET), WG_TENSOR_OPTION(posWeight, WG_OPERAND, WG_UNSET))
+PAIRWISE_OP(binaryCrossEntropyWithLogits, "dinput = g * (sigmoid(input) - target)", REDUCTION, WEIGHT,
+            WG_TENSOR_OPTION(posWeight, WG_OPERAND, WG_UNSET))
 
 // ---- Losses over classes, for scores[classes] or scores[batch, classes, ...] ----
 
@@ -202,9 +212,8 @@ static wg_tensor *labelled(const wg_node *n, wg_tensor *(*loss_at)(wg_tensor *, 
   return reduced(n, wg_where(counted, losses, 0), wg_total(shares));
 }
 
-#define INPUT_AND_LABELS                                                                                    \
-  WG_TENSOR(input), WG_INPUT(target, WG_LABELS), WG_TENSOR_OPTION(weight, WG_OPERAND, WG_UNSET), REDUCTION, \
-      WG_OPTION(loss, ignore_index, -100)
+#define INPUT_AND_LABELS \
+  WG_TENSOR(input), WG_INPUT(target, WG_LABELS), WEIGHT, REDUCTION, WG_OPTION(loss, ignore_index, -100)
 
 static wg_tensor *minus_at_labels(wg_tensor *scores, wg_tensor *labels) {
   return wg_neg(at_labels(scores, labels));

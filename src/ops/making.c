@@ -149,7 +149,7 @@ static void eye_kernel(const wg_node *n) {
 }
 
 WG_OP(eye, .class = WG_UNTRACKED,
-      WG_PARAMS(WG_ARG_IS(eye_attrs, n, "the number of rows"), WG_ARG_OR_OPTION(eye_attrs, m, WG_UNSET),
+      WG_PARAMS(WG_ARG_IS(eye_attrs, n, "the number of rows"), WG_ARG_OR(eye_attrs, m, WG_UNSET),
                 DTYPE_OPTION(eye_attrs, WG_DEFAULT_DTYPE)),
       .infer = eye_infer, .kernel = eye_kernel, .rule = NO_INPUT)
 
@@ -161,6 +161,8 @@ static wg_tensor *oneHot_steps(const wg_node *n) {
 }
 
 WG_OP(oneHot, .class = WG_STEPWISE,
-      WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_ARG_IS(eye_attrs, n, "the number of classes"),
+      WG_PARAMS(WG_INPUT(ids, WG_POSITIONS),
+                {"n", WG_REQUIRED, WG_UNSET, WG_FIELD(eye_attrs, n), NULL, "the number of classes",
+                 "numClasses"},
                 DTYPE_OPTION(eye_attrs, WG_INT32)),
       .decompose = oneHot_steps, .rule = "its input is positions, with nothing in between")

@@ -1,11 +1,11 @@
 // Scans, and ops that find where elements stand in order.
 #include "kernels/reduce.h"
 #include "kernels/sort.h"
-#include "ops/classes.h"
+#include "ops/extensions.h"
 
 #define A_POSITION "a position jumps from one whole number to the next"
 
-// ---- cumsum and cumprod ----
+// ---- cumsum, cumprod and logcumsumexp ----
 
 static void scan_kernel(const wg_node *n) {
   wg_expect_int32(
@@ -28,20 +28,29 @@ WG_LINEAR_OP(cumsum, SCANS(WG_SUM), .vjp = cumsum_vjp,
 
 wg_tensor *wg_cumsum(wg_tensor *x, int dim) { return WG_APPLY(cumsum, &(wg_along){dim}, x); }
 
-// Each round doubles the span that an element covers. There is no division, so zeros need no care.
-static wg_tensor *cumprod_steps(const wg_node *n) {
+// A running fold by a binary op. Each round doubles the span that an element covers.
+static wg_tensor *doubling(const wg_node *n, const wg_op *op) {
   wg_tensor *x = n->in[0];
-  int dim = wg_dim_of(n);
+  int dim = wg_wrap(wg_dim_of(n), x->shape.count);
   int32_t length = wg_extent(x, dim);
-  for (int32_t span = 1; span < length; span *= 2) {
-    wg_tensor *longer = wg_mul(wg_narrow(x, dim, span, length - span), wg_narrow(x, dim, 0, length - span));
-    x = wg_cat(wg_narrow(x, dim, 0, span), longer, dim);
+  for (int64_t span = 1; span < length; span *= 2) {
+    int32_t rest = (int32_t)(length - span);
+    wg_tensor *longer = wg_binary(op, wg_narrow(x, dim, length - rest, rest), wg_narrow(x, dim, 0, rest));
+    x = wg_cat(wg_narrow(x, dim, 0, length - rest), longer, dim);
   }
   return x;
 }
 
+// There is no division, so zeros need no care.
+static wg_tensor *cumprod_steps(const wg_node *n) { return doubling(n, &wg_op_mul); }
+
 WG_COMPOSITE_OP(cumprod, SCANS(WG_PRODUCT),
                 .rule = "dx[i] = {the sum over} j >= i {of} g[j] * {the product of} x[0..j] {without} x[i]")
+
+static wg_tensor *logcumsumexp_steps(const wg_node *n) { return doubling(n, &wg_op_logaddexp); }
+
+WG_COMPOSITE_OP(logcumsumexp, WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)), .types = WG_FLOAT_ONLY,
+                .rule = "dx[i] = {the sum over} j >= i {of} g[j] * exp(x[i] - y[j])")
 
 // ---- argmax and argmin ----
 
@@ -127,8 +136,9 @@ static void sort_steps(const wg_node *n, wg_list *results) {
   values_and_indices(n->in[0], wg_dim_of(n), WG_APPLY(argsort, n->attrs, n->in[0]), results);
 }
 
-WG_MANY_OUTPUT_OP(sort, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE, ORDERING,
-                  .rule = "{each element of} g {goes back to where its value came from}")
+#define GOES_BACK "{each element of} g {goes back to where its value came from}"
+
+WG_MANY_OUTPUT_OP(sort, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE, ORDERING, .rule = GOES_BACK)
 
 typedef struct {
   int32_t dim, k;
@@ -149,4 +159,103 @@ WG_MANY_OUTPUT_OP(topk, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,
                   WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(topk_attrs, k, "how many values to take"),
                             WG_ARG_OR(topk_attrs, dim, -1), WG_OPTION(topk_attrs, largest, true),
                             WG_OPTION(topk_attrs, sorted, true)),
-                  .rule = "{each element of} g {goes back to where its value came from}; the rest get 0")
+                  .rule = GOES_BACK "; the rest get 0")
+
+// ---- cummax and cummin ----
+
+static void cumargmax_kernel(const wg_node *n) {
+  wg_lanes lanes = wg_lanes_along(n);
+  const double *x = (const double *)n->in[0]->data;
+  int32_t *out = (int32_t *)n->out->data;
+  for (int32_t at = 0; at < n->out->size; at++) {
+    int32_t i = at / lanes.inner % lanes.length, best = i ? out[at - lanes.inner] : 0;
+    out[at] = x[at] >= x[at - (i - best) * lanes.inner] || isnan(x[at]) ? i : best;
+  }
+}
+
+static bool cumargmax_infer(wg_node *n) {
+  return WG_EXPECT(n->in[0]->dtype == WG_FLOAT64, WG_DTYPE, "it takes only float64") && argsort_infer(n);
+}
+
+// The position of the last largest element so far. NaN beats all. float64 holds the values of any dtype.
+WG_OP(cumargmax, .class = WG_STEPWISE, WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)),
+      .infer = cumargmax_infer, .kernel = cumargmax_kernel, .dense = true, .batch = wg_batch_along,
+      .rule = A_POSITION)
+
+static void running_steps(const wg_node *n, wg_list *results) {
+  wg_tensor *x = wg_mul(wg_to(n->in[0], WG_FLOAT64), n->op->variant);
+  values_and_indices(n->in[0], wg_dim_of(n), WG_APPLY(cumargmax, n->attrs, x), results);
+}
+
+#define RUNNING_OP(id, sign)                                                                               \
+  WG_OP(id, .form = WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,                                          \
+        WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)), .decompose_all = running_steps, .variant = (sign), \
+        .rule = GOES_BACK)
+
+RUNNING_OP(cummax, 1)
+RUNNING_OP(cummin, -1)
+
+// ---- kthvalue and median ----
+
+typedef struct {
+  int32_t dim, k;
+  bool keepdim;
+} rank;
+
+// The position of the k-th smallest element along a dim, which stays.
+static wg_tensor *ranked(wg_tensor *x, int dim, int32_t k) {
+  wg_tensor *order = wg_argsort(x, dim, false);
+  if (k < 1 || k > wg_extent(x, dim))
+    wg_fail(WG_INDEX, "there is no value number %d among the %d of dim %d", k, wg_extent(x, dim), dim);
+  return wg_narrow(order, dim, k - 1, 1);
+}
+
+// The position of the lower median, or of the first NaN.
+static wg_tensor *middle(wg_tensor *x, int dim) {
+  wg_tensor *half = ranked(x, dim, wg_extent(x, dim) - wg_extent(x, dim) / 2);
+  wg_tensor *top = WG_APPLY(argmax, (&(pick){dim, true}), x);
+  return wg_where(wg_isnan(wg_gather(x, dim, top)), top, half);
+}
+
+static void push_ranked(const wg_node *n, wg_tensor *position, wg_list *results) {
+  const rank *attrs = n->attrs;
+  wg_dims shape = position->shape;
+  if (!attrs->keepdim && shape.count) shape = wg_dims_erase(shape, wg_wrap(attrs->dim, shape.count));
+  wg_list_push(results, wg_reshape(wg_gather(n->in[0], attrs->dim, position), shape));
+  wg_list_push(results, wg_reshape(position, shape));
+}
+
+static void kthvalue_steps(const wg_node *n, wg_list *results) {
+  push_ranked(n, ranked(n->in[0], wg_dim_of(n), ((const rank *)n->attrs)->k), results);
+}
+
+WG_MANY_OUTPUT_OP(kthvalue, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,
+                  WG_PARAMS(WG_TENSOR(x), WG_ARG(rank, k), WG_ARG_OR(rank, dim, -1),
+                            WG_OPTION(rank, keepdim, false)),
+                  .rule = GOES_BACK)
+
+static wg_tensor *median_steps(const wg_node *n) {
+  wg_tensor *x = wg_reshape(n->in[0], WG_DIMS(n->in[0]->size));
+  return wg_reshape(x->size ? wg_gather(x, 0, middle(x, 0)) : wg_mean(x, 1), WG_NO_DIMS);
+}
+
+static wg_tensor *median_vjp(const wg_node *n, int i, wg_tensor *g) {
+  wg_tensor *ties = wg_to(wg_or(wg_eq(n->in[i], n->out), wg_isnan(n->in[i])), g->dtype);
+  return wg_mul(wg_div(g, wg_total(ties)), ties);
+}
+
+static wg_tensor *median_jvp(const wg_node *n, wg_tensor **tangents) {
+  return wg_total(median_vjp(n, 0, tangents[0]));
+}
+
+WG_COMPOSITE_OP(median, WG_X, .vjp = median_vjp, .jvp = median_jvp,
+                .rule = "g {goes to the middle element}; ties share it evenly")
+
+static void median_along_steps(const wg_node *n, wg_list *results) {
+  if (WG_EXPECT(wg_dim_of(n) != WG_UNSET, WG_ARGUMENT, "keepdim needs a dim"))
+    push_ranked(n, middle(n->in[0], wg_dim_of(n)), results);
+}
+
+WG_EXTENSION(median, .form = WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,
+             WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(rank, dim, WG_UNSET), WG_OPTION(rank, keepdim, false)),
+             .decompose_all = median_along_steps, .rule = GOES_BACK)

@@ -1,18 +1,9 @@
 // Reductions. Each output depends on its own part of x, so one formula, "v times the partial", gives
 // both the vjp (spread g, then scale) and the jvp (scale, then sum).
+#include "ops/reductions.h"
 #include "kernels/reduce.h"
-#include "ops/classes.h"
 
-typedef struct {
-  wg_dims dim; // none at all means every one
-  bool keepdim;
-  union {
-    double correction, p;
-  };
-} reduction;
-
-#define DIM_AND_KEEPDIM \
-  WG_TENSOR(x), WG_ARG_OR(reduction, dim, WG_UNSET), WG_OPTION(reduction, keepdim, false)
+typedef wg_reduction reduction;
 
 unsigned wg_reduced_dims(const wg_node *n) {
   const reduction *attrs = n->attrs;
@@ -85,7 +76,7 @@ static wg_tensor *reduce(const wg_op *op, wg_tensor *x, unsigned dims, double p)
 // ---- sum and mean ----
 
 WG_PARTIAL(sum, g)
-REDUCTION_OP(sum, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer, FOLDS(WG_SUM),
+REDUCTION_OP(sum, WG_PARAMS(WG_DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer, FOLDS(WG_SUM),
              .rule = "dx = g, {copied along the summed dims}")
 
 wg_tensor *wg_sum(wg_tensor *x, unsigned dims) { return reduce(&wg_op_sum, x, dims, 0); }
@@ -104,7 +95,7 @@ wg_tensor *wg_sum_to(wg_tensor *x, wg_dims shape) {
 static wg_tensor *mean_steps(const wg_node *n) { return wg_div(WG_APPLY(sum, n->attrs, n->in[0]), terms(n)); }
 
 WG_PARTIAL(mean, wg_div(g, terms(n)))
-REDUCTION_OP(mean, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_FLOAT_ONLY, .decompose = mean_steps,
+REDUCTION_OP(mean, WG_PARAMS(WG_DIM_AND_KEEPDIM), .types = WG_FLOAT_ONLY, .decompose = mean_steps,
              .rule = "dx = g / n, {for a mean of} n {elements}")
 
 wg_tensor *wg_mean(wg_tensor *x, unsigned dims) { return reduce(&wg_op_mean, x, dims, 0); }
@@ -117,6 +108,21 @@ wg_tensor *wg_centred(wg_tensor *x, unsigned dims) {
   x = wg_sub(x, first);
   return wg_sub(x, wg_mean(x, dims));
 }
+
+// ---- nansum and nanmean ----
+
+static wg_tensor *nansum_steps(const wg_node *n) {
+  return WG_APPLY(sum, n->attrs, wg_where(wg_isnan(n->in[0]), 0, n->in[0]));
+}
+
+WG_COMPOSITE_OP(nansum, WG_PARAMS(WG_DIM_AND_KEEPDIM), .rule = "dx = where(isnan(x), 0, g)")
+
+static wg_tensor *nanmean_steps(const wg_node *n) {
+  return wg_div(nansum_steps(n), wg_to(WG_APPLY(sum, n->attrs, wg_not(wg_isnan(n->in[0]))), n->in[0]->dtype));
+}
+
+WG_COMPOSITE_OP(nanmean, WG_PARAMS(WG_DIM_AND_KEEPDIM), .types = WG_FLOAT_ONLY,
+                .rule = "dx = where(isnan(x), 0, g / n), {for a mean of} n {elements}")
 
 // ---- max and min ----
 
@@ -133,11 +139,11 @@ static wg_tensor *shared_among(const wg_node *n, wg_tensor *winners, wg_tensor *
 }
 
 WG_PARTIAL(max, shared_among(n, wg_eq(x, kept(n, y)), g))
-REDUCTION_OP(max, WG_PARAMS(DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MAX),
+REDUCTION_OP(max, WG_PARAMS(WG_DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MAX),
              .rule = "g {goes to the largest element}; ties share it evenly")
 
 WG_PARTIAL(min, max_partial(n, i, g))
-REDUCTION_OP(min, WG_PARAMS(DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MIN),
+REDUCTION_OP(min, WG_PARAMS(WG_DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(WG_MIN),
              .rule = "g {goes to the smallest element}; ties share it evenly")
 
 wg_tensor *wg_max(wg_tensor *x, unsigned dims) { return reduce(&wg_op_max, x, dims, 0); }
@@ -159,7 +165,7 @@ static wg_tensor *prod_steps(const wg_node *n) {
   return as_asked(n, x);
 }
 
-WG_COMPOSITE_OP(prod, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer,
+WG_COMPOSITE_OP(prod, WG_PARAMS(WG_DIM_AND_KEEPDIM), .types = WG_WIDEN, .infer = reduction_infer,
                 FOLDS(WG_PRODUCT), .batch = reduction_batch,
                 .rule = "dx = g * {the product of the other elements}")
 
@@ -179,14 +185,13 @@ static wg_tensor *var_steps(const wg_node *n) {
 
 // With no degree of freedom left, PyTorch makes the partial +infinity on both sides of the mean.
 WG_PARTIAL(var, wg_mul(wg_mul(g, 2 / freedom(n)), freedom(n) > 0 ? centred(n) : wg_abs(centred(n))))
-REDUCTION_OP(var, WG_PARAMS(DIM_AND_KEEPDIM, WG_OPTION(reduction, correction, 1)), .types = WG_FLOAT_ONLY,
-             .decompose = var_steps, .rule = "dx = g * 2 * (x - mean(x)) / (n - correction)")
+REDUCTION_OP(var, WG_PARAMS(WG_SPREAD), .types = WG_FLOAT_ONLY, .decompose = var_steps,
+             .rule = "dx = g * 2 * (x - mean(x)) / (n - correction)")
 
 static wg_tensor *std_steps(const wg_node *n) { return wg_sqrt(var_steps(n)); }
 
 WG_PARTIAL(std, wg_mul(wg_div(g, wg_mul(divisor(kept(n, y)), freedom(n))), centred(n)))
-REDUCTION_OP(std, WG_PARAMS(DIM_AND_KEEPDIM, WG_OPTION(reduction, correction, 1)), .types = WG_FLOAT_ONLY,
-             .decompose = std_steps,
+REDUCTION_OP(std, WG_PARAMS(WG_SPREAD), .types = WG_FLOAT_ONLY, .decompose = std_steps,
              .rule = "dx = g * (x - mean(x)) / ((n - correction) * y), {and 0 where} y {is 0}")
 
 // ---- logsumexp ----
@@ -198,7 +203,7 @@ static wg_tensor *logsumexp_steps(const wg_node *n) {
 }
 
 WG_PARTIAL(logsumexp, wg_mul(g, wg_exp(wg_sub(x, kept(n, y)))))
-REDUCTION_OP(logsumexp, WG_PARAMS(DIM_AND_KEEPDIM), .types = WG_TO_FLOAT, .decompose = logsumexp_steps,
+REDUCTION_OP(logsumexp, WG_PARAMS(WG_DIM_AND_KEEPDIM), .types = WG_TO_FLOAT, .decompose = logsumexp_steps,
              .rule = "dx = g * exp(x - y)")
 
 wg_tensor *wg_logsumexp(wg_tensor *x, unsigned dims) { return reduce(&wg_op_logsumexp, x, dims, 0); }
@@ -250,10 +255,7 @@ static wg_tensor *norm_partial(const wg_node *n, int i, wg_tensor *g) {
   return wg_mul(g, wg_mul(wg_where(wg_eq(y, 0), 0, wg_sign(x)), wg_pow(ratio, p - 1)));
 }
 
-REDUCTION_OP(norm,
-             WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(reduction, p, 2), WG_ARG_OR(reduction, dim, WG_UNSET),
-                       WG_OPTION(reduction, keepdim, false)),
-             .types = WG_FLOAT_ONLY, .decompose = norm_steps,
+REDUCTION_OP(norm, WG_PARAMS(WG_P_DIM_AND_KEEPDIM), .types = WG_FLOAT_ONLY, .decompose = norm_steps,
              .rule = "dx = g * sign(x) * (|x| / y)^(p - 1), {and 0 where} y {is 0}")
 
 wg_tensor *wg_norm(wg_tensor *x, unsigned dims, double p) { return reduce(&wg_op_norm, x, dims, p); }
@@ -268,8 +270,8 @@ static wg_tensor *tally(const wg_node *n, wg_tensor *mask) {
 static wg_tensor *any_steps(const wg_node *n) { return wg_gt(tally(n, wg_ne(n->in[0], 0)), 0); }
 static wg_tensor *all_steps(const wg_node *n) { return wg_eq(tally(n, wg_eq(n->in[0], 0)), 0); }
 
-#define VERDICT_OP(id)                                                                 \
-  WG_OP(id, .class = WG_STEPWISE, WG_PARAMS(DIM_AND_KEEPDIM), .decompose = id##_steps, \
+#define VERDICT_OP(id)                                                                    \
+  WG_OP(id, .class = WG_STEPWISE, WG_PARAMS(WG_DIM_AND_KEEPDIM), .decompose = id##_steps, \
         .rule = "its answer is true or false, with nothing in between")
 
 VERDICT_OP(any)

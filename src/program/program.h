@@ -70,7 +70,8 @@ struct wg_expr {
 
   // Set by wg_resolve.
   const wg_op *op;
-  const wg_param *param; // of an argument
+  const wg_op *extension; // of `op`, or `op` itself: what the arguments were matched to
+  const wg_param *param;  // of an argument
   const wg_statement *named;
   const wg_expr *literal; // the number, flag or list of them that this is, or that this names
   bool is_whole;          // it is made of whole numbers by +, - and *, so it may serve as a position

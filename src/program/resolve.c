@@ -20,11 +20,44 @@ static bool is_same_name(const char *a, const char *b) {
   return *a == *b;
 }
 
+// An op's extension, if it has one, and else the op.
 static const wg_op *op_called(const char *name) {
   if (!strcmp(name, "ln")) name = "log";
-  const wg_op *op = wg_first_op();
-  while (op && !is_same_name(op->name, name)) op = op->next;
-  return op;
+  const wg_op *found = NULL;
+  for (const wg_op *op = wg_first_op(); op; op = op->next)
+    if (is_same_name(op->name, name) && (!found || op->extends)) found = op;
+  return found;
+}
+
+static bool goes_by(const wg_param *p, const char *label) {
+  return is_same_name(p->name, label) || (p->alias && is_same_name(p->alias, label));
+}
+
+// The first param from `p` on that the argument could be for, or NULL.
+static const wg_param *param_for(const wg_expr *argument, const wg_param *p) {
+  for (; p->name && p->kind != WG_KEY; p++)
+    if (argument->label ? goes_by(p, argument->label) : p->presence != WG_NAMED) return p;
+  return NULL;
+}
+
+// A flag that has its default is as good as not given.
+static bool is_given(const wg_expr *argument, const wg_param *p) {
+  const wg_expr *flag = p->kind == WG_FLAG ? argument->literal : NULL;
+  return argument->kind != WG_A_NULL && !(flag && flag->kind == WG_A_FLAG && flag->number == p->fallback);
+}
+
+// Gives a call to the op that is extended, unless it has an argument for the extension.
+static void choose_op(wg_expr *call) {
+  const wg_op *plain = call->op->extends;
+  if (!plain) return;
+  const wg_param *next = call->op->params, *further = next;
+  for (const wg_param *p = plain->params; p->name; p++) further++;
+  for (const wg_expr *argument = call->first; argument; argument = argument->next) {
+    const wg_param *p = param_for(argument, argument->label ? call->op->params : next);
+    if (!p || (p >= further && is_given(argument, p))) return;
+    if (!argument->label) next = p + 1;
+  }
+  call->op = plain;
 }
 
 static bool is_before(wg_source a, wg_source b) {
@@ -34,9 +67,11 @@ static bool is_before(wg_source a, wg_source b) {
 // False if it means nothing.
 static bool find_meaning(const wg_program *program, const wg_statement *s, wg_expr *e) {
   if (e->kind == WG_A_CALL) {
-    if (!e->op) e->op = op_called(e->text);
-    if (e->op) e->form = e->op->form;
-    return e->op;
+    e->extension = e->op = e->op ? e->op : op_called(e->text);
+    if (!e->op) return false;
+    choose_op(e);
+    e->form = e->op->form;
+    return true;
   }
   if (e->kind == WG_A_NAME) {
     e->named = wg_lookup(program, e->text);
@@ -82,19 +117,8 @@ static const char *usage(const wg_op *op) {
   return text;
 }
 
-static bool goes_by(const wg_param *p, const char *label) {
-  return is_same_name(p->name, label) || (p->alias && is_same_name(p->alias, label));
-}
-
-// The first param from `p` on that the argument could be for, or NULL.
-static const wg_param *param_for(const wg_expr *argument, const wg_param *p) {
-  for (; p->name && p->kind != WG_KEY; p++)
-    if (argument->label ? goes_by(p, argument->label) : p->presence != WG_NAMED) return p;
-  return NULL;
-}
-
 static void match_arguments(wg_expr *call) {
-  const wg_op *op = call->op;
+  const wg_op *op = call->extension;
   const wg_param *next = op->params;
   unsigned given = 0;
   for (wg_expr *argument = call->first; argument && !wg_failed(); argument = argument->next) {

@@ -82,7 +82,8 @@ static wg_tensor *key_for(const wg_machine *m, const wg_op *op, const void *attr
 }
 
 static void push_arguments(const wg_machine *m, const wg_expr *call, wg_list *in, void *attrs) {
-  for (const wg_param *p = call->op->params; p->name && !wg_failed(); p++) {
+  const wg_param *p = call->extension->params;
+  for (const wg_param *own = call->op->params; own->name && !wg_failed(); own++, p++) {
     const wg_expr *given = NULL;
     for (const wg_expr *argument = call->first; argument; argument = argument->next) {
       if (argument->param != p || argument->kind == WG_A_NULL) continue;

@@ -4,10 +4,9 @@ import { test } from 'node:test';
 import * as wg from 'wengert';
 import { readAddress, wasm } from '../../dist/engine/engine.js';
 import { TENSOR } from '../../dist/engine/layout.js';
-import { signatureOf } from '../../dist/ops/signature.js';
 import { peek } from '../../dist/tensor/tensor.js';
 import { CHECKS } from '../ops/checks/index.mjs';
-import { callOf } from '../ops/harness/calls.mjs';
+import { callOf, signatureFor } from '../ops/harness/calls.mjs';
 import { records } from '../ops/harness/records.mjs';
 import { samplesOf } from '../ops/harness/samples.mjs';
 import { assertFails, tidyTest } from './support.mjs';
@@ -51,7 +50,7 @@ const WANTED = ['PyTorch', 'adjoint identity', 'vmap', 'compiled gradients', 'se
 tidyTest('every op, with its derivatives, batched and compiled', () => {
   for (const record of records) {
     for (const [index, { kind, args }] of samplesOf(record).slice(0, 3).entries()) {
-      const sample = { record, class: signatureOf(record.name).class, kind, args, index, call: callOf(record, args) };
+      const sample = { record, class: signatureFor(record, args).class, kind, args, index, call: callOf(record, args) };
       for (const [name, conditions, check] of CHECKS)
         if (WANTED.includes(name) && conditions.every((holds) => holds(sample))) wg.scope(() => void check(sample));
     }

@@ -2,8 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
-import { signatureOf } from '../../dist/ops/signature.js';
-import { asList, functionOf, tensorOf } from './harness/calls.mjs';
+import { asList, functionOf, paramsOf, tensorOf } from './harness/calls.mjs';
 import { assertSameTensors } from './harness/compare.mjs';
 import { inputsOf, mapInputs } from './harness/inputs.mjs';
 import { records } from './harness/records.mjs';
@@ -26,7 +25,7 @@ test('the last positional argument of each case may be named, if it is optional 
           return asList(functionOf(record)(...given));
         };
         const expected = run(...args, options);
-        const last = signatureOf(record.name).params.filter(({ presence }) => presence !== 'named')[args.length - 1];
+        const last = paramsOf(record).filter(({ presence }) => presence !== 'named')[args.length - 1];
         for (const key of args.at(-1) === null ? [] : (last?.keys ?? [])) {
           const named = { ...options, [key]: args.at(-1) };
           assertSameTensors(run(...args.slice(0, -1), named), expected, `${record.name}: ${key}`, 0);

@@ -3,8 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import * as wg from 'wengert';
 import { linkEveryOp } from '../../dist/ops/families.js';
-import { signatureOf } from '../../dist/ops/signature.js';
-import { asList, floatsOf, functionOf, tensorOf } from './harness/calls.mjs';
+import { asList, floatsOf, functionOf, paramsOf, tensorOf } from './harness/calls.mjs';
 import { inputsOf, mapInputs } from './harness/inputs.mjs';
 import { held, withoutLeaks } from './harness/memory.mjs';
 import { records } from './harness/records.mjs';
@@ -46,7 +45,7 @@ function assertDifferentiable(record, args, tensors) {
 function survivesSpoiltCalls(record) {
   const cases = record.cases.filter((args) => !hasTails(args)).slice(0, 4);
   for (const valid of cases) {
-    for (const args of spoilt(withDtype(valid, 'float32'), signatureOf(record.name).params)) {
+    for (const args of spoilt(withDtype(valid, 'float32'), paramsOf(record))) {
       withoutLeaks(() => {
         const tensors = tensorsFor(args);
         if (!errorOf(record, args, tensors)) assertDifferentiable(record, args, tensors);

@@ -4,9 +4,9 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import * as wg from 'wengert';
 import { linkEveryOp } from '../../dist/ops/families.js';
-import { describeOps, signatureOf } from '../../dist/ops/signature.js';
+import { describeOps } from '../../dist/ops/signature.js';
 import { OPS_PAGE, withCurrentTables } from '../../scripts/lib/op-tables.mjs';
-import { asList, callOf, exported } from './harness/calls.mjs';
+import { asList, callOf, exported, paramsOf } from './harness/calls.mjs';
 import { assertSameTensors } from './harness/compare.mjs';
 import { fixtureFile } from './harness/fixtures.mjs';
 import { inputsOf, mapInputs } from './harness/inputs.mjs';
@@ -31,7 +31,7 @@ test('each record has a reference, and a case that leaves SIMD tails', () => {
 test('each option is given in some case', () => {
   const untried = records.flatMap(({ name, cases, edges = [] }) => {
     const given = [...cases, ...edges].flatMap((args) => Object.keys(args.at(-1) ?? {}));
-    const options = signatureOf(name).params.filter((param) => param.presence === 'named');
+    const options = paramsOf({ name }).filter((param) => param.presence === 'named');
     return options.filter((option) => !given.includes(option.name)).map((option) => `${name}: ${option.name}`);
   });
   assert.deepEqual(untried, []);

@@ -33,3 +33,11 @@ export function compiledAgainstEager({ f, draw }) {
     }
   }
 }
+
+/** An op whose shape depends on values has none to read under jit or vmap. A checkpoint has them. */
+export function refusesTracing({ f, draw }) {
+  const inputs = draw();
+  assert.throws(() => wg.jit(f)(...inputs), { kind: 'Trace' });
+  assert.throws(() => wg.vmap(f)(...inputs.map((input) => input.unsqueeze(0))), { kind: 'Trace' });
+  assertSameTensors(wg.checkpoint(f)(...inputs), f(...inputs), 'under checkpoint', 0);
+}

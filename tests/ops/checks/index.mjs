@@ -1,11 +1,10 @@
 // Every check that a record drives. Each has the samples that it applies to, and what it does with one.
 // A sample is `{ record, class, kind, args, index, call }`.
-import { signatureOf } from '../../../dist/ops/signature.js';
-import { callOf, forward, reverse } from '../harness/calls.mjs';
+import { callOf, forward, reverse, signatureFor } from '../harness/calls.mjs';
 import { inputsOf } from '../harness/inputs.mjs';
 import { samplesOf } from '../harness/samples.mjs';
 import { derivativesOfVmap, emptyBatch, nestedVmap, vmapAgainstLoop, vmapOfDerivatives } from './batching.mjs';
-import { compiledAgainstEager } from './compiled.mjs';
+import { compiledAgainstEager, refusesTracing } from './compiled.mjs';
 import { underFloat64Default } from './default-dtype.mjs';
 import {
   adjointIdentity,
@@ -30,6 +29,8 @@ const hasFreeInputs = ({ call, kind }) => kind !== 'dtype' && call.free.length >
 const isStepwise = (sample) => sample.class === 'piecewise constant';
 const isCut = ({ record }) => record.cutsThePath;
 const isDifferentiable = (sample) => hasFreeInputs(sample) && !isStepwise(sample) && !isCut(sample);
+const readsValues = ({ record }) => record.readsValues;
+const isTraceable = (sample) => !readsValues(sample);
 const isOrdinary = ({ kind }) => kind !== 'dtype';
 
 const onCall = (check) => (sample) => check(isRandom(sample) ? seeded(sample.call) : sample.call);
@@ -44,15 +45,15 @@ export const CHECKS = [
   ['third order', smoothIn64, onCall(thirdOrder)],
   ['refusal', [hasFreeInputs, isStepwise, isSmooth], refusesGradient],
   ['cut path', [hasFreeInputs, isCut, isSmooth], cutsThePath],
-  ['vmap', [isPure, takesTensors], onCall(vmapAgainstLoop)],
-  ['empty batch', [takesTensors], ({ call }) => emptyBatch(call)],
-  ['nested vmap', [isPure, takesTensors, isInFloat64], onCall(nestedVmap)],
-  ['derivatives of vmap', [isPure, ...smoothIn64], onCall(derivativesOfVmap)],
-  ['vmap of derivatives', [isPure, ...smoothIn64], onCall(vmapOfDerivatives)],
+  ['vmap', [isTraceable, isPure, takesTensors], onCall(vmapAgainstLoop)],
+  ['empty batch', [isTraceable, takesTensors], ({ call }) => emptyBatch(call)],
+  ['nested vmap', [isTraceable, isPure, takesTensors, isInFloat64], onCall(nestedVmap)],
+  ['derivatives of vmap', [isTraceable, isPure, ...smoothIn64], onCall(derivativesOfVmap)],
+  ['vmap of derivatives', [isTraceable, isPure, ...smoothIn64], onCall(vmapOfDerivatives)],
   ['views', [takesTensors], onCall(onViews)],
-  ['gradients on views', [isDifferentiable, isSmooth], onCall((call) => onViews(reverse(call)))],
-  ['compiled', [], ({ call }) => compiledAgainstEager(call)],
-  ['compiled gradients', [isDifferentiable], ({ call }) => compiledAgainstEager(reverse(call))],
+  ['gradients on views', [isTraceable, isDifferentiable, isSmooth], onCall((call) => onViews(reverse(call)))],
+  ['compiled', [isTraceable], ({ call }) => compiledAgainstEager(call)],
+  ['compiled gradients', [isTraceable, isDifferentiable], ({ call }) => compiledAgainstEager(reverse(call))],
   ['default dtype', [isInFloat32], onCall(underFloat64Default)],
   [
     'gradients under a default dtype',
@@ -65,7 +66,8 @@ export const CHECKS = [
     onCall((call) => underFloat64Default(forward(call))),
   ],
   ['as text', [isOrdinary, hasProgramDtypes], asText],
-  ['printed derivatives', [isDifferentiable, hasProgramDtypes], printedDerivatives],
+  ['printed derivatives', [isTraceable, isDifferentiable, hasProgramDtypes], printedDerivatives],
+  ['no tracing', [readsValues, isOrdinary], onCall(refusesTracing)],
   ['seeding', [isRandom, isOrdinary], ({ call }) => followsTheSeed(call)],
   ['random under vmap', [isRandom, isOrdinary], ({ call }) => examplesDrawTheirOwn(call)],
 ];
@@ -75,7 +77,7 @@ export const CHECK_NAMES = CHECKS.map(([name]) => name);
 /** Each `{ name, check, sample }` that a record calls for. */
 export function trialsOf(record) {
   return samplesOf(record).flatMap(({ kind, args }, index) => {
-    const sample = { record, class: signatureOf(record.name).class, kind, args, index, call: callOf(record, args) };
+    const sample = { record, class: signatureFor(record, args).class, kind, args, index, call: callOf(record, args) };
     return CHECKS.filter(([, conditions]) => conditions.every((holds) => holds(sample))).map(([name, , check]) => ({
       name,
       check,

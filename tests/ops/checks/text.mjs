@@ -1,8 +1,7 @@
 // A call that is written as a tensor program gives what it gives in JS, and so do its printed derivatives.
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { signatureOf } from '../../../dist/ops/signature.js';
-import { asList, noiseLike } from '../harness/calls.mjs';
+import { asList, noiseLike, signatureFor } from '../harness/calls.mjs';
 import { assertSameTensors } from '../harness/compare.mjs';
 import { inputsOf, isFloat, mapInputs } from '../harness/inputs.mjs';
 
@@ -35,7 +34,7 @@ function programOf({ record, args, call }) {
   const written = mapInputs(args, (_, i) => new Name(`x${i}`))
     .map(spell)
     .filter(Boolean);
-  const first = { tensor: 'y', 'values and indices': 'y.values', pieces: 'y[0]' }[signatureOf(record.name).form];
+  const first = { tensor: 'y', 'values and indices': 'y.values', pieces: 'y[0]' }[signatureFor(record, args).form];
   const program = wg.parseProgram(
     [...declarations, `y = ${record.name}(${written.join(', ')})`, `out = ${first}`].join('\n'),
   );

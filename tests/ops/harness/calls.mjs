@@ -2,7 +2,8 @@
 // and the positions of the inputs that are differentiated. A call's derivatives are calls too, so any check can run
 // on them.
 import * as wg from 'wengert';
-import { op } from '../../../dist/ops/call.js';
+import { bind, choose, op } from '../../../dist/ops/call.js';
+import { signatureOf } from '../../../dist/ops/signature.js';
 import { inputsOf, isFloat, mapInputs, real, seedOf } from './inputs.mjs';
 
 export const exported = new Map(Object.entries(wg));
@@ -52,3 +53,15 @@ export const reverse = (call) =>
 /** From the inputs and the tangents to the tangents of the outputs. */
 export const forward = (call) =>
   derivative(call, restrict(call, call.draw())[1], (g, primals, tangents) => wg.jvp(g, primals, tangents)[1]);
+
+/** All the params of a record's op, those of its extension too. */
+export function paramsOf({ name }) {
+  const signature = signatureOf(name);
+  return (signature.extension ?? signature).params;
+}
+
+/** The signature that a call with these arguments goes to. */
+export function signatureFor({ name }, args) {
+  const signature = signatureOf(name);
+  return signature.extension ? choose(signature, bind(signature.extension, args)) : signature;
+}

@@ -26,6 +26,10 @@ const geluSlope = (form) => ({
   ],
   refuses: wholeNumbers,
 });
+const castingCases = {
+  ...softmaxCases,
+  cases: [...softmaxCases.cases, [given([1, 2], 'int32'), { dtype: 'float64' }]],
+};
 
 export default {
   relu: unary('F.relu'),
@@ -48,7 +52,7 @@ export default {
   geluTanhSlope: geluSlope('tanh'),
   silu: unary('F.silu'),
   softplus: unary('F.softplus', real, withOptions({ beta: 2, threshold: 1 })),
-  softmax: along('lambda x, dim=-1: F.softmax(x, dim)', softmaxCases),
+  softmax: along('lambda x, dim=-1, **options: F.softmax(x, dim, **options)', castingCases),
   softmin: along('lambda x, dim=-1: F.softmin(x, dim)', softmaxCases),
-  logSoftmax: along('lambda x, dim=-1: F.log_softmax(x, dim)', softmaxCases),
+  logSoftmax: along('lambda x, dim=-1, **options: F.log_softmax(x, dim, **options)', castingCases),
 };

@@ -1,14 +1,29 @@
 import { fixed, given, mask, N, positive, real, small } from '../harness/inputs.mjs';
-import { binary, SPECIAL, unary } from '../harness/patterns.mjs';
+import { binary, EVERY_PAIR, SPECIAL, unary } from '../harness/patterns.mjs';
 
 const bytes = given([7, 200], 'uint8');
 const bounds = [given([-1, 0, 1, 2, NaN, Infinity, -Infinity]), given(0), given(1)];
 
+const scaled = {
+  cases: [
+    [real(2, 3), real(3), { alpha: -2.5 }],
+    [real(3), 0.1, { alpha: 3 }],
+  ],
+  edges: [[given([1, 2], 'int32'), given([3, 4], 'int32'), { alpha: 2 }]],
+};
+
 export default {
-  add: binary('torch.add'),
-  sub: binary('torch.sub'),
+  add: binary('torch.add', real, real, scaled),
+  sub: binary('torch.sub', real, real, scaled),
   mul: binary('torch.mul'),
-  div: binary('torch.div', real, positive),
+  div: binary('torch.div', real, positive, {
+    edges: ['trunc', 'floor'].flatMap((roundingMode) => [
+      [...EVERY_PAIR, { roundingMode }],
+      [given([1, 6, -7.5]), 0.1, { roundingMode }],
+      [given([7, -7, 6], 'int32'), -2, { roundingMode }],
+    ]),
+    invalid: { Shape: [[real(2), real(3)]], Argument: [[given([1], 'int32'), 0, { roundingMode: 'floor' }]] },
+  }),
   pow: binary('torch.pow', positive, real, {
     differs:
       'An exponent of ±0.5 takes the square root in a tensor too, as it does in PyTorch as a number. This shows only at -0 and -Infinity.',

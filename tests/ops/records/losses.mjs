@@ -4,6 +4,7 @@ import { EVERY_PAIR, mixtures, SPECIAL_ROWS } from '../harness/patterns.mjs';
 const none = { reduction: 'none' };
 const sum = { reduction: 'sum' };
 const weight = (...shape) => fixed(positive(...shape));
+const withWeights = [[real(2, 3), real(2, 3), { weight: positive(2, 3) }]];
 
 /** PyTorch gets a scalar target at the input's shape. */
 const pairwise = (torch, target, cases = [], edges = [[...EVERY_PAIR, none]]) => ({
@@ -63,11 +64,12 @@ const labelled = {
 };
 
 export default {
-  mseLoss: pairwise('F.mse_loss', real),
-  l1Loss: pairwise('F.l1_loss', real),
+  mseLoss: pairwise('F.mse_loss', real, withWeights),
+  l1Loss: pairwise('F.l1_loss', real, withWeights),
   huberLoss: {
     ...pairwise('(lambda x, t, **options: F.huber_loss(*promoted(x, t), **options))', real, [
       [real(6), real(6), { delta: 0.4 }],
+      ...withWeights,
       [given([1]), given([1])],
     ]),
     differs: "Mixed dtypes promote, where PyTorch takes the input's.",

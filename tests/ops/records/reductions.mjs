@@ -6,6 +6,7 @@ const spread = {
   cases: [
     [real(2, 4), 1, { correction: 0 }],
     [real(5), { correction: 1.5 }],
+    [real(2, 4), 1, { unbiased: false }],
   ],
   edges: [
     ...ofNothing.edges,
@@ -13,6 +14,7 @@ const spread = {
     [given([0.1, 0.7, 2.3].map((value) => Array(7).fill(value))), 1],
   ],
 };
+const inFloat64 = [real(2, 3), 1, { dtype: 'float64' }];
 const withZeros = given([
   [2, 0, 3],
   [0, 0, 2],
@@ -36,14 +38,16 @@ const stably = (sort) =>
 
 export default {
   sum: reduction('lambda x, dim=None, **options: torch.sum(x, dim, **options)', {
-    edges: [...ofNothing.edges, [given([200, 200], 'uint8')], [real(2, 2), []]],
+    edges: [...ofNothing.edges, [given([200, 200], 'uint8')], [real(2, 2), []], inFloat64],
   }),
-  mean: reduction('lambda x, dim=None, **options: torch.mean(x, dim, **options)', ofNothing),
+  mean: reduction('lambda x, dim=None, **options: torch.mean(x, dim, **options)', {
+    edges: [...ofNothing.edges, inFloat64, [given([1, 2], 'int32'), { dtype: 'float32' }]],
+  }),
   // torch.prod takes one dim at a time.
   prod: reduction(
-    `lambda x, dim=None, keepdim=False: functools.reduce(
-      lambda y, d: y.prod(d, True), dims_of(x, dim), x).squeeze([] if keepdim else dims_of(x, dim))`,
-    { ...ofNothing, cases: [[withZeros, 1]] },
+    `lambda x, dim=None, keepdim=False, dtype=None: functools.reduce(
+      lambda y, d: y.prod(d, True, dtype=dtype), dims_of(x, dim), x).squeeze([] if keepdim else dims_of(x, dim))`,
+    { edges: [...ofNothing.edges, inFloat64], cases: [[withZeros, 1]] },
   ),
   var: reduction('torch.var', spread),
   std: reduction('torch.std', spread),
@@ -56,28 +60,34 @@ export default {
   any: reduction('lambda x, dim=None, **options: torch.any(x, dim, **options).bool()', verdict),
   all: reduction('lambda x, dim=None, **options: torch.all(x, dim, **options).bool()', verdict),
   norm: {
-    torch: 'lambda x, p=2, **options: torch.linalg.vector_norm(x, p, **options)',
+    torch: 'lambda x, p=2, dim=None, **options: torch.linalg.vector_norm(x, p, dim, **options)',
     cases: [
       [real(2, 3)],
       [real(2, 3, 2), { dim: [0, -1], keepdim: true }],
       ...[1, 3, 0.5, -1, 0, Infinity, -Infinity].map((p) => [real(2, 3), { p, dim: 1 }]),
+      [real(2, 3), 3, 0],
       [real()],
       [real(0, 3), { dim: 1 }],
       [real(2, N), { dim: -1 }],
     ],
-    edges: [[real(0)], ...[2, 1, 3, 0.5, -1, 0, Infinity, -Infinity].map((p) => [SPECIAL_ROWS, { p, dim: 1 }])],
+    edges: [
+      [real(0)],
+      [real(3), { dtype: 'float64' }],
+      ...[2, 1, 3, 0.5, -1, 0, Infinity, -Infinity].map((p) => [SPECIAL_ROWS, { p, dim: 1 }]),
+    ],
     invalid: { Argument: [[real(2), { p: NaN }]] },
   },
 
-  cumsum: along('torch.cumsum', { cases: [[real(3, 0), 1]] }),
+  cumsum: along('torch.cumsum', { cases: [[real(3, 0), 1]], edges: [inFloat64] }),
   cumprod: along(
-    `lambda x, dim: torch.cumprod(x, dim) if x.isfinite().all() else torch.stack(
+    `lambda x, dim, **options: torch.cumprod(x, dim, **options) if x.isfinite().all() else torch.stack(
       [math.prod(x.unbind(dim)[: i + 1]) for i in range(x.shape[dim])], dim)`,
     {
       cases: [
         [real(3, 0), 1],
         [withZeros, 1],
       ],
+      edges: [inFloat64],
       differs: "Its rule has no division, so an infinite element has a finite gradient, where PyTorch's is NaN.",
     },
   ),

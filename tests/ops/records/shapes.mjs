@@ -334,6 +334,7 @@ export default {
   },
   embedding: {
     torch: 'F.embedding',
+    edges: [[givenIds([0, 2, 1, 2]), real(3, 2), { paddingIdx: -1 }]],
     cases: [
       [ids([4], 3), real(3, 2)],
       [ids([2, 3], 4), real(4, 2)],

@@ -7,7 +7,13 @@ const logical = (torch) => binary(torch, real, real, { needsTensors: true });
 export default {
   floor: unary('torch.floor', real, halves),
   ceil: unary('torch.ceil', real, halves),
-  round: unary('torch.round', real, halves),
+  round: unary('torch.round', real, {
+    ...halves,
+    cases: [
+      [real(5), { decimals: 2 }],
+      [given([149, -251, 30]), { decimals: -2 }],
+    ],
+  }),
   trunc: unary('torch.trunc', real, halves),
   sign: unary('torch.sign'),
   eq: binary('torch.eq'),
