@@ -22,7 +22,7 @@ include_directories(src)
 file(GLOB engine CONFIGURE_DEPENDS src/kernels/*.c src/core/*.c src/ops/*.c src/transform/*.c src/compile/*.c)
 
 # A family is the C under src/NAME/, with its exports, if it has any, in src/wasm/NAME.c. scripts/ reads this line.
-set(families codegen control functional images program tuned)
+set(families codegen control functional images program recurrent tuned)
 
 if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)
@@ -35,7 +35,7 @@ if(EMSCRIPTEN)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/transform/flow.c src/transform/reverse.c src/wasm/boundary.c
        src/wasm/calls.c)
   list(FILTER op_path EXCLUDE REGEX "/(dims|error|link|op|profile|state|text)[.]c$")
-  file(GLOB loopless src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/transform/*.c src/tuned/*.c
+  file(GLOB loopless src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/recurrent/*.c src/transform/*.c src/tuned/*.c
        src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
   set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)

@@ -57,6 +57,57 @@ def attend(q, k, v, mask=None, is_causal=False, scale=1, dropout_p=0, key=None):
         return F.scaled_dot_product_attention(q, k, v, mask, dropout_p, is_causal, scale=scale).transpose(1, 2)
 
 
+def unless_padding(lengths, step, value, otherwise):
+    return value if lengths is None else torch.where(lengths[:, None] > step, value, otherwise)
+
+
+def recur(terms, weight, h, c0=None, bias=None, projection=None, lengths=None, cell="lstm", reverse=False):
+    c, steps = h[:, :0] if c0 is None else c0, []
+    for step in list(range(len(terms)))[:: -1 if reverse else 1]:
+        by_state, new_c = F.linear(h, weight, bias), c
+        if cell == "lstm":
+            i, f, g, o = (terms[step] + by_state).chunk(4, 1)
+            gates = [i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()]
+            new_c = gates[1] * c + gates[0] * gates[2]
+            new_h = gates[3] * new_c.tanh()
+            gates += [new_c.tanh()] if projection is None else [new_c.tanh(), new_h]
+            new_h = new_h if projection is None else F.linear(new_h, projection)
+        elif cell == "gru":
+            r, z, _ = (terms[step] + by_state).sigmoid().chunk(3, 1)
+            n = (terms[step].chunk(3, 1)[2] + r * by_state.chunk(3, 1)[2]).tanh()
+            new_h, gates = (1 - z) * n + z * h, [r, z, by_state.chunk(3, 1)[2], n]
+        else:
+            new_h = getattr(torch, cell)(terms[step] + by_state)
+            gates = [new_h]
+        h, c = unless_padding(lengths, step, new_h, h), unless_padding(lengths, step, new_c, c)
+        steps.append((h, c, unless_padding(lengths, step, torch.cat(gates, 1), 0)))
+    return [torch.stack(parts[:: -1 if reverse else 1]) for parts in zip(*steps)]
+
+
+def recur_backward(gates, weight, before, gh, gc=None, projection=None, lengths=None, cell="lstm", reverse=False):
+    dh, dc, steps = torch.zeros_like(gh[0]), torch.zeros_like(before[0][:, : None if cell == "lstm" else 0]), []
+    for step in list(range(len(gates)))[:: 1 if reverse else -1]:
+        dh, dc = dh + gh[step], dc if gc is None else dc + gc[step]
+        kept, old, dproduct, new_dc = gates[step].split(before.shape[2], 1), before[step], dh[:, :0], dc
+        if cell == "lstm":
+            i, f, g, o, t = kept[:5]
+            dout, dproduct = (dh, dproduct) if projection is None else (dh @ projection, dh)
+            total = dc + dout * o * (1 - t * t)
+            parts = [total * g * i * (1 - i), total * old * f * (1 - f), total * i * (1 - g * g), dout * t * o * (1 - o)]
+            dterms, new_dc = torch.cat(parts, 1), total * f
+        elif cell == "gru":
+            r, z, by_state, n = kept
+            dn = dh * (1 - z) * (1 - n * n)
+            both = [dn * by_state * r * (1 - r), dh * (old - n) * z * (1 - z)]
+            dterms, dproduct = torch.cat([*both, dn], 1), torch.cat([*both, dn * r], 1)
+        else:
+            dterms = dh * (1 - kept[0] ** 2) if cell == "tanh" else dh * (kept[0] > 0)
+        new_dh = dproduct @ weight + dh * z if cell == "gru" else dterms @ weight
+        dh, dc = unless_padding(lengths, step, new_dh, dh), unless_padding(lengths, step, new_dc, dc)
+        steps.append((unless_padding(lengths, step, dterms, 0), unless_padding(lengths, step, dproduct, 0)))
+    return [*(torch.stack(parts[:: 1 if reverse else -1]) for parts in zip(*steps)), dh, dc]
+
+
 # ---- Questions and answers ----
 
 

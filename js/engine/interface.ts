@@ -260,6 +260,12 @@ export type ProgramExports = {
 export type ProgramImports = {
 }
 
+export type RecurrentExports = {
+}
+
+export type RecurrentImports = {
+}
+
 export type TunedExports = {
   tune(on: boolean | number): void;
 }

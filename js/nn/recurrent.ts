@@ -1,18 +1,19 @@
 // Layers that carry a state along a sequence.
-import { checkNoMore, checkWhole, reject, showShape } from '../base/checks.js';
+import { checkWhole, reject, showShape } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { flag, readCall, real, type Settings, whole } from '../base/options.js';
+import { flag, type Option, readCall, readOptions, real, type Settings, whole } from '../base/options.js';
 import { within } from '../memory/scopes.js';
-import { cat, linear, stack, zeros } from '../ops/all.js';
+import { arange, cat, stack, where } from '../ops/all.js';
+import type { CellKind } from '../ops/recur.js';
 import type { Parameter } from '../ops/state.js';
-import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { fromData, isList } from '../tensor/from-data.js';
+import { checkTensor, isTensor, type Tensor } from '../tensor/tensor.js';
 import { build, floatDType, type LayerOptions, uniformParameter } from './building.js';
+import { gateCount, type NonlinearityOption, nonlinearityTable, RUN, readState, sweep, type Weights } from './cells.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
-const RUN = Symbol('run');
-
-/** Options of `GRU`, and most of those of `LSTM`. */
+/** Options of `GRU`, and most of those of `LSTM` and `RNN`. */
 export interface RecurrentOptions extends LayerOptions {
   /** How many layers are stacked; by default 1. */
   numLayers?: number;
@@ -35,24 +36,30 @@ const recurrentTable = () => ({
   dtype: floatDType,
 });
 
-/** What tells one kind of recurrent layer from another. */
-interface Cell {
-  op: string;
-  gates: number;
-  /** The name and width of each part of the state. The first is the output. */
-  parts: [name: string, width: number][];
-  /** The next state, from the gates' terms by the input and by the last output, and the projection if there is one. */
-  next(byInput: Tensor, byOutput: Tensor, state: Tensor[], projection: Tensor | undefined): Tensor[];
+/** Options of a recurrent layer's `forward`. */
+export interface SequenceOptions {
+  /**
+   * How many steps each example has, from 1 to the padded length, in any order. The steps after those are not read,
+   * their outputs are zeros, and the last state is that of the example's own last step, as for PyTorch's packed sequences.
+   * As an int32 tensor, it lets one compiled function serve every batch.
+   */
+  lengths?: Tensor | ArrayLike<number> | null;
 }
 
-/**
- * The slices along the first dim. The gradient of a slice is as large as what it was cut from, so cutting by halves
- * makes the backward pass cost T log T, where T selects would cost T squared.
- */
-function unbind(x: Tensor): Tensor[] {
-  const [length] = x.shape;
-  return length === 1 ? [x.squeeze(0)] : x.split(Math.ceil(length / 2)).flatMap(unbind);
-}
+const lengthsOption: Option<Tensor | undefined> = (op, name, given) => {
+  if (given === undefined || given === null) return undefined;
+  if (isList(given))
+    return fromData(
+      op,
+      Array.from(given, (length) => whole(0, 1, 2 ** 31 - 1)(op, `each of ${name}`, length ?? null)),
+      { dtype: 'int32' },
+      'int32',
+    );
+  if (!isTensor(given)) reject(op, name, 'a tensor or an array of whole numbers', given);
+  if (given.dtype !== 'int32' && given.dtype !== 'uint8')
+    fail('DType', op, `${name} must be int32 or uint8, but is ${given.dtype}. Convert it with to('int32')`);
+  return given;
+};
 
 /** The weights are fields with PyTorch's names, such as `weight_ih_l0` and `bias_hh_l1_reverse`. */
 abstract class Recurrent extends Module {
@@ -65,31 +72,36 @@ abstract class Recurrent extends Module {
   readonly dropout: number;
   /** Whether each layer also reads the sequence backwards. */
   readonly bidirectional: boolean;
-  readonly #cell: Cell;
+  readonly #op: string;
+  readonly #cell: CellKind;
+  readonly #outputSize: number;
   readonly #directions: string[];
 
   /** @internal */
   constructor(
-    cell: Cell,
+    op: string,
+    cell: CellKind,
     /** The width of the input. */
     readonly inputSize: number,
     /** The width of the state. */
     readonly hiddenSize: number,
-    settings: Settings<ReturnType<typeof recurrentTable>>,
+    settings: Settings<ReturnType<typeof recurrentTable>> & { projSize?: number },
   ) {
     super();
-    checkWhole(cell.op, 'inputSize', inputSize, 1);
-    checkWhole(cell.op, 'hiddenSize', hiddenSize, 1);
+    checkWhole(op, 'inputSize', inputSize, 1);
+    checkWhole(op, 'hiddenSize', hiddenSize, 1);
     this.numLayers = settings.numLayers;
     this.batchFirst = settings.batchFirst;
     this.dropout = settings.dropout;
     this.bidirectional = settings.bidirectional;
+    this.#op = op;
     this.#cell = cell;
+    this.#outputSize = settings.projSize || hiddenSize;
     this.#directions = settings.bidirectional ? ['', '_reverse'] : [''];
-    const [[, outputSize]] = cell.parts;
-    const rows = cell.gates * hiddenSize;
+    const outputSize = this.#outputSize;
+    const rows = gateCount(cell) * hiddenSize;
     const draw = (...shape: number[]) => uniformParameter(shape, hiddenSize, settings.dtype);
-    build(cell.op, this, () => {
+    build(op, this, () => {
       for (let layer = 0; layer < this.numLayers; layer++) {
         for (const direction of this.#directions) {
           const id = `l${layer}${direction}`;
@@ -103,13 +115,14 @@ abstract class Recurrent extends Module {
   }
 
   /** @internal Gives the last layer's outputs, and each part of the last state. */
-  protected [RUN](x: Tensor, given: readonly unknown[] | undefined): [Tensor, Tensor[]] {
+  protected [RUN](x: Tensor, state: unknown, options: SequenceOptions | undefined, surplus: never[]): Tensor[] {
+    const op = this.#op;
     dependOnFields(this);
-    const { op } = this.#cell;
-    const swap = (t: Tensor) => (t.ndim === 3 && this.batchFirst ? t.transpose(0, 1) : t);
     return within(op, () => {
-      let sequence = swap(checkTensor(op, 'x', x));
-      if ((x.ndim !== 2 && x.ndim !== 3) || x.shape.at(-1) !== this.inputSize || !sequence.shape[0]) {
+      const { lengths } = readOptions(op, options, surplus, { lengths: lengthsOption });
+      const isBatched = checkTensor(op, 'x', x).ndim === 3;
+      const [length, ...batch] = isBatched && this.batchFirst ? [x.shape[1], x.shape[0]] : x.shape.slice(0, -1);
+      if ((x.ndim !== 2 && !isBatched) || x.shape.at(-1) !== this.inputSize || !length) {
         const wanted = `[${this.batchFirst ? 'batch, length' : 'length, batch'}, ${this.inputSize}]`;
         const given = showShape(x.shape);
         fail(
@@ -118,45 +131,43 @@ abstract class Recurrent extends Module {
           `x must have the shape ${wanted}, or that without the batch, and a length above 0, but has ${given}`,
         );
       }
-      const first = this.#firstState(sequence, given);
-      const last: Tensor[][] = [];
-      for (let layer = 0; layer < this.numLayers; layer++) {
-        const input = layer ? sequence.dropout(this.dropout, { training: this.training }) : sequence;
-        const outputs = this.#directions.map((direction) => {
-          const start = first.map((part) => part.select(0, last.length));
-          const [output, end] = within(op, () => this.#sweep(input, start, `l${layer}${direction}`, direction !== ''));
-          last.push(end);
-          return output;
-        });
-        sequence = outputs.length > 1 ? cat(outputs, -1) : outputs[0];
+      if (lengths && lengths.shape.join() !== batch.join()) {
+        const [wanted, given] = [batch, lengths.shape].map(showShape);
+        fail('Shape', op, `lengths must have the shape ${wanted}, with one for each example, not ${given}`);
       }
-      return [swap(sequence), first.map((_, part) => stack(last.map((state) => state[part])))];
+      const widths = this.#cell === 'lstm' ? [this.#outputSize, this.hiddenSize] : [this.#outputSize];
+      const shapes = widths.map((width) => [this.numLayers * this.#directions.length, ...batch, width]);
+      const first = readState(op, state, shapes, this.weight_hh_l0);
+      if (!isBatched) {
+        const [input, ...start] = [x, ...first].map((t) => t.unsqueeze(1));
+        return this.#runLayers(input, start, lengths?.unsqueeze(0)).map((t) => t.squeeze(1));
+      }
+      const swap = (t: Tensor) => (this.batchFirst ? t.transpose(0, 1) : t);
+      const [output, ...last] = this.#runLayers(swap(x), first, lengths);
+      return [swap(output), ...last];
     });
   }
 
-  #firstState(sequence: Tensor, given: readonly unknown[] | undefined): Tensor[] {
-    const { op, parts } = this.#cell;
-    return parts.map(([name, width], i) => {
-      const shape = [this.numLayers * this.#directions.length, ...sequence.shape.slice(1, -1), width];
-      if (!given) return zeros(shape, { dtype: this.weight_hh_l0.dtype });
-      const part = checkTensor(op, name, given[i]);
-      if (part.shape.join() !== shape.join())
-        fail('Shape', op, `${name} must have the shape ${showShape(shape)}, not ${showShape(part.shape)}`);
-      return part;
-    });
-  }
-
-  /** One layer, in one direction. */
-  #sweep(input: Tensor, start: Tensor[], id: string, isReversed: boolean): [Tensor, Tensor[]] {
-    // The input's terms do not depend on the state, so one product gives them for all the steps.
-    const byInput = unbind(linear(input, this[`weight_ih_${id}`], this[`bias_ih_${id}`]));
-    const [weight, bias, projection] = [this[`weight_hh_${id}`], this[`bias_hh_${id}`], this[`weight_hr_${id}`]];
-    let state = start;
-    const outputs = (isReversed ? byInput.reverse() : byInput).map((terms) => {
-      state = within(this.#cell.op, () => this.#cell.next(terms, linear(state[0], weight, bias), state, projection));
-      return state[0];
-    });
-    return [stack(isReversed ? outputs.reverse() : outputs), state];
+  /** The same, for x[length, batch, width]. */
+  #runLayers(x: Tensor, first: Tensor[], lengths: Tensor | undefined): Tensor[] {
+    const isRead = lengths && arange(x.shape[0]).unsqueeze(1).lt(lengths).unsqueeze(2);
+    const cleared = (t: Tensor) => (isRead ? where(isRead, t, 0) : t);
+    // The loop skips the padding, but the gradient of the first weight would multiply it by zero.
+    let sequence = cleared(x);
+    const last: Tensor[][] = [];
+    for (let layer = 0; layer < this.numLayers; layer++) {
+      const input = layer ? sequence.dropout(this.dropout, { training: this.training }) : sequence;
+      const outputs = this.#directions.map((direction) => {
+        const weights: Weights = (name) => this[`${name}_l${layer}${direction}`];
+        const start = first.map((part) => part.select(0, last.length));
+        const reverse = direction !== '';
+        const states = within(this.#op, () => sweep(this.#cell, weights, input, start, { lengths, reverse }));
+        last.push(states.map((part) => part.select(0, reverse ? 0 : -1)));
+        return states[0];
+      });
+      sequence = outputs.length > 1 ? cat(outputs, -1) : outputs[0];
+    }
+    return [cleared(sequence), ...first.map((_, part) => stack(last.map((state) => state[part])))];
   }
 }
 
@@ -171,36 +182,21 @@ export class LSTM extends Recurrent {
     },
     ...surplus: never[]
   ) {
-    const { projSize, ...settings } = readCall('LSTM', { inputSize, hiddenSize }, options, surplus, {
-      ...recurrentTable(),
-      projSize: whole(0, 0),
-    });
-    if (projSize >= checkWhole('LSTM', 'hiddenSize', hiddenSize, 1))
-      reject('LSTM', 'projSize', `less than the hiddenSize of ${hiddenSize}`, projSize);
-    const next: Cell['next'] = (byInput, byOutput, [, memory], projection) => {
-      const [input, forget, candidate, output] = byInput.add(byOutput).split(hiddenSize, -1);
-      const c = forget.sigmoid().mul(memory).add(input.sigmoid().mul(candidate.tanh()));
-      const h = output.sigmoid().mul(c.tanh());
-      return [projection ? linear(h, projection) : h, c];
-    };
-    const parts: Cell['parts'] = [
-      ['h0', projSize || hiddenSize],
-      ['c0', hiddenSize],
-    ];
-    super({ op: 'LSTM', gates: 4, parts, next }, inputSize, hiddenSize, settings);
+    const table = { ...recurrentTable(), projSize: whole(0, 0) };
+    const settings = readCall('LSTM', { inputSize, hiddenSize }, options, surplus, table);
+    if (settings.projSize >= checkWhole('LSTM', 'hiddenSize', hiddenSize, 1))
+      reject('LSTM', 'projSize', `less than the hiddenSize of ${hiddenSize}`, settings.projSize);
+    super('LSTM', 'lstm', inputSize, hiddenSize, settings);
   }
 
   /** Gives the outputs and the last state. Each part of a state is [layers * directions, batch, width], and starts as zeros. */
   forward(
     x: Tensor,
     state?: readonly [h0: Tensor, c0: Tensor] | null,
+    options?: SequenceOptions,
     ...surplus: never[]
   ): [output: Tensor, state: [h: Tensor, c: Tensor]] {
-    checkNoMore('LSTM', surplus);
-    const given = state ?? undefined;
-    if (given !== undefined && (!Array.isArray(given) || given.length !== 2))
-      reject('LSTM', 'the state', 'a pair [h0, c0]', given);
-    const [output, [h, c]] = this[RUN](x, given);
+    const [output, h, c] = this[RUN](x, state, options, surplus);
     return [output, [h, c]];
   }
 }
@@ -209,21 +205,32 @@ export class LSTM extends Recurrent {
 export class GRU extends Recurrent {
   constructor(inputSize: number, hiddenSize: number, options?: RecurrentOptions, ...surplus: never[]) {
     const settings = readCall('GRU', { inputSize, hiddenSize }, options, surplus, recurrentTable());
-    const next: Cell['next'] = (byInput, byOutput, [h]) => {
-      const [[gatesByInput, newByInput], [gatesByOutput, newByOutput]] = [byInput, byOutput].map((terms) =>
-        terms.split(2 * hiddenSize, -1),
-      );
-      const [reset, update] = gatesByInput.add(gatesByOutput).sigmoid().split(hiddenSize, -1);
-      const candidate = newByInput.add(reset.mul(newByOutput)).tanh();
-      return [candidate.add(update.mul(h.sub(candidate)))];
-    };
-    super({ op: 'GRU', gates: 3, parts: [['h0', hiddenSize]], next }, inputSize, hiddenSize, settings);
+    super('GRU', 'gru', inputSize, hiddenSize, settings);
   }
 
   /** Gives the outputs and the last state. A state is [layers * directions, batch, hiddenSize], and starts as zeros. */
-  forward(x: Tensor, h0?: Tensor | null, ...surplus: never[]): [output: Tensor, h: Tensor] {
-    checkNoMore('GRU', surplus);
-    const [output, [h]] = this[RUN](x, h0 === undefined || h0 === null ? undefined : [h0]);
+  forward(x: Tensor, h0?: Tensor | null, options?: SequenceOptions, ...surplus: never[]): [output: Tensor, h: Tensor] {
+    const [output, h] = this[RUN](x, h0, options, surplus);
+    return [output, h];
+  }
+}
+
+/** An Elman network, whose next state is the activation of a linear function of the input and the state. */
+export class RNN extends Recurrent {
+  constructor(
+    inputSize: number,
+    hiddenSize: number,
+    options?: RecurrentOptions & NonlinearityOption,
+    ...surplus: never[]
+  ) {
+    const table = { ...recurrentTable(), ...nonlinearityTable() };
+    const settings = readCall('RNN', { inputSize, hiddenSize }, options, surplus, table);
+    super('RNN', settings.nonlinearity, inputSize, hiddenSize, settings);
+  }
+
+  /** Gives the outputs and the last state. A state is [layers * directions, batch, hiddenSize], and starts as zeros. */
+  forward(x: Tensor, h0?: Tensor | null, options?: SequenceOptions, ...surplus: never[]): [output: Tensor, h: Tensor] {
+    const [output, h] = this[RUN](x, h0, options, surplus);
     return [output, h];
   }
 }

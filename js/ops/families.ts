@@ -1,9 +1,11 @@
 // The families that hold ops.
 import { link as linkFunctional } from './functional/link.js';
 import { link as linkImages } from './images/link.js';
+import { link as linkRecurrent } from './recur.js';
 
 /** Makes every op known by name, as a tensor program needs. `op` is blamed if that fails. */
 export function linkEveryOp(op: string): void {
   linkFunctional(op);
   linkImages(op);
+  linkRecurrent(op);
 }

@@ -8,4 +8,5 @@ export declare const control: Family<wasm.ControlExports, wasm.ControlImports>;
 export declare const functional: Family<wasm.FunctionalExports, wasm.FunctionalImports>;
 export declare const images: Family<wasm.ImagesExports, wasm.ImagesImports>;
 export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
+export declare const recurrent: Family<wasm.RecurrentExports, wasm.RecurrentImports>;
 export declare const tuned: Family<wasm.TunedExports, wasm.TunedImports>;

@@ -18,6 +18,11 @@ test('the regression finds the sine through noise of 0.1', () => {
   assert.ok(Number(/sine: (.*)/.exec(output)[1]) < 0.06, output);
 });
 
+test('the character LSTM learns to spell numbers of several lengths', () => {
+  const output = run('char-lstm.mjs');
+  assert.ok(Number(/are numbers: (.*)%/.exec(output)[1]) > 80, output);
+});
+
 test('the CNN learns in one epoch, and saves its weights', (t) => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'wengert-example-'));
   t.after(() => fs.rmSync(folder, { recursive: true }));

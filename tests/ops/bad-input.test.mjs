@@ -12,6 +12,7 @@ import { spoilt } from './harness/spoil.mjs';
 
 // A huge size that is within the limits then fails at once, where it would take seconds to fill.
 await wg.init({ maxMemory: 2 ** 26 });
+linkEveryOp('test');
 
 const tensorsFor = (args) => inputsOf(args).map(tensorOf);
 const apply = (record, args, tensors) => asList(functionOf(record)(...mapInputs(args, (_, i) => tensors[i])));

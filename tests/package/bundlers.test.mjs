@@ -109,6 +109,7 @@ for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
         'codegen',
         'functional',
         'program',
+        'recurrent',
         'tuned',
       ]);
       if (place !== 'page' || !isSplit) continue;

@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import { assertClose, assertFails, assertUnchanged, mapValues, own, readFixture, test, wg } from './support.mjs';
 
 const { nn } = wg;
-const { tensors: answers, cases } = readFixture('layers');
+const cases = ['layers', 'recurrent']
+  .map(readFixture)
+  .flatMap(({ tensors, cases }) => cases.map((given, i) => ({ ...given, answer: tensors[i] })));
 
 /** Turns the fixture's JSON back into tensors. */
 function revive(value, float) {
@@ -15,7 +17,7 @@ function revive(value, float) {
 
 const optionalArgument = (options) => (Object.keys(options).length ? [options] : []);
 
-cases.forEach(({ layer, args, options, training, shapes, ...given }, i) => {
+cases.forEach(({ layer, args, options, training, shapes, answer, ...given }, i) => {
   for (const [dtype, tolerance] of Object.entries({ float64: 1e-10, float32: 1e-4 })) {
     test(`${i}: ${layer}(${JSON.stringify([...args, options])}) in ${dtype} has PyTorch's state, outputs and gradients`, () => {
       const { state, inputs, call } = revive(given, dtype);
@@ -36,7 +38,7 @@ cases.forEach(({ layer, args, options, training, shapes, ...given }, i) => {
         shapes,
       );
       for (const output of outputs.value) assert.equal(output.dtype, dtype);
-      assertClose(wg.cat(results.map((result) => result.flatten().to('float64'))), answers[i], tolerance);
+      assertClose(wg.cat(results.map((result) => result.flatten().to('float64'))), answer, tolerance);
     });
   }
 });
@@ -48,12 +50,12 @@ test('every layer has a case, and refuses unknown options and surplus arguments'
     assertFails(() => new nn[name](...args, { inplace: true }), 'Argument', { op: name });
     assertFails(() => new nn[name](...args, undefined, undefined, 1), 'Argument', { op: name }, /surplus/);
     const module = own(new nn[name](...args));
-    assertFails(() => module.forward(...revive(inputs, 'float32'), undefined, 1), 'Argument', /surplus/);
+    assertFails(() => module.forward(...revive(inputs, 'float32'), undefined, undefined, 1), 'Argument', /surplus/);
   }
 });
 
 test('no layer reads a value, so each runs under vmap', () => {
-  for (const { layer, args, options, ...given } of cases) {
+  for (const { layer, args, options, answer: _, ...given } of cases) {
     const { inputs, call } = revive(given, 'float32');
     const module = own(new nn[layer](...args, ...optionalArgument(options))).eval();
     const f = (x) => wg.tree.leaves(module.forward(x, ...inputs.slice(1), ...optionalArgument(call)))[0];
