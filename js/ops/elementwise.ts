@@ -120,6 +120,18 @@ export const clamp: (
   ...rest: Either<[min?: Operand | null, max?: Operand | null], ['min', 'max']>
 ) => Tensor = op('clamp');
 
+/** `a`, but at least `b`. */
+export const clampMin: Binary = op('clampMin');
+
+/** `a`, but at most `b`. */
+export const clampMax: Binary = op('clampMax');
+
+/** `leakyRelu` with slopes that can be learnt: one, or one for each channel of x[batch, channels, ...]. */
+export const prelu: (x: Operand, weight: Operand) => Tensor = op('prelu');
+
+/** `x`, but 0 where `|x|` is at most `lambd`, by default 0.5. */
+export const hardshrink: (x: Operand, ...rest: Either<[lambd?: number], ['lambd']>) => Tensor = op('hardshrink');
+
 /** `a` where the condition holds, and `b` elsewhere. */
 export const where: (condition: Mask, a: Operand, b: Operand) => Tensor = op('where');
 

@@ -1,13 +1,8 @@
 // Losses. Each gives the mean unless its `reduction` says otherwise.
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
-import type { Indices, Operand } from './types.js';
+import type { Indices, Operand, Reduced } from './types.js';
 
-/** @inline */
-type Reduced<More = never> = {
-  /** How the losses are combined; by default 'mean'. 'none' gives them all. */
-  reduction?: 'mean' | 'sum' | 'none' | More;
-};
 /** @inline */
 type Pairwise<Options = Reduced> = (input: Operand, target: Operand, options?: Options) => Tensor;
 /** @inline */

@@ -66,3 +66,6 @@ export const multinomial: (
     replacement?: boolean;
   },
 ) => Tensor = op('multinomial');
+
+/** 1 with the probability that each element gives, and otherwise 0. */
+export const bernoulli: (x: Operand) => Tensor = op('bernoulli');

@@ -43,7 +43,15 @@ interface Traced {
   readonly trace: Operation | null;
 }
 
+interface Transposes {
+  /** The same with its dims in reverse order. */
+  readonly T: Tensor;
+  /** The same with its last two dims swapped. */
+  readonly mT: Tensor;
+}
+
 export type Methods = Rearranged &
+  Transposes &
   Traced & {
     readonly [Name in keyof Plain]: Method<Plain[Name]>;
   };
@@ -71,9 +79,18 @@ function trace(this: Tensor): Operation | null {
   return node ? operationAt(node) : null;
 }
 
+function T(this: Tensor): Tensor {
+  return this.permute(this.shape.map((_, dim) => -1 - dim));
+}
+
+function mT(this: Tensor): Tensor {
+  return this.transpose(-2, -1);
+}
+
 /** This waits for init(), so that importing the package has no effect. */
 export function installMethods(): void {
-  Object.defineProperty(Tensor.prototype, 'trace', { get: trace, configurable: true });
+  for (const [name, get] of Object.entries({ trace, T, mT }))
+    Object.defineProperty(Tensor.prototype, name, { get, configurable: true });
   for (const [name, fn] of Object.entries(ops)) {
     if ((WITHOUT_METHOD as readonly string[]).includes(name)) continue;
     Object.defineProperty(Tensor.prototype, name, {

@@ -75,7 +75,7 @@ export function signatureAt(address: Address): Signature {
     name: readText(readAddress(address + OP.name)),
     class: kind,
     form,
-    givesList: kind === 'macro' || form !== 'tensor',
+    givesList: form !== 'tensor' || (kind === 'macro' && !readAddress(address + OP.decompose)),
     rule: readText(readAddress(address + OP.rule)),
     params,
     keys: params.flatMap((param) => param.keys),

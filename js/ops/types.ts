@@ -104,3 +104,12 @@ export type Reduction<Options = unknown, Result = Tensor> = (
     ['dim']
   >
 ) => Result;
+
+/**
+ * The option of every loss.
+ * @inline
+ */
+export type Reduced<More = never> = {
+  /** How the losses are combined; by default 'mean'. 'none' gives them all. */
+  reduction?: 'mean' | 'sum' | 'none' | More;
+};

@@ -111,7 +111,7 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
 
   wg_dtype dtype = wg_conform(&n);
   uint32_t stage = wg_stage_of(in, count);
-  bool is_timed = wg_profiler && !stage, is_inlined = wg_now.inlines && !op->infer;
+  bool is_timed = wg_profiler && !stage, is_inlined = !op->infer && (wg_now.inlines || op->class == WG_MACRO);
   if (is_timed) wg_begin_span();
   if (wg_failed())
     n.out = &wg_poison;
@@ -166,7 +166,7 @@ static void evaluate_composites(wg_node *n, uint32_t stage, wg_list *results) {
 
 void wg_apply_all(const wg_op *op, wg_tensor **in, int count, const void *attrs, wg_list *results) {
   if (wg_failed()) return;
-  if (op->form == WG_ONE && op->class != WG_MACRO) {
+  if (op->form == WG_ONE && (op->class != WG_MACRO || op->decompose)) {
     wg_list_push(results, wg_apply(op, in, count, attrs));
     return;
   }

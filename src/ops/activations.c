@@ -26,6 +26,24 @@ WG_ELEMENTWISE_OP(leakyRelu, WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(negativeSl
                   .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(leakyRelu)),
                   .rule = "dx = where(x > 0, g, g * negativeSlope)")
 
+// The same with slopes that are learnt.
+WG_STEPS(preluKernel, WG_BINARY(leakyRelu, a, b))
+WG_PARTIALS(preluKernel, leakyRelu_partial(n, i, g), wg_where(wg_gt(a, 0), 0, wg_mul(g, a)))
+WG_FORMULA_OP(preluKernel, WG_A_B, .types = WG_FLOAT_ONLY,
+              .rule = "da = where(a > 0, g, g * b); db = where(a > 0, 0, g * a)")
+
+static wg_tensor *prelu_steps(const wg_node *n) {
+  wg_tensor *x = n->in[0], *weight = n->in[1];
+  if (weight->size != 1 || weight->shape.count > 1)
+    wg_expect_shape(weight, "the weight", WG_DIMS(wg_extent(x, 1)));
+  wg_dims by_channel = x->shape;
+  for (int d = 0; d < by_channel.count; d++) by_channel.at[d] = d == 1 ? weight->size : 1;
+  return WG_BINARY(preluKernel, x, wg_reshape(weight, by_channel));
+}
+
+WG_MACRO_OP(prelu, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(weight)), .types = WG_FLOAT_ONLY,
+            .rule = "it is preluKernel, with a slope for each channel")
+
 // The exponent is masked too: where x is large its infinity would reach the second derivative.
 static wg_tensor *elu_partial(const wg_node *n, int i, wg_tensor *g) {
   wg_tensor *x = n->in[i], *alpha = n->in[1], *low = wg_le(x, 0);
@@ -48,6 +66,14 @@ WG_ELEMENTWISE_OP(softplus,
                             WG_TENSOR_OPTION(threshold, WG_OPERAND, 20)),
                   .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(softplus)),
                   .rule = "dx = g * sigmoid(beta * x)")
+
+typedef struct {
+  double lambd;
+} hardshrink_attrs;
+
+WG_STEPS(hardshrink, wg_where(wg_le(wg_abs(x), ((const hardshrink_attrs *)n->attrs)->lambd), 0, x))
+WG_COMPOSITE_OP(hardshrink, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(hardshrink_attrs, lambd, 0.5)),
+                .types = WG_TO_FLOAT, .rule = "dx = where(|x| > lambd, g, 0)")
 
 // ---- Gates: x times a smooth step ----
 

@@ -110,6 +110,25 @@ WG_MANY_OUTPUT_OP(split, WG_PIECES, .class = WG_LINEAR,
                   .vjp_all = split_vjp, .batch_all = split_batch,
                   .rule = "dx = {the cotangents of the pieces}, {side by side}")
 
+typedef struct {
+  int32_t dim, chunks;
+} chunk_attrs;
+
+// There may be fewer pieces than were asked for, unless they are empty.
+static void chunk_steps(const wg_node *n, wg_list *results) {
+  const chunk_attrs *attrs = n->attrs;
+  int32_t extent = wg_extent(n->in[0], attrs->dim), count = attrs->chunks;
+  if (!WG_EXPECT(count > 0, WG_ARGUMENT, "chunks must be at least 1, but is %d", count)) return;
+  if (extent)
+    wg_apply_all(&wg_op_split, n->in, 1, &(split_attrs){attrs->dim, {1, {(extent - 1) / count + 1}}},
+                 results);
+  while (!extent && count-- && !wg_failed()) wg_list_push(results, wg_slice(n->in[0], attrs->dim, 0, 0, 1));
+}
+
+WG_MANY_OUTPUT_OP(chunk, WG_PIECES, .class = WG_MACRO,
+                  WG_PARAMS(WG_TENSOR(x), WG_ARG(chunk_attrs, chunks), WG_ARG_OR(chunk_attrs, dim, 0)),
+                  .rule = "it is split, by the number of pieces")
+
 // ---- pad ----
 
 typedef struct {

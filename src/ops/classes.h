@@ -63,9 +63,29 @@ wg_tensor *wg_bilinear_jvp(const wg_node *n, wg_tensor **tangents);
 
 #define WG_COMPOSITE_OP(id, ...) WG_OP(id, .class = WG_COMPOSITE, .decompose = id##_steps, __VA_ARGS__)
 
-// The same for an op with several outputs, which its steps push onto a list.
+// Defines id_steps from a formula over the input x, or the inputs a and b.
+#define WG_STEPS(id, formula)                                                                 \
+  static wg_tensor *id##_steps(const wg_node *n) {                                            \
+    __attribute__((unused)) wg_tensor *x = n->in[0], *a = n->in[0], *b = n->in[n->count > 1]; \
+    return formula;                                                                           \
+  }
+
+// An element-wise op with no loop. Its steps give only its value, so they need not be smooth.
+#define WG_FORMULA_OP(id, ...)                                                                               \
+  WG_OP(id, WG_BY_PARTIALS, .decompose = id##_steps, .partial = id##_partial, .batch = wg_elementwise_batch, \
+        __VA_ARGS__)
+
+// A short way to write other ops, which a tape records in its place. Its steps must apply at least one.
+#define WG_MACRO_OP(id, ...) WG_OP(id, .class = WG_MACRO, .decompose = id##_steps, __VA_ARGS__)
+
+// A composite with several outputs, which its steps push onto a list.
 #define WG_MANY_OUTPUT_OP(id, results, ...) \
   WG_OP(id, .form = (results), .decompose_all = id##_steps, __VA_ARGS__)
+
+static inline bool wg_expect_ndim(const wg_tensor *t, const char *name, int ndim) {
+  return WG_EXPECT(t->shape.count == ndim, WG_SHAPE, "%s must be %d-d, but has the shape %s", name, ndim,
+                   wg_show(t->shape));
+}
 
 static inline bool wg_expect_shape(const wg_tensor *t, const char *name, wg_dims expected) {
   return WG_EXPECT(wg_same_dims(&t->shape, &expected), WG_SHAPE, "%s must have the shape %s, not %s", name,

@@ -1,8 +1,7 @@
 // Losses.
-#include "kernels/softmax.h"
-#include "ops/classes.h"
+#include "ops/losses.h"
 
-enum { NONE, MEAN, SUM, BATCH_MEAN };
+#include "kernels/softmax.h"
 
 typedef struct {
   int32_t reduction, ignore_index;
@@ -10,21 +9,21 @@ typedef struct {
   double delta, label_smoothing;
 } loss;
 
-#define REDUCTION WG_CHOICE(loss, reduction, MEAN, "none mean sum")
+#define REDUCTION WG_REDUCTION_OPTION(loss)
 
-// `count` is what a mean divides by.
-static wg_tensor *reduced(const wg_node *n, wg_tensor *losses, wg_tensor *count) {
+wg_tensor *wg_reduced(const wg_node *n, wg_tensor *losses, wg_tensor *count) {
   int reduction = ((const loss *)n->attrs)->reduction;
-  if (reduction == NONE) return losses;
-  if (reduction == SUM) return wg_total(losses);
+  if (reduction == WG_NO_REDUCTION) return losses;
+  if (reduction == WG_SUM_OF_LOSSES) return wg_total(losses);
   return wg_div(wg_total(losses),
-                count ? count : wg_number(reduction == MEAN ? losses->size : wg_extent(losses, 0)));
+                count ? count
+                      : wg_number(reduction == WG_MEAN_OF_LOSSES ? losses->size : wg_extent(losses, 0)));
 }
 
 // ---- Losses that compare element with element ----
 
 // Broadcasting here is nearly always a slip, such as [n, 1] against [n], and it trains without complaint.
-static wg_tensor *target_of(const wg_node *n) {
+wg_tensor *wg_target_of(const wg_node *n) {
   const wg_tensor *input = n->in[0], *target = n->in[1];
   if (target->shape.count && !wg_same_dims(&input->shape, &target->shape))
     wg_fail(WG_SHAPE,
@@ -34,9 +33,9 @@ static wg_tensor *target_of(const wg_node *n) {
   return n->in[1];
 }
 
-static wg_tensor *error_of(const wg_node *n) { return wg_sub(n->in[0], target_of(n)); }
+static wg_tensor *error_of(const wg_node *n) { return wg_sub(n->in[0], wg_target_of(n)); }
 
-static wg_tensor *weighted(wg_tensor *losses, wg_tensor *weight) {
+wg_tensor *wg_weighted(wg_tensor *losses, wg_tensor *weight) {
   if (weight && !wg_broadcasts_to(&weight->shape, &losses->shape))
     wg_fail(WG_SHAPE, "a weight of shape %s does not broadcast to the input, of shape %s",
             wg_show(weight->shape), wg_show(losses->shape));
@@ -46,8 +45,8 @@ static wg_tensor *weighted(wg_tensor *losses, wg_tensor *weight) {
 // The mean of these divides by the sum of the weights.
 static wg_tensor *averaged(const wg_node *n, wg_tensor *losses) {
   wg_tensor *weight = n->in[2];
-  losses = weighted(losses, weight);
-  return reduced(n, losses, weight ? wg_total(wg_expand(weight, losses->shape)) : NULL);
+  losses = wg_weighted(losses, weight);
+  return wg_reduced(n, losses, weight ? wg_total(wg_expand(weight, losses->shape)) : NULL);
 }
 
 #define WEIGHT WG_TENSOR_OPTION(weight, WG_OPERAND, WG_UNSET)
@@ -67,30 +66,31 @@ static wg_tensor *huberLoss_steps(const wg_node *n) {
   if (!(delta > 0)) wg_fail(WG_ARGUMENT, "delta must be positive, but is %g", delta);
   wg_tensor *error = error_of(n), *far = wg_ge(wg_abs(error), delta);
   wg_tensor *bowl = wg_mul(wg_square(wg_where(far, 0, error)), 0.5);
-  return reduced(n, weighted(wg_where(far, wg_mul(wg_sub(wg_abs(error), delta / 2), delta), bowl), n->in[2]),
-                 NULL);
+  return wg_reduced(
+      n, wg_weighted(wg_where(far, wg_mul(wg_sub(wg_abs(error), delta / 2), delta), bowl), n->in[2]), NULL);
 }
 
 PAIRWISE_OP(huberLoss, "dinput = g * clamp(input - target, -delta, delta)", REDUCTION,
             WG_OPTION(loss, delta, 1), WEIGHT)
 
 static wg_tensor *klDiv_steps(const wg_node *n) {
-  wg_tensor *input = n->in[0], *target = target_of(n);
+  wg_tensor *input = n->in[0], *target = wg_target_of(n);
   if (((const loss *)n->attrs)->log_target)
-    return reduced(n, wg_mul(wg_exp(target), wg_sub(target, input)), NULL);
+    return wg_reduced(n, wg_mul(wg_exp(target), wg_sub(target, input)), NULL);
   wg_tensor *t_log_t = wg_where(wg_eq(target, 0), 0, wg_mul(target, wg_log(target)));
-  return reduced(n, wg_sub(t_log_t, wg_mul(target, input)), NULL);
+  return wg_reduced(n, wg_sub(t_log_t, wg_mul(target, input)), NULL);
 }
 
-PAIRWISE_OP(klDiv, "dinput = -g * target", WG_CHOICE(loss, reduction, MEAN, "none mean sum batchmean"),
+PAIRWISE_OP(klDiv, "dinput = -g * target",
+            WG_CHOICE(loss, reduction, WG_MEAN_OF_LOSSES, "none mean sum batchmean"),
             WG_OPTION(loss, log_target, false))
 
 static wg_tensor *binaryCrossEntropyWithLogits_steps(const wg_node *n) {
-  wg_tensor *logits = n->in[0], *target = target_of(n);
-  wg_tensor *if_true = weighted(wg_logaddexp(0, wg_neg(logits)), n->in[3]),
+  wg_tensor *logits = n->in[0], *target = wg_target_of(n);
+  wg_tensor *if_true = wg_weighted(wg_logaddexp(0, wg_neg(logits)), n->in[3]),
             *if_false = wg_logaddexp(0, logits);
-  return reduced(n, weighted(wg_add(wg_mul(target, if_true), wg_mul(wg_sub(1, target), if_false)), n->in[2]),
-                 NULL);
+  return wg_reduced(
+      n, wg_weighted(wg_add(wg_mul(target, if_true), wg_mul(wg_sub(1, target), if_false)), n->in[2]), NULL);
 }
 
 PAIRWISE_OP(binaryCrossEntropyWithLogits, "dinput = g * (sigmoid(input) - target)", REDUCTION, WEIGHT,
@@ -205,11 +205,11 @@ static wg_tensor *labelled(const wg_node *n, wg_tensor *(*loss_at)(wg_tensor *, 
     losses = wg_mul(losses, shares);
   }
   if (smoothing > 0) {
-    wg_tensor *spread = over_classes(weighted(wg_log_softmax(scores, class_dim(scores)), weights));
+    wg_tensor *spread = over_classes(wg_weighted(wg_log_softmax(scores, class_dim(scores)), weights));
     losses = wg_sub(wg_mul(losses, 1 - smoothing),
                     wg_mul(spread, smoothing / wg_extent(scores, class_dim(scores))));
   }
-  return reduced(n, wg_where(counted, losses, 0), wg_total(shares));
+  return wg_reduced(n, wg_where(counted, losses, 0), wg_total(shares));
 }
 
 #define INPUT_AND_LABELS \
@@ -241,8 +241,9 @@ static wg_tensor *crossEntropy_steps(const wg_node *n) {
             wg_show(target->shape));
   target = wg_to(target, logits->dtype);
   if (smoothing > 0) target = wg_add(wg_mul(target, 1 - smoothing), smoothing / wg_extent(logits, dim));
-  return reduced(
-      n, wg_neg(over_classes(weighted(wg_mul(wg_log_softmax(logits, dim), target), class_weights(n)))), NULL);
+  return wg_reduced(
+      n, wg_neg(over_classes(wg_weighted(wg_mul(wg_log_softmax(logits, dim), target), class_weights(n)))),
+      NULL);
 }
 
 WG_COMPOSITE_OP(crossEntropy, WG_PARAMS(INPUT_AND_LABELS, WG_OPTION(loss, label_smoothing, 0)),

@@ -76,6 +76,7 @@ wg_tensor *wg_narrow(wg_tensor *x, int dim, int32_t start, int32_t length);
 wg_tensor *wg_slice(wg_tensor *x, int dim, double start, double end, int32_t step);
 wg_tensor *wg_unslice(wg_tensor *x, int dim, int32_t start, int32_t step, int32_t length);
 wg_tensor *wg_diagonal(wg_tensor *x, int32_t offset, int dim1, int dim2);
+wg_tensor *wg_interleave(wg_tensor *x, int dim, int32_t count); // each slice, so many times in a row
 wg_tensor *wg_cat(wg_tensor *a, wg_tensor *b, int dim);
 wg_tensor *wg_cat_all(wg_tensor **tensors, int count, int dim);
 

@@ -7,9 +7,6 @@
 
 wg_generator wg_random;
 
-#define KEY \
-  { "key", WG_OPTIONAL, WG_UNSET, WG_KEY }
-
 // Keys have the shape [..., 2], and whatever is drawn from them has those leading dimensions too.
 static wg_dims leading(const wg_tensor *keys) { return wg_dims_erase(keys->shape, keys->shape.count - 1); }
 static int32_t key_count(const wg_tensor *keys) { return keys->size / 2; }
@@ -79,18 +76,19 @@ static bool randperm_infer(wg_node *n) {
 }
 
 // `fill` draws `count` elements from `key` into `out`.
-#define DRAW_OP(id, infers, fill, ...)                                                                    \
-  static void id##_kernel(const wg_node *n) {                                                             \
-    __attribute__((unused)) const draw *attrs = n->attrs;                                                 \
-    for (int32_t i = 0; i < key_count(n->in[0]); i++) {                                                   \
-      wg_key key = key_at(n->in[0], i);                                                                   \
-      int32_t count = n->out->size / key_count(n->in[0]);                                                 \
-      void *out = n->out->data + (size_t)i * count * wg_itemsize(n->out->dtype);                          \
-      fill;                                                                                               \
-    }                                                                                                     \
-  }                                                                                                       \
-  WG_OP(id, .class = WG_UNTRACKED, WG_PARAMS(__VA_ARGS__, KEY), .infer = (infers), .kernel = id##_kernel, \
-        .dense = true, .batch = wg_batch_leading, .rule = "it has no tensor to depend on")
+#define DRAW_OP(id, infers, fill, ...)                                                     \
+  static void id##_kernel(const wg_node *n) {                                              \
+    __attribute__((unused)) const draw *attrs = n->attrs;                                  \
+    for (int32_t i = 0; i < key_count(n->in[0]); i++) {                                    \
+      wg_key key = key_at(n->in[0], i);                                                    \
+      int32_t count = n->out->size / key_count(n->in[0]);                                  \
+      void *out = n->out->data + (size_t)i * count * wg_itemsize(n->out->dtype);           \
+      fill;                                                                                \
+    }                                                                                      \
+  }                                                                                        \
+  WG_OP(id, .class = WG_UNTRACKED, WG_PARAMS(__VA_ARGS__, WG_DRAW_KEY), .infer = (infers), \
+        .kernel = id##_kernel, .dense = true, .batch = wg_batch_leading,                   \
+        .rule = "it has no tensor to depend on")
 
 #define SHAPE_AND_DTYPE WG_ARG(draw, shape), WG_CHOICE(draw, dtype, WG_DEFAULT_DTYPE, WG_DTYPE_WORDS)
 
@@ -101,37 +99,48 @@ DRAW_OP(randint, randint_infer, wg_draw_integers(key, attrs->low, attrs->high, c
 DRAW_OP(randperm, randperm_infer, wg_draw_permutation(key, count, out),
         WG_ARG_IS(draw, n, "how many numbers to shuffle"))
 
-static wg_tensor *uniform(wg_tensor *key, wg_dims shape, wg_dtype dtype) {
+wg_tensor *wg_uniform(wg_tensor *key, wg_dims shape, wg_dtype dtype) {
   return WG_APPLY(rand, (&(draw){.dtype = dtype, .shape = shape}), key);
 }
 
+wg_tensor *wg_normal(wg_tensor *key, wg_dims shape, wg_dtype dtype) {
+  return WG_APPLY(randn, (&(draw){.dtype = dtype, .shape = shape}), key);
+}
+
+// ---- bernoulli ----
+
+static wg_tensor *bernoulli_steps(const wg_node *n) {
+  wg_tensor *x = n->in[0];
+  wg_forbid(wg_not(wg_and(wg_ge(x, 0), wg_le(x, 1))), WG_ARGUMENT, n->op->name,
+            "a probability is not between 0 and 1");
+  return wg_to(wg_lt(wg_uniform(n->in[1], x->shape, x->dtype), x), x->dtype);
+}
+
+WG_OP(bernoulli, .class = WG_STEPWISE, WG_PARAMS(WG_TENSOR(x), WG_DRAW_KEY), .types = WG_FLOAT_ONLY,
+      .decompose = bernoulli_steps, .rule = "it draws 0 or 1, with nothing in between")
+
 // ---- dropout ----
 
-typedef struct {
-  double p;
-  bool training;
-} dropout_attrs;
-
-static bool dropout_draws(const void *attrs) {
-  const dropout_attrs *dropout = attrs;
+bool wg_dropout_draws(const void *attrs) {
+  const wg_dropout_attrs *dropout = attrs;
   return dropout->training && dropout->p > 0;
 }
 
 wg_tensor *wg_dropout_factors(wg_tensor *key, wg_dims shape, wg_dtype dtype, double p) {
-  return wg_where(wg_ge(uniform(key, shape, WG_FLOAT32), p), wg_scalar(1 / (1 - p), dtype), 0);
+  return wg_where(wg_ge(wg_uniform(key, shape, WG_FLOAT32), p), wg_scalar(1 / (1 - p), dtype), 0);
 }
 
 static wg_tensor *dropout_steps(const wg_node *n) {
-  double p = ((const dropout_attrs *)n->attrs)->p;
+  double p = ((const wg_dropout_attrs *)n->attrs)->p;
   wg_tensor *x = n->in[0], *key = n->in[1];
   if (!(p >= 0 && p <= 1)) wg_fail(WG_ARGUMENT, "p must lie between 0 and 1, but is %g", p);
   return key ? wg_mul(x, wg_dropout_factors(key, x->shape, x->dtype, p)) : x;
 }
 
 WG_COMPOSITE_OP(dropout,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(dropout_attrs, p, 0.5),
-                          WG_OPTION(dropout_attrs, training, true), KEY),
-                .types = WG_FLOAT_ONLY, .draws = dropout_draws,
+                WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(wg_dropout_attrs, p, 0.5),
+                          WG_OPTION(wg_dropout_attrs, training, true), WG_DRAW_KEY),
+                .types = WG_FLOAT_ONLY, .draws = wg_dropout_draws,
                 .rule = "dx = g / (1 - p) {where} x {was kept}, {and 0 elsewhere}")
 
 // ---- multinomial ----
@@ -190,16 +199,16 @@ static wg_tensor *multinomial_steps(const wg_node *n) {
 
   if (attrs->replacement) {
     wg_tensor *sums = wg_cumsum(weights, -1), *total = wg_narrow(sums, -1, wg_extent(sums, -1) - 1, 1);
-    wg_tensor *points = uniform(key, wg_dims_with(weights->shape, last, attrs->num_samples), WG_FLOAT64);
+    wg_tensor *points = wg_uniform(key, wg_dims_with(weights->shape, last, attrs->num_samples), WG_FLOAT64);
     return WG_BINARY(countBelow, points, wg_div(sums, total));
   }
   // A race: each class waits an exponential time at the rate of its weight, and the first to arrive win.
-  wg_tensor *waits = wg_div(wg_neg(wg_log(uniform(key, weights->shape, WG_FLOAT64))), wg_abs(weights));
+  wg_tensor *waits = wg_div(wg_neg(wg_log(wg_uniform(key, weights->shape, WG_FLOAT64))), wg_abs(weights));
   return wg_narrow(wg_argsort(waits, -1, false), -1, 0, attrs->num_samples);
 }
 
 WG_OP(multinomial, .class = WG_STEPWISE,
       WG_PARAMS(WG_TENSOR(weights), WG_ARG(multinomial_attrs, num_samples),
-                WG_OPTION(multinomial_attrs, replacement, false), KEY),
+                WG_OPTION(multinomial_attrs, replacement, false), WG_DRAW_KEY),
       .types = WG_FLOAT_ONLY, .decompose = multinomial_steps,
       .rule = "it draws positions, with nothing in between")

@@ -18,3 +18,18 @@ wg_tensor *wg_draw_key(void);
 
 // What dropout multiplies by: 0 with the chance `p`, and else 1 / (1 - p). The key's leading dims come first.
 wg_tensor *wg_dropout_factors(wg_tensor *key, wg_dims shape, wg_dtype dtype, double p);
+
+// The last param of an op that draws.
+#define WG_DRAW_KEY \
+  { "key", WG_OPTIONAL, WG_UNSET, WG_KEY }
+
+// rand and randn
+wg_tensor *wg_uniform(wg_tensor *key, wg_dims shape, wg_dtype dtype);
+wg_tensor *wg_normal(wg_tensor *key, wg_dims shape, wg_dtype dtype);
+
+typedef struct {
+  double p;
+  bool training;
+} wg_dropout_attrs;
+
+bool wg_dropout_draws(const void *attrs);

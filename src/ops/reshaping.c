@@ -41,17 +41,24 @@ static wg_tensor *reshape_batch(const wg_node *n, wg_tensor **in, int32_t size) 
   return wg_reshape(in[0], wg_batch_of(size, n->out->shape));
 }
 
+#define IN_ORDER .kernel = reshape_kernel, .vjp = reshape_vjp, .batch = reshape_batch
 #define RESHAPING_OP(id, ...)                                                                       \
   WG_LINEAR_OP(id, WG_PARAMS(WG_TENSOR(x), __VA_ARGS__), .infer = id##_infer, .view = reshape_view, \
-               .kernel = reshape_kernel, .vjp = reshape_vjp, .batch = reshape_batch,                \
-               .rule = "dx = g {in the shape of} x")
+               IN_ORDER, .rule = "dx = g {in the shape of} x")
+
+static bool same_shape(wg_node *n) {
+  (void)n;
+  return true;
+}
+
+WG_LINEAR_OP(clone, WG_X, .infer = same_shape, IN_ORDER, .rule = "dx = g")
 
 typedef struct {
   wg_dims shape;
 } reshape_attrs;
 
-static bool reshape_infer(wg_node *n) {
-  const wg_tensor *x = n->in[0];
+// Gives the output the shape that the attributes start with, for `size` elements.
+static bool fit(wg_node *n, int32_t size) {
   wg_dims asked = ((const reshape_attrs *)n->attrs)->shape;
   int open = -1;
   double known = 1;
@@ -66,12 +73,14 @@ static bool reshape_infer(wg_node *n) {
   if (open >= 0 && known == 0)
     return wg_fail(WG_SHAPE, "the -1 in %s could be any extent, since another is 0. Write it out",
                    wg_show(asked));
-  if (open >= 0 ? fmod(x->size, known) != 0 : known != x->size)
-    return wg_fail(WG_SHAPE, "the %d elements of the shape %s do not fit the shape %s", x->size,
-                   wg_show(x->shape), wg_show(asked));
-  n->out->shape = open < 0 ? asked : wg_dims_with(asked, open, (int32_t)(x->size / known));
+  if (open >= 0 ? fmod(size, known) != 0 : known != size)
+    return wg_fail(WG_SHAPE, "the %d elements of the shape %s do not fit the shape %s", size,
+                   wg_show(n->in[0]->shape), wg_show(asked));
+  n->out->shape = open < 0 ? asked : wg_dims_with(asked, open, (int32_t)(size / known));
   return true;
 }
+
+static bool reshape_infer(wg_node *n) { return fit(n, n->in[0]->size); }
 
 RESHAPING_OP(reshape, WG_ARG(reshape_attrs, shape))
 
@@ -94,6 +103,25 @@ static bool flatten_infer(wg_node *n) {
 
 RESHAPING_OP(flatten, WG_ARG_OR(flatten_attrs, start, 0, .alias = "startDim"),
              WG_ARG_OR(flatten_attrs, end, -1, .alias = "endDim"))
+
+typedef struct {
+  wg_dims sizes;
+  int32_t dim;
+} unflatten_attrs;
+
+static bool unflatten_infer(wg_node *n) {
+  const unflatten_attrs *attrs = n->attrs;
+  wg_dims from = n->in[0]->shape, *to = &n->out->shape;
+  int dim = wg_wrap(attrs->dim, from.count);
+  if (!WG_EXPECT(from.count && attrs->sizes.count, WG_SHAPE, "neither the shape nor the sizes may be []") ||
+      !fit(n, from.at[dim]))
+    return false;
+  *to =
+      wg_dims_join(wg_dims_join(wg_dims_slice(from, 0, dim), *to), wg_dims_slice(from, dim + 1, from.count));
+  return true;
+}
+
+RESHAPING_OP(unflatten, WG_ARG(unflatten_attrs, dim), WG_ARG(unflatten_attrs, sizes))
 
 typedef struct {
   wg_dims dim;

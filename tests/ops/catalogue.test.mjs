@@ -59,7 +59,8 @@ test('each public op that takes a tensor is a method of the first, apart from wh
   for (const record of records.filter(({ isInternal }) => !isInternal)) {
     const args = withDtype(record.cases[0], 'float32');
     const isMethod = inputsOf(args).length > 0 && inCore.has(record.name) && !['where', 'full'].includes(record.name);
-    assert.equal(record.name in wg.Tensor.prototype, isMethod, record.name);
+    const method = Object.getOwnPropertyDescriptor(wg.Tensor.prototype, record.name)?.value;
+    assert.equal(typeof method === 'function', isMethod, record.name);
     if (!isMethod) continue;
     const { f, draw } = callOf(record, args);
     const inputs = draw();

@@ -29,6 +29,10 @@ const SCALAR_PROMOTIONS = [
 export const wholeNumbers = (...dtypes) => !dtypes.some(isFloat);
 export const mixtures = (...dtypes) => new Set(dtypes).size > 1;
 
+/** PyTorch's function on operands that are floats of one dtype already, so that no step of it works in whole numbers. */
+export const inFloats = (torch) =>
+  `lambda *xs, **options: ${torch}(*[x.to(sum([t for t in xs if torch.is_tensor(t)], 0.0).dtype) if torch.is_tensor(x) else x for x in xs], **options)`;
+
 /** `needsTensors` marks a function of PyTorch's that takes no plain number. */
 export function binary(torch, a = real, b = a, { needsTensors, ...more } = {}) {
   const cases = [

@@ -145,8 +145,8 @@ export default {
       ],
     },
   },
-  clampMin: binary('torch.clamp_min', real, real, { needsTensors: true, isInternal: true }),
-  clampMax: binary('torch.clamp_max', real, real, { needsTensors: true, isInternal: true }),
+  clampMin: binary('torch.clamp_min', real, real, { needsTensors: true }),
+  clampMax: binary('torch.clamp_max', real, real, { needsTensors: true }),
 
   identity: unary('torch.clone', real, { isInternal: true }),
   detach: unary('torch.detach', real, { cutsThePath: true }),

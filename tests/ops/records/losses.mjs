@@ -1,5 +1,5 @@
 import { chance, fixed, given, givenIds, ids, N, positive, real } from '../harness/inputs.mjs';
-import { EVERY_PAIR, mixtures, SPECIAL_ROWS } from '../harness/patterns.mjs';
+import { EVERY_PAIR, inFloats, mixtures, SPECIAL_ROWS } from '../harness/patterns.mjs';
 
 const none = { reduction: 'none' };
 const sum = { reduction: 'sum' };
@@ -92,6 +92,98 @@ export default {
     ),
     differs:
       "A logit of -Infinity costs Infinity against a target between 0 and 1, where PyTorch gives NaN. Mixed dtypes promote, where PyTorch takes the target's.",
+  },
+  binaryCrossEntropy: {
+    torch: 'F.binary_cross_entropy',
+    cases: [
+      [given([0.25, 0.5], 'float32'), chance(2).with({ dtype: 'float32' })],
+      [chance(2, 3), chance(2, 3), { ...none, weight: weight(3) }],
+      [chance(), chance()],
+      [chance(0, 2), chance(0, 2), sum],
+      [chance(N), chance(N)],
+    ],
+    edges: [[given([0, 0, 0, 1, 1, 1, 1e-30]), fixed(given([0, 0.5, 1, 0, 0.5, 1, 1])), none]],
+    invalid: {
+      Argument: [
+        [given([1.5]), chance(1)],
+        [given([NaN]), chance(1)],
+        [chance(1), given([-1])],
+      ],
+      Shape: [[chance(3, 1), chance(3)]],
+    },
+  },
+  chanceLoss: {
+    isInternal: true,
+    torch: 'lambda a, b: F.binary_cross_entropy(a, b, reduction="none")',
+    cases: [
+      [given([0.25, 0.5], 'float64'), given([0.5, 1], 'float64')],
+      [chance(N), chance(N)],
+    ],
+  },
+  smoothL1Loss: {
+    ...pairwise('(lambda x, t, **options: F.smooth_l1_loss(*promoted(x, t), **options))', real, [
+      [real(6), real(6), { beta: 0.4 }],
+      [real(6), real(6), { beta: 0 }],
+      [real(2, 3), real(3)],
+      [given([1]), given([1])],
+    ]),
+    differs: 'One shape must broadcast to the other, so [n, 1] against [n] is an error.',
+  },
+  poissonNllLoss: {
+    torch: inFloats('F.poisson_nll_loss'),
+    cases: [
+      [real(4), positive(4)],
+      [positive(2, 3), positive(3), { ...none, logInput: false, eps: 0.1 }],
+      [real(5), given([0.5, 1.5, 2, 3, 7]), { ...sum, full: true }],
+      [real(), positive()],
+      [real(N), positive(N)],
+    ],
+    edges: [[given([0, 0, 1, 1]), fixed(given([0, 1, 0, 1])), { ...none, logInput: false, full: true }]],
+  },
+  gaussianNllLoss: {
+    torch: 'F.gaussian_nll_loss',
+    cases: [
+      [real(4), real(4), positive(4)],
+      [real(2, 3), real(2, 3), positive(2), { ...none, full: true }],
+      [real(2, 3), real(3), positive(2, 1), sum],
+      [real(), real(), positive()],
+      [real(N), real(N), 0.5],
+    ],
+    edges: [[real(3), real(3), given([0, 0.05, 0.1]), { ...none, eps: 0.1 }]],
+    invalid: { Argument: [[real(1), real(1), given([-1])]], Shape: [[real(2, 3), real(2, 3), positive(3)]] },
+  },
+  marginRankingLoss: {
+    torch: inFloats('F.margin_ranking_loss'),
+    cases: [
+      [real(4), real(4), given([1, -1, 1, -1], 'int32')],
+      [real(2, 3), real(2, 1), real(1, 3), { ...none, margin: 0.5 }],
+      [real(), real(), real()],
+      [real(N), real(N), real(N), sum],
+    ],
+    edges: [[given([1, 2, NaN]), given([1, 2, 0]), given([1, -1, 1]), none]],
+    invalid: { Shape: [[real(2, 1), real(2), real(2)]] },
+  },
+  tripletMarginLoss: {
+    torch: inFloats('F.triplet_margin_loss'),
+    cases: [
+      [real(4, 3), real(4, 3), real(4, 3)],
+      [real(4, 3), real(4, 3), real(1, 3), { ...none, swap: true, margin: 2 }],
+      [real(3), real(3), real(3), { p: 1.5, eps: 0.1, margin: 3 }],
+      [real(2, N), real(2, N), real(2, N), sum],
+    ],
+    edges: [[given([[1, 2]]), given([[1, 2]]), given([[1, 2]]), { eps: 0 }]],
+    invalid: { Shape: [[real(2, 3), real(3), real(2, 3)]], Argument: [[real(2), real(2), real(2), { margin: 0 }]] },
+  },
+  cosineEmbeddingLoss: {
+    torch: 'F.cosine_embedding_loss',
+    cases: [
+      [real(4, 3), real(4, 3), givenIds([1, -1, -1, 1])],
+      [real(3, 2), real(1, 2), fixed(given([-1, 0, -1])), { ...none, margin: -0.9 }],
+      [real(3), real(3), givenIds(1)],
+      [real(2, N), real(2, N), givenIds([1, -1]), sum],
+    ],
+    edges: [[given([[0, 0]]), given([[1, 2]]), givenIds([1])]],
+    invalid: { Shape: [[real(2, 3), real(2, 3), givenIds(1)]] },
   },
   nllLoss: { ...labelled, torch: 'F.nll_loss' },
   crossEntropy: {

@@ -1,4 +1,4 @@
-import { givenIds, ids, N, real } from '../harness/inputs.mjs';
+import { given, givenIds, ids, N, real } from '../harness/inputs.mjs';
 
 const filled = (torch) => ({
   torch,
@@ -17,6 +17,17 @@ export default {
   ones: filled('torch.ones'),
   zerosLike: filledLike('torch.zeros_like'),
   onesLike: filledLike('torch.ones_like'),
+  fullLike: {
+    torch: 'torch.full_like',
+    cutsThePath: true,
+    cases: [
+      [real(2, 3), 1],
+      [real(), 0.1],
+      [real(0, 2), 1],
+      [real(N), -2.7, { dtype: 'int32' }],
+    ],
+    invalid: { Shape: [[real(2), real(2)]], DType: [[given([1], 'uint8'), 300]] },
+  },
   full: {
     differs: 'A whole number gives float32 too. The value may be a scalar tensor, which is differentiated.',
     torch:

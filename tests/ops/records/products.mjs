@@ -1,5 +1,5 @@
 import { fixed, given, mask, N, real } from '../harness/inputs.mjs';
-import { mixtures, wholeNumbers } from '../harness/patterns.mjs';
+import { inFloats, mixtures, wholeNumbers } from '../harness/patterns.mjs';
 
 const einsum = (spec, ...shapes) => [spec, ...shapes.map((shape) => real(...shape))];
 const qkv = (q, k, v) => [real(...q), real(...k), real(...v)];
@@ -26,6 +26,30 @@ const backwardKernel = {
   cases: HEADS.map(([q, v, ...options]) => [...heads(q, v), real(...q.with(3, v[3])), ...options]),
   invalid: { Shape: [[...heads(...HEADS[0]), real(1, 2, 1, 2)]] },
 };
+
+/** A product of tensors with these numbers of dimensions and no others. */
+const named = (torch, a, b, ...more) => ({
+  torch,
+  cases: [[a, b], ...more].map((shapes) => shapes.map((shape) => real(...shape))),
+  invalid: {
+    Shape: [
+      [real(1, ...a), real(...b)],
+      [real(...a), real(1, ...b)],
+    ],
+  },
+});
+
+const added = (torch, ...batch) => ({
+  torch,
+  cases: [
+    [real(...batch, 2, 2), real(...batch, 2, 3), real(...batch, 3, 2)],
+    [real(3), real(...batch, 2, 2), real(...batch, 2, 3), { beta: 0.5, alpha: -2 }],
+    [real(), real(...batch, 2, 0), real(...batch, 0, 2)],
+    [real(2, 1), real(...batch, 2, N), real(...batch, N, 1)],
+  ],
+  edges: [[given([NaN, 1]), real(...batch, 2, 2), real(...batch, 2, 2), { beta: 0 }]],
+  invalid: { Shape: [[real(2, 2), real(...batch, 1, 2), real(...batch, 2, 2)]] },
+});
 
 export default {
   matmul: {
@@ -204,5 +228,172 @@ export default {
         [real(4), real(2), real(2)],
       ],
     },
+  },
+  dot: named('torch.dot', [3], [3], [[0], [0]], [[N], [N]]),
+  mv: named('torch.mv', [2, 3], [3], [[0, 2], [2]], [[2, N], [N]]),
+  mm: named(
+    'torch.mm',
+    [2, 3],
+    [3, 2],
+    [
+      [2, 0],
+      [0, 3],
+    ],
+    [
+      [2, N],
+      [N, 1],
+    ],
+  ),
+  bmm: {
+    ...named(
+      'torch.bmm',
+      [2, 2, 3],
+      [2, 3, 1],
+      [
+        [0, 2, 2],
+        [0, 2, 2],
+      ],
+      [
+        [1, 2, N],
+        [1, N, 1],
+      ],
+    ),
+    invalid: {
+      Shape: [
+        [real(1, 2, 2), real(2, 2, 2)],
+        [real(2, 2, 2), real(2, 2)],
+      ],
+    },
+  },
+  outer: named('torch.outer', [2], [3], [[0], [2]], [[N], [2]]),
+  inner: {
+    torch: 'torch.inner',
+    cases: [
+      [real(3), real(3)],
+      [real(2, 3), real(2, 1, 3)],
+      [real(), real(2)],
+      [real(2, 0), real(0)],
+      [real(N), real(2, N)],
+    ],
+    invalid: { Shape: [[real(2), real(3)]] },
+  },
+  addmm: added('torch.addmm'),
+  baddbmm: added('torch.baddbmm', 2),
+  kron: {
+    torch: 'torch.kron',
+    cases: [
+      [real(2, 2), real(2, 3)],
+      [real(2), real(2, 1, 2)],
+      [real(2, 2), real(3)],
+      [real(), real()],
+      [real(0, 2), real(2)],
+      [real(N), real(2)],
+    ],
+  },
+  cross: {
+    torch: 'torch.cross',
+    cases: [
+      [real(3), real(3)],
+      [real(2, 3, 3), real(2, 3, 3)],
+      [real(3, 3), real(1, 3), -1],
+      [real(0, 3), real(0, 3)],
+      [real(N, 3), real(N, 3)],
+    ],
+    invalid: {
+      Shape: [
+        [real(2), real(2)],
+        [real(2, 3), real(3)],
+        [real(3, 2), real(3, 2), 1],
+      ],
+    },
+  },
+  tensordot: {
+    torch: 'lambda a, b, dims=2, others=None: torch.tensordot(a, b, dims if others is None else (dims, others))',
+    cases: [
+      [real(2, 2, 3), real(2, 3)],
+      [real(2), real(3), 0],
+      [real(2, 3, 2), real(3, 1, 2), [-1, 1], [2, 0]],
+      [real(2, 1), real(3, 2), 1],
+      [real(2, N), real(N), { dims: 1 }],
+    ],
+    invalid: {
+      Shape: [[real(2, 3), real(3, 2)]],
+      Argument: [
+        [real(2), real(2)],
+        [real(2), real(2), [0], []],
+      ],
+    },
+  },
+  trace: {
+    torch: 'torch.trace',
+    cases: [[real(3, 3)], [real(3, 2)], [real(0, 2)], [real(2, N)]],
+    invalid: { Shape: [[real(2)], [real(2, 2, 2)]] },
+  },
+  cdist: {
+    torch: 'torch.cdist',
+    cases: [
+      [real(2, 3), real(3, 3)],
+      [real(2, 1, 2, 2), real(2, 1, 2), 1],
+      [real(2, 3), real(2, 3), 3],
+      [real(2, 3), real(2, 3), Infinity],
+      [real(2, 2, 3), real(2, 3), { computeMode: 'use_mm_for_euclid_dist' }],
+      [real(0, 2), real(2, 2)],
+      [real(N, 2), real(1, 2)],
+    ],
+    edges: [
+      ...[0, 0.5, 1, 2, 3, Infinity].map((p) => [
+        given([[1, 2]]),
+        given([
+          [1, 2],
+          [1, 3],
+          [0, 3],
+        ]),
+        p,
+      ]),
+      [given([[1, 2]]), given([[1, 2]]), { computeMode: 'use_mm_for_euclid_dist' }],
+      [real(2, 0), real(3, 0), Infinity],
+    ],
+    invalid: {
+      Shape: [
+        [real(2), real(2)],
+        [real(2, 2), real(2, 1)],
+      ],
+      Argument: [[real(2, 2), real(2, 2), -1]],
+    },
+  },
+  cosineSimilarity: {
+    torch: 'F.cosine_similarity',
+    cases: [
+      [real(2, 3), real(2, 3)],
+      [real(2, 1, 3), real(2, 3), -1],
+      [real(2, 1), real(2, 3)],
+      [real(0, 2), real(2)],
+      [real(N), real(N), 0],
+    ],
+    edges: [
+      [
+        given([
+          [0, 0],
+          [0.1, 0.2],
+        ]),
+        given([
+          [1, 2],
+          [1, 0],
+        ]),
+        { eps: 0.5 },
+      ],
+      [real(), real(), 0],
+    ],
+    invalid: { Index: [[real(2), real(2)]], Shape: [[real(2, 2), real(2, 3)]] },
+  },
+  pairwiseDistance: {
+    torch: inFloats('F.pairwise_distance'),
+    cases: [
+      [real(2, 3), real(2, 3)],
+      [real(2, 1, 3), real(2, 3), 1, { keepdim: true }],
+      [real(), real()],
+      [real(N), real(N), { p: 3, eps: 0.1 }],
+    ],
+    edges: [[given([1, 2]), given([1, 2]), { eps: 0 }]],
   },
 };

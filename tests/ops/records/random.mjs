@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { given, N, positive, real } from '../harness/inputs.mjs';
+import { chance, given, N, positive, real } from '../harness/inputs.mjs';
 import { FLOATS } from '../harness/samples.mjs';
 import { assertDistributed, evenly } from '../harness/statistics.mjs';
 
@@ -13,6 +13,23 @@ const floats = {
 
 /** The two numbers of each row as one outcome, so that a test sees how they depend on each other too. */
 const pairs = (rows, base) => rows.toArray().map(([a, b]) => Math.floor(a) * base + Math.floor(b));
+
+/** It draws what `plain` draws. */
+const like = (draw, plain) => ({
+  cutsThePath: true,
+  cases: [[real(2, 3)], [real()], [real(0, 2)], [real(N), { dtype: 'float64' }]],
+  invalid: { DType: [[given([1], 'int32')]] },
+  distribution() {
+    const [actual, expected] = [
+      () => draw(wg.zeros([5, 2], { dtype: 'float64' })),
+      () => plain([5, 2], { dtype: 'float64' }),
+    ].map((run) => {
+      wg.manualSeed(1);
+      return run().toArray();
+    });
+    assert.deepEqual(actual, expected);
+  },
+});
 
 export default {
   rand: {
@@ -27,6 +44,35 @@ export default {
       const quantile = (z) => z.to('float64').mul(Math.SQRT1_2).erf().add(1).div(2);
       for (const dtype of FLOATS)
         assertDistributed(pairs(quantile(wg.randn([DRAWS, 2], { dtype })).mul(6), 6), evenly(36));
+    },
+  },
+  randLike: like(wg.randLike, wg.rand),
+  randnLike: like(wg.randnLike, wg.randn),
+  bernoulli: {
+    cases: [[chance(2, 3)], [chance()], [chance(0, 2)], [chance(N)]],
+    invalid: { Argument: [[given([0.5, 1.5])], [given([-0.1])], [given([NaN])]] },
+    distribution() {
+      for (const dtype of FLOATS) {
+        const draw = (chances) => wg.tensor(chances, { dtype }).expand([DRAWS, 2]).bernoulli();
+        assertDistributed(pairs(draw([0.25, 0.5]), 2), [3 / 8, 3 / 8, 1 / 8, 1 / 8]);
+        assertDistributed(pairs(draw([0, 1]), 2), [0, 1, 0, 0]);
+      }
+    },
+  },
+  dropout2d: {
+    cases: [
+      [real(2, 3, 2, 2)],
+      [real(2, 3, 2), 0.3],
+      [real(0, 2)],
+      [real(2, 2), 1],
+      [real(2, 2), { training: false }],
+      [real(2, N, 1, 2), 0.4],
+    ],
+    invalid: { Argument: [[real(2, 2), 1.5]], Shape: [[real(2)]] },
+    distribution() {
+      const y = wg.dropout2d(wg.full([DRAWS, 2, 2, 3], 3), 0.25);
+      assert.deepEqual(y.max([2, 3]).data(), y.min([2, 3]).data());
+      assertDistributed(pairs(y.max([2, 3]).div(4), 2), [1 / 16, 3 / 16, 3 / 16, 9 / 16]);
     },
   },
   randint: {
