@@ -13,6 +13,12 @@ import * as init from './init.js';
 import { Linear } from './linear.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const CHECK_SHAPES = Symbol('checkShapes');
+const PROJECT = Symbol('project');
+const ATTEND = Symbol('attend');
+const MASK = Symbol('mask');
+
 const OP = 'MultiheadAttention';
 
 /** Options of `MultiheadAttention`. */
@@ -151,18 +157,18 @@ export class MultiheadAttention extends Module {
     };
     const settings = readCall(OP, { query, key, value }, options, surplus, table, 'forward');
     dependOnFields(this);
-    this.#checkShapes(checkTensor(OP, 'query', query), checkTensor(OP, 'key', key), checkTensor(OP, 'value', value));
+    this[CHECK_SHAPES](checkTensor(OP, 'query', query), checkTensor(OP, 'key', key), checkTensor(OP, 'value', value));
     // From here on, the batch dim, if there is one, comes first.
     const swap = (x: Tensor) => (x.ndim === 3 && !this.batchFirst ? x.transpose(0, 1) : x);
     return within(OP, () => {
-      const [q, k, v] = this.#project([query, key, value].map(swap));
-      const [heads, weights] = this.#attend(q, k, v, swap(key).shape.at(-2) as number, settings);
+      const [q, k, v] = this[PROJECT]([query, key, value].map(swap));
+      const [heads, weights] = this[ATTEND](q, k, v, swap(key).shape.at(-2) as number, settings);
       const output = this.out_proj.forward(swap(heads.transpose(-3, -2).flatten(-2)));
       return [output, weights && settings.averageAttnWeights ? weights.mean(-3) : weights];
     });
   }
 
-  #checkShapes(query: Tensor, key: Tensor, value: Tensor): void {
+  private [CHECK_SHAPES](query: Tensor, key: Tensor, value: Tensor): void {
     const order = (length: string) => (this.batchFirst ? `batch, ${length}` : `${length}, batch`);
     const batchDim = this.batchFirst ? 0 : 1;
     const fits =
@@ -182,7 +188,7 @@ export class MultiheadAttention extends Module {
   }
 
   /** The queries, keys and values, each as [batch, heads, length, width of a head]. */
-  #project(inputs: Tensor[]): Tensor[] {
+  private [PROJECT](inputs: Tensor[]): Tensor[] {
     const { embedDim, numHeads } = this;
     const weights = this.in_proj_weight?.split(embedDim) ?? [
       this.q_proj_weight,
@@ -201,12 +207,18 @@ export class MultiheadAttention extends Module {
   }
 
   /** `keys` counts those that the caller gave. Any that were appended are never masked. */
-  #attend(q: Tensor, k: Tensor, v: Tensor, keys: number, settings: Required<AttendOptions>): [Tensor, Tensor | null] {
+  private [ATTEND](
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    keys: number,
+    settings: Required<AttendOptions>,
+  ): [Tensor, Tensor | null] {
     const appended = (k.shape.at(-2) as number) - keys;
     const dropoutP = this.training ? this.dropout : 0;
     // The fused op needs no mask to be causal, but it would hide appended keys too.
     const isCausal = settings.isCausal && !settings.needWeights && !settings.attnMask && !appended;
-    let mask = this.#mask(q, keys, { ...settings, isCausal: settings.isCausal && !isCausal });
+    let mask = this[MASK](q, keys, { ...settings, isCausal: settings.isCausal && !isCausal });
     if (appended) mask = mask?.pad([0, appended]);
     if (!settings.needWeights)
       return [scaledDotProductAttention(q, k, v, { attnMask: mask, dropoutP, isCausal }), null];
@@ -221,7 +233,11 @@ export class MultiheadAttention extends Module {
   }
 
   /** All the masks as one term, which broadcasts to [batch, heads, queries, keys]. */
-  #mask(q: Tensor, keys: number, { attnMask, keyPaddingMask, isCausal }: Required<AttendOptions>): Tensor | undefined {
+  private [MASK](
+    q: Tensor,
+    keys: number,
+    { attnMask, keyPaddingMask, isCausal }: Required<AttendOptions>,
+  ): Tensor | undefined {
     const batch = q.shape.slice(0, -3);
     const square = [q.shape.at(-2) as number, keys];
     const pairs = attnMask ?? (isCausal ? ones(square, { dtype: 'bool' }).triu(1) : null);

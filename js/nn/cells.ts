@@ -11,6 +11,10 @@ import { build, floatDType, type LayerOptions, uniformParameter } from './buildi
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const OP = Symbol('op');
+const CELL = Symbol('cell');
+
 export const RUN = Symbol('run');
 
 /** The weights of a cell, or of one direction of one layer, by PyTorch's names. */
@@ -77,8 +81,8 @@ abstract class Cell extends Module {
   bias_ih?: Parameter;
   /** [gates * hiddenSize], unless `bias` is false. */
   bias_hh?: Parameter;
-  readonly #op: string;
-  readonly #cell: CellKind;
+  private readonly [OP]: string;
+  private readonly [CELL]: CellKind;
 
   /** @internal */
   constructor(
@@ -93,8 +97,8 @@ abstract class Cell extends Module {
     super();
     checkWhole(op, 'inputSize', inputSize, 1);
     const rows = gateCount(cell) * checkWhole(op, 'hiddenSize', hiddenSize, 1);
-    this.#op = op;
-    this.#cell = cell;
+    this[OP] = op;
+    this[CELL] = cell;
     const draw = (...shape: number[]) => uniformParameter(shape, hiddenSize, dtype);
     build(op, this, () => {
       this.weight_ih = draw(rows, inputSize);
@@ -105,7 +109,7 @@ abstract class Cell extends Module {
 
   /** @internal Gives each part of the next state. */
   protected [RUN](x: Tensor, state: unknown, surplus: never[]): Tensor[] {
-    const op = this.#op;
+    const op = this[OP];
     checkNoMore(op, surplus);
     dependOnFields(this);
     return within(op, () => {
@@ -115,10 +119,10 @@ abstract class Cell extends Module {
         fail('Shape', op, `x must have the shape ${wanted}, but has ${showShape(shape)}`);
       }
       const [batch, stateShape] = [ndim > 1 ? shape[0] : 1, [...shape.slice(0, -1), this.hiddenSize]];
-      const parts = readState(op, state, Array(this.#cell === 'lstm' ? 2 : 1).fill(stateShape), this.weight_hh);
+      const parts = readState(op, state, Array(this[CELL] === 'lstm' ? 2 : 1).fill(stateShape), this.weight_hh);
       const start = parts.map((part) => part.reshape([batch, this.hiddenSize]));
       const next = sweep(
-        this.#cell,
+        this[CELL],
         (name) => Reflect.get(this, name) as Tensor,
         x.reshape([1, batch, this.inputSize]),
         start,

@@ -11,6 +11,10 @@ import { build, checkExtents, extents, floatDType, type LayerOptions, uniformPar
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const OP = Symbol('op');
+const PAD = Symbol('pad');
+
 interface WindowOptions extends LayerOptions {
   /** How far the window moves at each step; by default 1. */
   stride?: Dims;
@@ -80,7 +84,7 @@ abstract class Convolution extends Module {
   readonly groups: number;
   /** What the padding is filled with. */
   readonly paddingMode: NonNullable<ConvOptions['paddingMode']>;
-  readonly #op: string;
+  private readonly [OP]: string;
 
   /** @internal */
   constructor(
@@ -103,7 +107,7 @@ abstract class Convolution extends Module {
       padding,
       paddingMode,
     });
-    this.#op = op;
+    this[OP] = op;
     this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, dims, 1);
     this.stride = settings.stride;
     this.padding = settings.padding;
@@ -121,25 +125,25 @@ abstract class Convolution extends Module {
   }
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
-    checkNoMore(this.#op, surplus);
+    checkNoMore(this[OP], surplus);
     dependOnFields(this);
     const { weight, bias, stride, padding, dilation, groups, paddingMode } = this;
     const convolve = stride.length === 1 ? conv1d : conv2d;
     if (paddingMode === 'zeros') return convolve(x, weight, bias, { stride, padding, dilation, groups });
-    return within(this.#op, () => convolve(this.#pad(x, paddingMode), weight, bias, { stride, dilation, groups }));
+    return within(this[OP], () => convolve(this[PAD](x, paddingMode), weight, bias, { stride, dilation, groups }));
   }
 
-  #pad(x: Tensor, mode: keyof typeof PADDINGS): Tensor {
+  private [PAD](x: Tensor, mode: keyof typeof PADDINGS): Tensor {
     const { kernelSize, dilation, padding } = this;
     const { source, reach } = PADDINGS[mode];
-    const { shape } = checkTensor(this.#op, 'x', x);
+    const { shape } = checkTensor(this[OP], 'x', x);
     if (padding === 'valid' || shape.length <= kernelSize.length) return x; // the op says what is wrong with such a shape
     return kernelSize.reduce((padded, size, i) => {
       const dim = shape.length - kernelSize.length + i;
       const total = padding === 'same' ? dilation[i] * (size - 1) : 2 * padding[i];
       const before = Math.floor(total / 2);
       if (total - before > reach(shape[dim]))
-        fail('Shape', this.#op, `x of shape ${showShape(shape)} is too small for ${mode} padding of ${total - before}`);
+        fail('Shape', this[OP], `x of shape ${showShape(shape)} is too small for ${mode} padding of ${total - before}`);
       const positions = Array.from({ length: shape[dim] + total }, (_, at) => source(at - before, shape[dim]));
       return padded.indexSelect(dim, positions);
     }, x);

@@ -5,7 +5,7 @@ import { isState } from '../ops/state.js';
 import { isTensor, peek } from '../tensor/tensor.js';
 import { type Tracing, tracing } from '../tensor/tracing.js';
 
-const namesOf = new WeakMap<object, string[]>();
+export const namesOf = new WeakMap<object, string[]>();
 const noted = new WeakMap<Tracing, Set<object>>();
 
 /** Call at the end of a layer's constructor. The fields that a subclass adds later are its own affair. */

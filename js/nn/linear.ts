@@ -11,6 +11,9 @@ import { build, floatDType, type LayerOptions, uniformParameter } from './buildi
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const IS_PADDING = Symbol('isPadding');
+
 /** `x @ transpose(weight) + bias`. */
 export class Linear extends Module {
   /** Of shape [outFeatures, inFeatures]. */
@@ -76,7 +79,7 @@ export class Embedding extends Module {
     this.paddingIdx = paddingIdx === null ? null : (paddingIdx + numEmbeddings) % numEmbeddings;
     build('Embedding', this, () => {
       const rows = randn([numEmbeddings, embeddingDim], { dtype });
-      this.weight = parameter(paddingIdx === null ? rows : where(this.#isPadding(arange(numEmbeddings)), 0, rows));
+      this.weight = parameter(paddingIdx === null ? rows : where(this[IS_PADDING](arange(numEmbeddings)), 0, rows));
     });
   }
 
@@ -85,11 +88,11 @@ export class Embedding extends Module {
     dependOnFields(this);
     return within('Embedding', () => {
       const rows = embedding(ids, this.weight);
-      return this.paddingIdx === null ? rows : where(this.#isPadding(ids), rows.detach(), rows);
+      return this.paddingIdx === null ? rows : where(this[IS_PADDING](ids), rows.detach(), rows);
     });
   }
 
-  #isPadding(ids: Indices): Tensor {
+  private [IS_PADDING](ids: Indices): Tensor {
     return fromData('Embedding', ids, { dtype: 'int32' })
       .eq(this.paddingIdx as number)
       .unsqueeze(-1);

@@ -3,11 +3,14 @@
 import { checkFlag, checkNoMore, isPlainObject } from '../base/checks.js';
 import { DISPOSE } from '../base/dispose.js';
 import { fail } from '../base/errors.js';
-import { flag, readOptions } from '../base/options.js';
+import { flag, oneOf, readOptions } from '../base/options.js';
+import { type FloatDType, isFloat } from '../engine/dtype.js';
 import { assignAll, isParameter, isState, type Parameter, type State, setTrainable } from '../ops/state.js';
 import { refuseUnderJit, tracing } from '../tensor/tracing.js';
 import { checkStateDict, type KeyMismatch, type StateDict, snapshot } from '../tree/state-dict.js';
 import { TRAINABLE } from '../tree/structure.js';
+import { convertAll, copyAll } from './copying.js';
+import { namesOf } from './fields.js';
 import { summarise } from './summary.js';
 
 /** The modules that are not in training mode. */
@@ -17,8 +20,11 @@ const MAX_DEPTH = 256;
 
 type Member = State | Module;
 
+/** A member, and where it stands. */
+export type Place<T = Member> = [name: string, member: T, holder: object, key: unknown];
+
 const isModule = (value: unknown): value is Module => value instanceof Module;
-const isBuffer = (value: unknown): value is State => isState(value) && !isParameter(value);
+export const isBuffer = (value: unknown): value is State => isState(value) && !isParameter(value);
 
 function entriesOf(value: object): Iterable<[unknown, unknown]> {
   if (value instanceof Map) return value;
@@ -30,8 +36,8 @@ function entriesOf(value: object): Iterable<[unknown, unknown]> {
  * The state and the modules under a module, by dotted name, in the order of its fields. One that is shared stands under
  * each name. Unless the search is `deep`, it does not look inside those modules.
  */
-function membersOf(root: Module, deep = true): [name: string, member: Member][] {
-  const members: [string, Member][] = [];
+export function membersOf(root: Module, deep = true): Place[] {
+  const members: Place[] = [];
   const ancestors = new Set<unknown>(); // a field may point back to a parent
   const search = (holder: object, prefix: string): void => {
     if (ancestors.size === MAX_DEPTH) fail('Limit', 'Module', `its fields may nest ${MAX_DEPTH} levels deep at most`);
@@ -39,7 +45,7 @@ function membersOf(root: Module, deep = true): [name: string, member: Member][] 
     for (const [key, value] of entriesOf(holder)) {
       if (typeof value !== 'object' || value === null || ancestors.has(value)) continue;
       const name = prefix + String(key);
-      if (isState(value) || isModule(value)) members.push([name, value]);
+      if (isState(value) || isModule(value)) members.push([name, value, holder, key]);
       if (!isState(value) && (deep || !isModule(value))) search(value, `${name}.`);
     }
     ancestors.delete(holder);
@@ -49,7 +55,7 @@ function membersOf(root: Module, deep = true): [name: string, member: Member][] 
 }
 
 /** Refuses two members of one name, as a record would lose one of them. */
-function byName<T extends Member>(members: [name: string, member: T][]): Map<string, T> {
+function byName<T extends Member>(members: [name: string, member: T, ...unknown[]][]): Map<string, T> {
   const named = new Map<string, T>();
   for (const [name, member] of members) {
     if ((named.get(name) ?? member) !== member) {
@@ -68,8 +74,8 @@ function distinct<T extends Member>(root: Module, isWanted: (member: Member) => 
   return Object.fromEntries(byName(Array.from(names, ([member, name]) => [name, member])));
 }
 
-const statesOf = (root: Module): Map<string, State> =>
-  byName(membersOf(root).filter((entry): entry is [string, State] => isState(entry[1])));
+export const statesOf = (root: Module): Map<string, State> =>
+  byName(membersOf(root).filter((entry): entry is Place<State> => isState(entry[1])));
 
 /** The modules under a module, whatever their names. */
 export const partsOf = (root: Module): Module[] =>
@@ -86,6 +92,40 @@ function dropOptional(states: Map<string, State>, record: Readonly<StateDict>): 
   const given = new Set([...states].filter(([name]) => has(name)).map(([, state]) => state));
   for (const [name, state] of states)
     if (!has(name) && (given.has(state) || /(^|\.)num_batches_tracked$/.test(name))) states.delete(name);
+}
+
+/**
+ * Copies modules and the arrays, records, Maps and Sets in them. `copies` has those that are made already. JS can copy neither
+ * private fields nor closures, so it refuses a function that may lead to the original: one that says `this`, is bound, is
+ * compiled, or only passes its arguments on, as what `grad` or `checkpoint` gives does.
+ */
+function copyOf(value: unknown, copies: Map<unknown, unknown>, name: unknown): unknown {
+  const refuse = (what: string) => fail('Argument', 'clone', `${what} cannot be copied. Use public fields and methods`);
+  if (
+    typeof value === 'function' &&
+    !value.prototype &&
+    (DISPOSE in value || /^bound |^\(\.\.\.|\bthis\b/.test(value.name + value))
+  )
+    refuse(`the closure in ${String(name)}`);
+  if (copies.has(value)) return copies.get(value);
+  const isCollection = value instanceof Map || value instanceof Set;
+  if (!(isCollection || isModule(value) || Array.isArray(value) || isPlainObject(value))) return value;
+  for (let Class = value.constructor; Class?.prototype instanceof Module; Class = Object.getPrototypeOf(Class))
+    if (/\.#\w/.test(`${Class}`)) refuse(`the #private members of ${Class.name}`);
+  const copy = isCollection ? (value instanceof Map ? new Map() : new Set()) : Array.isArray(value) ? [] : {};
+  copies.set(value, Object.setPrototypeOf(copy, Object.getPrototypeOf(value)));
+  for (const key of Reflect.ownKeys(value)) {
+    const field = Object.getOwnPropertyDescriptor(value, key) as PropertyDescriptor;
+    if (field.value) field.value = copyOf(field.value, copies, key);
+    Object.defineProperty(copy, key, field);
+  }
+  for (const entry of isCollection ? value.entries() : []) {
+    const [key, item] = entry.map((part) => copyOf(part, copies, name));
+    copy instanceof Map ? copy.set(key, item) : (copy as Set<unknown>).add(item);
+  }
+  if (evaluating.has(value as Module)) evaluating.add(copy as Module);
+  namesOf.set(copy, namesOf.get(value) ?? []);
+  return copy;
 }
 
 /** The modules whose `train()` is under way, so that a field which points back does not start it again. */
@@ -195,6 +235,32 @@ export abstract class Module {
   unfreeze(...surplus: never[]): this {
     checkNoMore('unfreeze', surplus);
     for (const parameter of Object.values(this.parameters())) setTrainable(parameter, true);
+    return this;
+  }
+
+  /**
+   * A copy with parameters and buffers of its own, in the same modes, and with the same ties. It does not run the
+   * constructor, so a class with `#private` members, or a field that closes over `this`, is refused.
+   */
+  clone(...surplus: never[]): this {
+    checkNoMore('clone', surplus);
+    const states = copyAll(statesOf(this).values());
+    try {
+      return copyOf(this, new Map(states), '') as this;
+    } catch (error) {
+      for (const state of states.values()) state.dispose();
+      throw error;
+    }
+  }
+
+  /** Converts its float parameters and buffers, which stay the same objects. Do it before an optimizer's first step. */
+  to(dtype: FloatDType, ...surplus: never[]): this {
+    checkNoMore('to', surplus);
+    oneOf('float32', 'float64')('to', 'dtype', dtype);
+    convertAll(
+      [...statesOf(this).values()].filter((state) => isFloat(state.dtype) && state.dtype !== dtype),
+      dtype,
+    );
     return this;
   }
 

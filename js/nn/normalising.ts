@@ -11,6 +11,10 @@ import { build, floatDType, type LayerOptions } from './building.js';
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const OP = Symbol('op');
+const RANKS = Symbol('ranks');
+
 function checkShape(op: string, shape: Shape | number): number[] {
   if (Array.isArray(shape) && !shape.length) reject(op, 'normalizedShape', 'a number, or an array of some', shape);
   return Array.from(Array.isArray(shape) ? shape : [shape], (extent) => checkWhole(op, 'normalizedShape', extent, 0));
@@ -164,8 +168,8 @@ abstract class BatchNorm extends Module {
   readonly eps: number;
   /** The share of each batch in the running statistics, or `null` if all count alike. */
   readonly momentum: number | null;
-  readonly #op: string;
-  readonly #ranks: number[];
+  private readonly [OP]: string;
+  private readonly [RANKS]: number[];
 
   /** @internal */
   constructor(
@@ -185,8 +189,8 @@ abstract class BatchNorm extends Module {
       dtype: floatDType,
     });
     const shape = [checkWhole(op, 'numFeatures', numFeatures, 1)];
-    this.#op = op;
-    this.#ranks = ranks;
+    this[OP] = op;
+    this[RANKS] = ranks;
     this.eps = eps;
     this.momentum = momentum;
     build(op, this, () => {
@@ -203,11 +207,11 @@ abstract class BatchNorm extends Module {
   }
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
-    const op = this.#op;
+    const op = this[OP];
     checkNoMore(op, surplus);
     dependOnFields(this);
-    if (!this.#ranks.includes(checkTensor(op, 'x', x).ndim) || x.shape[1] !== this.numFeatures) {
-      const wanted = `${this.#ranks.join(' or ')} dims, with ${this.numFeatures} channels in dim 1`;
+    if (!this[RANKS].includes(checkTensor(op, 'x', x).ndim) || x.shape[1] !== this.numFeatures) {
+      const wanted = `${this[RANKS].join(' or ')} dims, with ${this.numFeatures} channels in dim 1`;
       fail('Shape', op, `x must have ${wanted}, but has the shape ${showShape(x.shape)}`);
     }
     const { weight, bias, running_mean: mean, running_var: variance, num_batches_tracked: count, momentum, eps } = this;

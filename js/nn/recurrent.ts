@@ -13,6 +13,13 @@ import { gateCount, type NonlinearityOption, nonlinearityTable, RUN, readState, 
 import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const OP = Symbol('op');
+const CELL = Symbol('cell');
+const OUTPUT_SIZE = Symbol('outputSize');
+const DIRECTIONS = Symbol('directions');
+const RUN_LAYERS = Symbol('runLayers');
+
 /** Options of `GRU`, and most of those of `LSTM` and `RNN`. */
 export interface RecurrentOptions extends LayerOptions {
   /** How many layers are stacked; by default 1. */
@@ -72,10 +79,10 @@ abstract class Recurrent extends Module {
   readonly dropout: number;
   /** Whether each layer also reads the sequence backwards. */
   readonly bidirectional: boolean;
-  readonly #op: string;
-  readonly #cell: CellKind;
-  readonly #outputSize: number;
-  readonly #directions: string[];
+  private readonly [OP]: string;
+  private readonly [CELL]: CellKind;
+  private readonly [OUTPUT_SIZE]: number;
+  private readonly [DIRECTIONS]: string[];
 
   /** @internal */
   constructor(
@@ -94,18 +101,18 @@ abstract class Recurrent extends Module {
     this.batchFirst = settings.batchFirst;
     this.dropout = settings.dropout;
     this.bidirectional = settings.bidirectional;
-    this.#op = op;
-    this.#cell = cell;
-    this.#outputSize = settings.projSize || hiddenSize;
-    this.#directions = settings.bidirectional ? ['', '_reverse'] : [''];
-    const outputSize = this.#outputSize;
+    this[OP] = op;
+    this[CELL] = cell;
+    this[OUTPUT_SIZE] = settings.projSize || hiddenSize;
+    this[DIRECTIONS] = settings.bidirectional ? ['', '_reverse'] : [''];
+    const outputSize = this[OUTPUT_SIZE];
     const rows = gateCount(cell) * hiddenSize;
     const draw = (...shape: number[]) => uniformParameter(shape, hiddenSize, settings.dtype);
     build(op, this, () => {
       for (let layer = 0; layer < this.numLayers; layer++) {
-        for (const direction of this.#directions) {
+        for (const direction of this[DIRECTIONS]) {
           const id = `l${layer}${direction}`;
-          this[`weight_ih_${id}`] = draw(rows, layer ? outputSize * this.#directions.length : inputSize);
+          this[`weight_ih_${id}`] = draw(rows, layer ? outputSize * this[DIRECTIONS].length : inputSize);
           this[`weight_hh_${id}`] = draw(rows, outputSize);
           if (settings.bias) for (const source of ['ih', 'hh']) this[`bias_${source}_${id}`] = draw(rows);
           if (outputSize !== hiddenSize) this[`weight_hr_${id}`] = draw(outputSize, hiddenSize);
@@ -116,7 +123,7 @@ abstract class Recurrent extends Module {
 
   /** @internal Gives the last layer's outputs, and each part of the last state. */
   protected [RUN](x: Tensor, state: unknown, options: SequenceOptions | undefined, surplus: never[]): Tensor[] {
-    const op = this.#op;
+    const op = this[OP];
     dependOnFields(this);
     return within(op, () => {
       const { lengths } = readOptions(op, options, surplus, { lengths: lengthsOption });
@@ -135,21 +142,21 @@ abstract class Recurrent extends Module {
         const [wanted, given] = [batch, lengths.shape].map(showShape);
         fail('Shape', op, `lengths must have the shape ${wanted}, with one for each example, not ${given}`);
       }
-      const widths = this.#cell === 'lstm' ? [this.#outputSize, this.hiddenSize] : [this.#outputSize];
-      const shapes = widths.map((width) => [this.numLayers * this.#directions.length, ...batch, width]);
+      const widths = this[CELL] === 'lstm' ? [this[OUTPUT_SIZE], this.hiddenSize] : [this[OUTPUT_SIZE]];
+      const shapes = widths.map((width) => [this.numLayers * this[DIRECTIONS].length, ...batch, width]);
       const first = readState(op, state, shapes, this.weight_hh_l0);
       if (!isBatched) {
         const [input, ...start] = [x, ...first].map((t) => t.unsqueeze(1));
-        return this.#runLayers(input, start, lengths?.unsqueeze(0)).map((t) => t.squeeze(1));
+        return this[RUN_LAYERS](input, start, lengths?.unsqueeze(0)).map((t) => t.squeeze(1));
       }
       const swap = (t: Tensor) => (this.batchFirst ? t.transpose(0, 1) : t);
-      const [output, ...last] = this.#runLayers(swap(x), first, lengths);
+      const [output, ...last] = this[RUN_LAYERS](swap(x), first, lengths);
       return [swap(output), ...last];
     });
   }
 
   /** The same, for x[length, batch, width]. */
-  #runLayers(x: Tensor, first: Tensor[], lengths: Tensor | undefined): Tensor[] {
+  private [RUN_LAYERS](x: Tensor, first: Tensor[], lengths: Tensor | undefined): Tensor[] {
     const isRead = lengths && arange(x.shape[0]).unsqueeze(1).lt(lengths).unsqueeze(2);
     const cleared = (t: Tensor) => (isRead ? where(isRead, t, 0) : t);
     // The loop skips the padding, but the gradient of the first weight would multiply it by zero.
@@ -157,11 +164,11 @@ abstract class Recurrent extends Module {
     const last: Tensor[][] = [];
     for (let layer = 0; layer < this.numLayers; layer++) {
       const input = layer ? sequence.dropout(this.dropout, { training: this.training }) : sequence;
-      const outputs = this.#directions.map((direction) => {
+      const outputs = this[DIRECTIONS].map((direction) => {
         const weights: Weights = (name) => this[`${name}_l${layer}${direction}`];
         const start = first.map((part) => part.select(0, last.length));
         const reverse = direction !== '';
-        const states = within(this.#op, () => sweep(this.#cell, weights, input, start, { lengths, reverse }));
+        const states = within(this[OP], () => sweep(this[CELL], weights, input, start, { lengths, reverse }));
         last.push(states.map((part) => part.select(0, reverse ? 0 : -1)));
         return states[0];
       });

@@ -8,24 +8,28 @@ import { checkExtents, extents } from './building.js';
 import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
+// Not #private, which clone() cannot copy.
+const OP = Symbol('op');
+const APPLY = Symbol('apply');
+
 /** For the constructor of a layer that has no options. */
 const checkCall = (op: string, leading: Record<string, unknown>, surplus: unknown[]) =>
   readCall(op, leading, undefined, surplus, {});
 
 abstract class Stateless extends Module {
-  readonly #op: string;
-  readonly #apply: (x: Tensor) => Tensor;
+  private readonly [OP]: string;
+  private readonly [APPLY]: (x: Tensor) => Tensor;
 
-  /** @internal */
+  /** @internal `apply` must not close over the layer, since a clone shares it. */
   constructor(op: string, apply: (x: Tensor) => Tensor) {
     super();
-    this.#op = op;
-    this.#apply = apply;
+    this[OP] = op;
+    this[APPLY] = apply;
   }
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
-    checkNoMore(this.#op, surplus);
-    return this.#apply(checkTensor(this.#op, 'x', x));
+    checkNoMore(this[OP], surplus);
+    return this[APPLY](checkTensor(this[OP], 'x', x));
   }
 }
 
@@ -198,18 +202,21 @@ export class AvgPool2d extends Stateless {
 }
 
 /** In training, zeroes each element with probability `p` and scales the rest up. In evaluation it does nothing. */
-export class Dropout extends Stateless {
+export class Dropout extends Module {
   constructor(
     /** The probability that an element is zeroed; by default 0.5. */
     readonly p = 0.5,
     ...surplus: never[]
   ) {
     checkCall('Dropout', { p }, surplus);
-    super('Dropout', (x) => {
-      dependOnFields(this);
-      return ops.dropout(x, this.p, { training: this.training });
-    });
+    super();
     checkNumber('Dropout', 'p', p, 0, 1);
     declareFields(this);
+  }
+
+  forward(x: Tensor, ...surplus: never[]): Tensor {
+    checkNoMore('Dropout', surplus);
+    dependOnFields(this);
+    return ops.dropout(checkTensor('Dropout', 'x', x), this.p, { training: this.training });
   }
 }

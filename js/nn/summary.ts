@@ -10,7 +10,7 @@ function roleOf(state: State): 'trainable' | 'frozen' | 'buffer' {
 }
 
 /** A row for each member, which is a module or state, and then the totals, in which tied state counts once. */
-export function summarise(title: string, members: readonly [name: string, member: object][]): string {
+export function summarise(title: string, members: readonly [name: string, member: object, ...unknown[]][]): string {
   const totals = { trainable: 0, frozen: 0, buffer: 0 };
   const firstNames = new Map<State, string>();
   const rows = members.map(([name, member]) => {

@@ -122,7 +122,7 @@ export type View = 'gradient' | 'data';
 
 type Form = 'value' | 'mapped' | 'gradient';
 
-const MAX_DEPTH = 256;
+export const MAX_DEPTH = 256;
 const NO_SUBSTITUTIONS: readonly Substitution[] = [];
 
 function pathTo(path: string, key: unknown): string {

@@ -1,19 +1,11 @@
 // Each layer against PyTorch's, and what it does with bad input.
 import assert from 'node:assert/strict';
-import { assertClose, assertFails, assertUnchanged, mapValues, own, readFixture, test, wg } from './support.mjs';
+import { assertClose, assertFails, assertUnchanged, own, readFixture, revive, test, wg } from './support.mjs';
 
 const { nn } = wg;
 const cases = ['layers', 'recurrent']
   .map(readFixture)
   .flatMap(({ tensors, cases }) => cases.map((given, i) => ({ ...given, answer: tensors[i] })));
-
-/** Turns the fixture's JSON back into tensors. */
-function revive(value, float) {
-  if (Array.isArray(value)) return value.map((item) => revive(item, float));
-  if (typeof value !== 'object') return value;
-  if (!value.data) return mapValues(value, (item) => revive(item, float));
-  return wg.tensor(value.data, { shape: value.shape, dtype: value.dtype === 'float' ? float : value.dtype });
-}
 
 const optionalArgument = (options) => (Object.keys(options).length ? [options] : []);
 
@@ -44,13 +36,30 @@ cases.forEach(({ layer, args, options, training, shapes, answer, ...given }, i) 
 });
 
 test('every layer has a case, and refuses unknown options and surplus arguments', () => {
-  const layers = Object.keys(nn).filter((name) => !['Module', 'Sequential', 'init'].includes(name));
+  const isLayer = (name) =>
+    /^[A-Z]/.test(name) && !/^(Module|Sequential|Transformer(..coder|DecoderLayer))$/.test(name);
+  const layers = Object.keys(nn).filter(isLayer); // stacks.test.mjs has the transformer's other parts
   for (const name of layers) {
     const { args, inputs } = cases.find(({ layer }) => layer === name) ?? assert.fail(`${name} has no case`);
     assertFails(() => new nn[name](...args, { inplace: true }), 'Argument', { op: name });
     assertFails(() => new nn[name](...args, undefined, undefined, 1), 'Argument', { op: name }, /surplus/);
     const module = own(new nn[name](...args));
     assertFails(() => module.forward(...revive(inputs, 'float32'), undefined, undefined, 1), 'Argument', /surplus/);
+  }
+});
+
+test('a clone of each layer computes the same, with no part of the original', () => {
+  for (const { layer, args, options, training, answer: _, ...given } of cases) {
+    const { inputs, call } = revive(given, 'float32');
+    const module = new nn[layer](...args, ...optionalArgument(options)).train(!training);
+    const copy = own(module.clone()).train(training);
+    const run = (module) => {
+      wg.manualSeed(0);
+      return wg.tree.leaves(module.forward(...inputs, ...optionalArgument(call))).map((output) => output.data());
+    };
+    const expected = run(module.train(training));
+    module.train(!training).dispose();
+    assert.deepEqual(run(copy), expected, layer);
   }
 });
 

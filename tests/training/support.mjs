@@ -36,6 +36,14 @@ export function readFixture(name) {
 export const mapValues = (record, fn) =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, fn(value)]));
 
+/** Turns a fixture's JSON back into tensors. */
+export function revive(value, float) {
+  if (Array.isArray(value)) return value.map((item) => revive(item, float));
+  if (typeof value !== 'object') return value;
+  if (!value.data) return mapValues(value, (item) => revive(item, float));
+  return wg.tensor(value.data, { shape: value.shape, dtype: value.dtype === 'float' ? float : value.dtype });
+}
+
 /** The state of a module or an optimizer, in a form that deepEqual compares bit for bit. */
 export const valuesOf = (holder) => wg.scope(() => mapValues(holder.stateDict(), (tensor) => tensor.data()));
 
