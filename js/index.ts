@@ -17,7 +17,7 @@ export { getDefaultDtype, setDefaultDtype } from './engine/default-dtype.js';
 export type { DType, TensorData } from './engine/dtype.js';
 export { type Profile, type ProfileRow, profile } from './engine/profile.js';
 export { type Info, type InitOptions, info, init } from './init.js';
-/** Files: safetensors, .npy, IDX, and whole training states. */
+/** Files and pixels: safetensors, .npy, .npz, IDX, whole training states, and images. */
 export * as io from './io/index.js';
 export { keep, scope } from './memory/scopes.js';
 export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
@@ -58,7 +58,15 @@ export {
   GradientCheckpointer,
   type GradientSnapshot,
 } from './training/checkpointer.js';
-export { type EpochResult, type FitOptions, type FitProgress, type FitResult, fit } from './training/fit.js';
+export {
+  type EpochResult,
+  type FitData,
+  type FitOptions,
+  type FitProgress,
+  type FitResult,
+  fit,
+} from './training/fit.js';
+export type { EarlyStoppingOptions } from './training/stopping.js';
 export { detectAnomaly } from './transforms/anomaly.js';
 export type { GradOptions } from './transforms/arguments.js';
 export { aux, grad, type Loss, valueAndGrad } from './transforms/grad.js';

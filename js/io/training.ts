@@ -11,8 +11,11 @@ import { getRandomState, type RandomState, setRandomState } from '../tensor/rand
 import type { Bytes } from './bytes.js';
 import { OwnFile, type OwnFormat, writeOwn } from './own-format.js';
 
-/** Version 1 has moments for every parameter. Version 2 leaves out those of a parameter that has had no update. */
-const TRAINING: OwnFormat = { name: 'training', version: 2, writer: 'saveTraining' };
+/**
+ * Version 1 has moments for every parameter. Version 2 leaves out those of a parameter that has had no update. Version 3
+ * adds the rates of groups. A run without groups is still written as version 2, which more releases open.
+ */
+const TRAINING: OwnFormat = { name: 'training', version: 3, writer: 'saveTraining' };
 
 /** A random state is stored as `seed,draws`. */
 function parseRandomState(file: OwnFile, text: string): RandomState {
@@ -40,9 +43,15 @@ export function saveTraining(
     random: getRandomState().join(),
     shuffle: lastShuffle.get(optimizer)?.join() ?? '',
   };
-  return within(op, () =>
-    writeOwn(op, TRAINING, { model: model.stateDict(), optimizer: optimizer.stateDict() }, metadata),
-  );
+  return within(op, () => {
+    const sections = { model: model.stateDict(), optimizer: optimizer.stateDict() };
+    return writeOwn(
+      op,
+      'groups.0.lr' in sections.optimizer ? TRAINING : { ...TRAINING, version: 2 },
+      sections,
+      metadata,
+    );
+  });
 }
 
 /**

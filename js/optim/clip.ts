@@ -6,6 +6,10 @@ import { isFloat } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { div, stack, zeros } from '../ops/all.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { MAX_DEPTH } from '../tree/structure.js';
+
+/** Gradients in records and arrays, nested to any depth. `null` stands for none. */
+export type Gradients = { readonly [name: string]: Tensor | Gradients | null } | readonly (Tensor | Gradients | null)[];
 
 /** Above 0. Infinity is allowed: as a limit it measures without clipping. */
 export const checkPositive = (op: string, name: string, value: unknown): number =>
@@ -20,11 +24,11 @@ export function clip(gradients: readonly Tensor[], max: number, p = 2): [clipped
 }
 
 /**
- * Replaces the entries of a record or array of gradients, so that their joint norm is at most `max`. It skips `null`.
- * Gives the norm before clipping.
+ * Replaces the gradients in a record or an array, at any depth, so that their joint norm is at most `max`. It skips
+ * `null`. Gives the norm before clipping.
  */
 export function clipGradNorm(
-  gradients: Record<string, Tensor | null> | (Tensor | null)[],
+  gradients: Gradients,
   max: number,
   options?: {
     /** The p of the p-norm; by default 2. It may be `Infinity`. */
@@ -35,18 +39,26 @@ export function clipGradNorm(
   const op = 'clipGradNorm';
   const { normType } = readOptions(op, options, surplus, { normType: option(2, checkPositive) });
   checkPositive(op, 'max', max);
-  if ((!isPlainObject(gradients) && !Array.isArray(gradients)) || Object.isFrozen(gradients))
-    reject(op, 'gradients', 'a record of tensors that can be written to', gradients);
-  const names: string[] = [];
+  const places: [holder: Record<string, unknown>, key: string][] = [];
   const given: Tensor[] = [];
-  for (const [name, gradient] of Object.entries(gradients)) {
-    if (gradient === null) continue;
-    const { dtype } = checkTensor(op, `the gradient of "${name}"`, gradient);
-    if (!isFloat(dtype)) fail('DType', op, `the gradient of "${name}" must be of floats, but is ${dtype}`);
-    names.push(name);
-    given.push(gradient);
-  }
+  const isHolder = (value: unknown) => isPlainObject(value) || Array.isArray(value);
+  const search = (holder: Record<string, unknown>, path: string[]): void => {
+    if (!isHolder(holder) || Object.isFrozen(holder))
+      reject(op, 'gradients', 'a record of tensors that can be written to', holder);
+    if (path.length === MAX_DEPTH) fail('Limit', op, `a tree may nest ${MAX_DEPTH} levels deep at most`);
+    for (const [key, gradient] of Object.entries(holder)) {
+      if (isHolder(gradient)) search(gradient as never, [...path, key]);
+      else if (gradient !== null) {
+        const what = `the gradient of "${[...path, key].join('.')}"`;
+        const tensor = checkTensor(op, what, gradient);
+        if (!isFloat(tensor.dtype)) fail('DType', op, `${what} must be of floats, but is ${tensor.dtype}`);
+        places.push([holder, key]);
+        given.push(tensor);
+      }
+    }
+  };
+  search(gradients as never, []);
   const [clipped, norm] = within(op, () => clip(given, max, normType));
-  for (const [i, name] of names.entries()) (gradients as Record<string, Tensor>)[name] = clipped[i];
+  for (const [i, [holder, key]] of places.entries()) holder[key] = clipped[i];
   return norm;
 }

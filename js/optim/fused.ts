@@ -1,29 +1,31 @@
 // An optimizer whose update is one pass of a kernel over each parameter.
 
-import { checkNoMore, checkWhole, isPlainObject, reject } from '../base/checks.js';
+import { checkNoMore, checkWhole, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { check, f64, wasm } from '../engine/engine.js';
 import { SETTINGS, UPDATE_KINDS } from '../engine/interface.js';
 import { within } from '../memory/scopes.js';
 import { zeros, zerosLike } from '../ops/making.js';
-import { type Parameter, type State, transaction, willWrite } from '../ops/state.js';
+import { isState, type Parameter, type State, transaction, willWrite } from '../ops/state.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { tracing } from '../tensor/tracing.js';
 import { send } from '../tensor/transfer.js';
 import type { Loss } from '../transforms/grad.js';
 import { fitDirection } from '../tree/direction.js';
+import { isBranch, namedLeaves } from '../tree/named.js';
 import type { StateDict } from '../tree/state-dict.js';
+import type { Gradients as GradientTree } from './clip.js';
+import type { Group } from './groups.js';
 import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
-import { type MinimizeOptions, ON_NON_FINITE, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
+import { GUARD, type MinimizeOptions, Optimizer, readClipNorm } from './optimizer.js';
 
 type Three<T> = [T, T, T];
 type Gradients = Map<Parameter, Tensor>;
 
 /** An update rule of the engine, with its settings. src/kernels/update.h says which moments each has. */
-export interface Rule {
-  name: string;
+export interface Rule extends Partial<Record<(typeof SETTINGS)[number], number | boolean>> {
+  lr: number;
   kernel: (typeof UPDATE_KINDS)[number];
-  settings: { lr: number } & Partial<Record<(typeof SETTINGS)[number], number | boolean>>;
   /** PyTorch's name for each moment, or `null` for one that is not in use. */
   moments: Three<string | null>;
 }
@@ -38,58 +40,78 @@ interface Memory {
   slots: (string | null)[];
 }
 
-/** Below this, a gradient times the learning rate, and its square, are far from overflowing a float32. */
-const SAFE_NORM = 1e15;
+/** The parameters of one group, which one call of the engine updates. */
+interface Batch {
+  kernel: number;
+  settings: number[];
+  rate: State;
+  parameters: Parameter[];
+}
 
+const sizeOf = ({ parameters }: Batch): number => parameters.reduce((total, { size }) => total + size, 0);
 const isZero = (x: Tensor): boolean => !x.ne(0).any().item<boolean>();
-const isAllFinite = (x: Tensor): boolean => x.isfinite().all().item<boolean>();
 
 /** An optimizer that needs one gradient for a step, and so can also be handed that gradient. */
 export abstract class FusedOptimizer extends Optimizer {
-  readonly #kernel: number;
-  readonly #settings: number[];
+  /** The largest comes last. */
+  readonly #batches: Batch[] = [];
   readonly #memory = new Map<Parameter, Memory>();
 
   /** @internal */
-  constructor(parameters: Parameters, rule: Rule) {
-    super(rule.name, parameters, rule.settings.lr);
-    this.#kernel = UPDATE_KINDS.indexOf(rule.kernel);
-    this.#settings = SETTINGS.map((name) => Number(rule.settings[name] ?? 0));
+  constructor(op: string, given: unknown, options: object | undefined, read: (options?: object) => Rule) {
+    super(op, given, options, read);
     this[ALLOCATE]((add) => {
-      for (const [name, parameter] of this.parameters) {
-        const slots = rule.moments.map((moment) => moment && `${name}.${moment}`);
-        const moments = slots.filter((moment) => moment !== null);
-        this.#memory.set(parameter, { name, step: add(`${name}.step`, 0), moments, slots });
+      for (const part of this.parts) {
+        const rule = part.settings as Rule;
+        const parameters = [];
+        for (const [name, parameter] of part.parameters) {
+          if (!this.parameters.has(name)) continue;
+          const slots = rule.moments.map((moment) => moment && `${name}.${moment}`);
+          const moments = slots.filter((moment) => moment !== null);
+          this.#memory.set(parameter, { name, step: add(`${name}.step`, 0), moments, slots });
+          parameters.push(parameter);
+        }
+        const settings = SETTINGS.map((name) => Number(rule[name] ?? 0));
+        this.#batches.push({ kernel: UPDATE_KINDS.indexOf(rule.kernel), settings, rate: part.rate.state, parameters });
       }
     });
+    this.#batches.sort((a, b) => sizeOf(a) - sizeOf(b));
   }
 
   minimize<R extends Loss>(fn: () => R, options?: MinimizeOptions, ...surplus: never[]): R {
     const clipNorm = readClipNorm(options, surplus);
-    const refuse = options?.[ON_NON_FINITE];
+    const guard = options?.[GUARD] ?? ((update) => update());
     const differentiate = () => this[DIFFERENTIATE](fn, clipNorm);
     const update = ([, gradients]: [R, Gradients]) =>
-      refuse && !this.#areSafe(gradients)
-        ? this.#updateOrRefuse(gradients, refuse)
-        : this.#update('minimize', gradients);
+      guard(() => this.#update('minimize', gradients), gradients, this.parameters);
     return within('minimize', () => transaction('minimize', differentiate, update)[0]);
   }
 
-  /** Takes one step with gradients by name. It skips `null`, and frozen parameters. */
-  step(gradients: Readonly<Record<string, Tensor | null>> | readonly (Tensor | null)[], ...surplus: never[]): void {
+  /**
+   * Takes one step with gradients that are nested as the parameters were, or stand under their dotted names. For groups,
+   * they may be an array with an entry for each. It skips `null`, and frozen parameters.
+   */
+  step(gradients: GradientTree, ...surplus: never[]): void {
     checkNoMore('step', surplus);
-    if (!isPlainObject(gradients) && !Array.isArray(gradients))
-      reject('step', 'gradients', 'a record by parameter name', gradients);
-    const given = new Map(Object.entries(gradients));
-    for (const name of given.keys())
-      if (!this.parameters.has(name)) fail('Argument', 'step', `the optimizer has no parameter "${name}"`);
+    if (!isBranch(gradients)) reject('step', 'gradients', 'a record by parameter name', gradients);
+    const { parts } = this;
+    const given = new Map<string, unknown>();
+    if (Array.isArray(gradients) && parts[0].options && gradients.length === parts.length && gradients.some(isBranch))
+      for (const [i, { prefix }] of parts.entries()) namedLeaves('step', gradients[i] ?? [], prefix, given);
+    else namedLeaves('step', gradients, '', given);
+    for (const [name, gradient] of given) {
+      // The gradient of a frozen module is one null.
+      const isKnown = ({ parameters }: Group) =>
+        parameters.has(name) || (gradient === null && [...parameters.keys()].some((key) => key.startsWith(`${name}.`)));
+      if (!parts.some(isKnown)) fail('Argument', 'step', `the optimizer has no parameter "${name}"`);
+    }
     within('step', () => {
       const fitted = new Map<Parameter, Tensor>();
       for (const [name, parameter] of this.parameters) {
         if (!parameter.requiresGrad) continue;
         if (!given.has(name)) fail('Argument', 'step', `the gradient of "${name}" is missing. Pass null to skip it`);
         const gradient = fitDirection('step', `the gradient of "${name}"`, given.get(name), parameter);
-        if (gradient) fitted.set(parameter, gradient);
+        if (gradient) fitted.set(parameter, isState(gradient) ? gradient.detach() : gradient); // another group may change it
       }
       this.#update('step', fitted);
     });
@@ -109,7 +131,7 @@ export abstract class FusedOptimizer extends Optimizer {
   protected override *[SAVED](): Iterable<[string, State]> {
     const count = this.states.size;
     tracing?.conditions.push(() => this.states.size === count);
-    yield ['lr', this.rate];
+    for (const { name, state } of this.rates) yield [name, state];
     for (const { name, step, moments } of this.#memory.values()) {
       yield [`${name}.step`, step];
       const made = moments.flatMap((moment) => this.states.get(moment) ?? []);
@@ -120,7 +142,7 @@ export abstract class FusedOptimizer extends Optimizer {
 
   /** @internal */
   protected override [EXPECTED](record: Readonly<StateDict>): Map<string, Tensor> {
-    const wanted = new Map<string, Tensor>([['lr', this.rate]]);
+    const wanted = new Map<string, Tensor>(this.rates.map(({ name, state }) => [name, state]));
     for (const [parameter, { name, step, moments }] of this.#memory) {
       wanted.set(`${name}.step`, step);
       if (moments.some((moment) => record?.[moment] !== undefined))
@@ -135,7 +157,7 @@ export abstract class FusedOptimizer extends Optimizer {
       [`${name}.step`, ...moments].some((key) => record[key] && !isZero(record[key]));
     within('loadStateDict', () => {
       const learners = new Map([...this.#memory].filter(hasLearnt));
-      this.#withMoments(learners.keys(), () => {
+      this.#withMoments('loadStateDict', learners.keys(), () => {
         const values = Array.from(this.states, ([name, state]) => [name, record[name] ?? zerosLike(state)]);
         super[LOAD](Object.fromEntries(values));
       });
@@ -147,48 +169,40 @@ export abstract class FusedOptimizer extends Optimizer {
   }
 
   /** Makes the moments that these parameters lack, and runs `use`. If that throws, they are not kept. */
-  #withMoments(parameters: Iterable<Parameter>, use: () => void): void {
+  #withMoments(op: string, parameters: Iterable<Parameter>, use: () => void): void {
     this[ALLOCATE]((add) => {
       for (const parameter of parameters) {
         // Not zerosLike, whose result has no values while jit traces.
-        for (const moment of this.#memoryOf(parameter).moments)
-          if (!this.states.has(moment))
-            within('zeros', () => add(moment, zeros(parameter.shape, { dtype: parameter.dtype })));
+        const { dtype } = parameter;
+        for (const moment of this.#memoryOf(parameter).moments) {
+          const state =
+            this.states.get(moment) ?? within('zeros', () => add(moment, zeros(parameter.shape, { dtype })));
+          if (state.dtype !== dtype) fail('DType', op, `"${moment}" is not ${dtype}. After to(), make a new optimizer`);
+        }
       }
       use();
     }, this.states.size);
   }
 
   #update(op: string, gradients: Gradients): void {
-    this.#withMoments(gradients.keys(), () => {
+    const update = ({ kernel, settings, rate, parameters }: Batch) => {
+      const reached = parameters.filter((parameter) => gradients.has(parameter));
       const operands = [];
-      for (const [parameter, gradient] of gradients) {
+      for (const parameter of reached) {
         const { step, slots } = this.#memoryOf(parameter);
         const memory = [step, ...slots.map((moment) => (moment ? (this.states.get(moment) as State) : null))];
         willWrite(op, [parameter, ...memory.filter((state) => state !== null)]);
-        operands.push(parameter, gradient, ...memory);
+        operands.push(parameter, gradients.get(parameter) as Tensor, ...memory);
       }
-      const box = send(op, [...operands, this.rate]);
-      f64.set(this.#settings, box >>> 3);
-      check(op, wasm.optimize(this.#kernel, gradients.size));
-    });
-  }
-
-  #areSafe(gradients: Gradients): boolean {
-    return [...gradients.values()].every((gradient) => gradient.norm().item() * Math.max(this.lr, 1) < SAFE_NORM);
-  }
-
-  /** This update can be undone, for which it copies all that it writes. So it is kept for gradients that are not safe. */
-  #updateOrRefuse(gradients: Gradients, refuse: (what: string) => never): void {
-    for (const [parameter, gradient] of gradients)
-      if (!isAllFinite(gradient)) refuse(`the gradient of "${this.#memoryOf(parameter).name}"`);
-    transaction('minimize', () => {
-      this.#update('minimize', gradients);
-      for (const parameter of gradients.keys()) {
-        const { name, moments } = this.#memoryOf(parameter);
-        const written = [parameter, ...moments.map((moment) => this.states.get(moment) as State)];
-        if (!written.every(isAllFinite)) refuse(`the update of "${name}"`);
-      }
-    });
+      const box = send(op, [...operands, rate]);
+      f64.set(settings, box >>> 3);
+      check(op, wasm.optimize(kernel, reached.length));
+    };
+    // Each batch changes whole or not at all. To be undone if a later one fails, it must copy what it writes.
+    const earlier = this.#batches.slice(0, -1);
+    const updateLast = () => update(this.#batches[earlier.length]);
+    this.#withMoments(op, gradients.keys(), () =>
+      earlier.length ? transaction(op, () => earlier.forEach(update), updateLast) : updateLast(),
+    );
   }
 }

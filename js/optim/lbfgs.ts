@@ -11,9 +11,10 @@ import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit } from '../tensor/tracing.js';
 import type { Loss } from '../transforms/grad.js';
 import type { StateDict } from '../tree/state-dict.js';
+import type { Groups, Parameters } from './groups.js';
 import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE } from './internals.js';
 import { strongWolfe } from './line-search.js';
-import { type MinimizeOptions, Optimizer, type Parameters, readClipNorm } from './optimizer.js';
+import { type MinimizeOptions, Optimizer, readClipNorm } from './optimizer.js';
 
 /** Options of `LBFGS`. */
 export interface LBFGSOptions {
@@ -131,18 +132,18 @@ export class LBFGS extends Optimizer {
   /** For the last function that `minimize` was given. */
   #compiled: { fn: () => Loss; evaluate: Compiled<[clipNorm: number | null], Evaluation> } | undefined;
 
-  constructor(parameters: Parameters, options?: LBFGSOptions, ...surplus: never[]) {
-    const settings = readCall('LBFGS', { parameters }, options, surplus, lbfgsTable());
-    super('LBFGS', parameters, settings.lr);
-    this.#settings = settings;
+  constructor(parameters: Parameters | Groups<LBFGSOptions>, options?: LBFGSOptions, ...surplus: never[]) {
+    super('LBFGS', parameters, options, (given) => readCall('LBFGS', { parameters }, given, surplus, lbfgsTable()));
+    this.#settings = this.parts[0].settings as Settings<ReturnType<typeof lbfgsTable>>;
     this.#memory = this[ALLOCATE]((add) => {
+      if (this.parts.length > 1) fail('Argument', 'LBFGS', 'it moves all its weights as one, so it takes one group');
       const blank = this.#weights().zerosLike(); // the buffers share it until they are written
       return {
         iterations: add('n_iter', 0),
         lastMove: add('prev_step', blank),
         lastGradient: add('prev_flat_grad', blank),
         remembered: add('n_pairs', 0),
-        history: Array.from({ length: settings.historySize }, (_, i) => ({
+        history: Array.from({ length: this.#settings.historySize }, (_, i) => ({
           move: add(`old_stps.${i}`, blank),
           gradientChange: add(`old_dirs.${i}`, blank),
         })),
@@ -219,7 +220,8 @@ export class LBFGS extends Optimizer {
     const slope = dot(from.gradient, direction);
     const scale = largest(direction);
     // Before there is any history, the gradient's size says nothing about how far to go.
-    let t = isFirst ? this.lr * Math.min(1, 1 / from.gradient.abs().sum().item()) : this.lr;
+    const [{ lr }] = this.groups;
+    let t = isFirst ? lr * Math.min(1, 1 / from.gradient.abs().sum().item()) : lr;
     let to: Point | null = null;
     if (!(slope > -toleranceChange)) {
       const origin = this.#weights();

@@ -1,84 +1,124 @@
 // What the optimizers share: their parameters, their state, and the gradient of a loss.
 
-import { callNow, checkNoMore, checkNumber, isPlainObject, reject } from '../base/checks.js';
+import { callNow, checkNoMore, checkNumber } from '../base/checks.js';
 import { DISPOSE } from '../base/dispose.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { nullable, option, readOptions } from '../base/options.js';
 import { within } from '../memory/scopes.js';
-import { assignAll, buffer, isParameter, type Parameter, type State, willChange } from '../ops/state.js';
+import { assignAll, buffer, type Parameter, type State, transaction, willChange } from '../ops/state.js';
 import { derivativeOrThrow } from '../tensor/refusals.js';
-import { isDisposed, type Tensor } from '../tensor/tensor.js';
+import type { Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit, tracing } from '../tensor/tracing.js';
 import { Differentiated } from '../transforms/arguments.js';
 import { backpropagate, type Loss } from '../transforms/grad.js';
 import { checkStateDict, type StateDict, snapshot } from '../tree/state-dict.js';
 import { checkPositive, clip } from './clip.js';
+import { type Group, type ParameterGroup, type Rate, readGroups } from './groups.js';
 import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
 
-/** Parameters by name, as `module.parameters()` gives them, or in an array. */
-export type Parameters = Readonly<Record<string, Parameter>> | readonly Parameter[];
-
 /** @internal */
-export const ON_NON_FINITE = Symbol('onNonFinite');
+export const GUARD = Symbol('guard');
+
+/** @internal Takes the place of `update`, and may call it. `parameters` are all those of the optimizer. */
+export type Guard = (
+  update: () => void,
+  gradients: ReadonlyMap<Parameter, Tensor>,
+  parameters: ReadonlyMap<string, Parameter>,
+) => void;
 
 /** Options of `minimize`. */
 export interface MinimizeOptions {
   /** Scales the gradients down, so that their joint norm is at most this. */
   clipNorm?: number | null;
-  /** @internal Is told what would not be finite in a step, and stops that step by throwing. */
-  [ON_NON_FINITE]?: (what: string) => never;
+  /** @internal */
+  [GUARD]?: Guard;
 }
 
 export const readClipNorm = (options: MinimizeOptions | undefined, surplus: unknown[]): number | null =>
   readOptions('minimize', options, surplus, { clipNorm: nullable(option(null, checkPositive)) }).clipNorm;
 
+function readRate(rate: Rate): number {
+  const { now } = rate;
+  tracing?.conditions.push(() => rate.now === now);
+  return now;
+}
+
 /** Changes parameters so as to lower a loss. */
 export abstract class Optimizer {
+  /** Its groups of parameters, in the order given. An optimizer that was given no groups has one. */
+  readonly groups: readonly ParameterGroup[];
   /** @internal Each stands once, under its first name. */
   protected readonly parameters = new Map<string, Parameter>();
-  /** @internal The learning rate as state, so that a compiled step sees it change. */
-  protected readonly rate: State;
   /** @internal By their names in a state dict. */
   protected readonly states = new Map<string, State>();
+  /** @internal The optimizer's own, and then those of the groups that it was given. */
+  protected readonly rates: Rate[] = [];
+  /** @internal Each group, with the settings that `read` gave for it. */
+  protected readonly parts: (Group & { settings: { lr: number }; rate: Rate })[];
   readonly #name: string;
-  #lr = 0;
   #hasWarned = false;
 
-  /** @internal */
-  constructor(op: string, parameters: Parameters, lr: number) {
+  /** @internal `read` checks the options of the optimizer, and then those of each group. */
+  constructor(op: string, given: unknown, options: object | undefined, read: (options?: object) => { lr: number }) {
     this.#name = op;
-    this.#lr = checkNumber(op, 'lr', lr);
-    if (!isPlainObject(parameters) && !Array.isArray(parameters))
-      reject(op, 'parameters', 'a record, such as model.parameters()', parameters);
-    const seen = new Set<Parameter>();
-    for (const [name, parameter] of Object.entries(parameters)) {
-      if (!isParameter(parameter)) reject(op, name, 'made with wg.parameter()', parameter);
-      if (isDisposed(parameter)) fail('Disposed', op, `the parameter "${name}" was disposed of`);
-      if (!seen.has(parameter)) this.parameters.set(name, parameter);
-      seen.add(parameter);
+    const { lr } = read(options);
+    const groups = readGroups(op, given);
+    const owners = new Map<Parameter, Group>();
+    for (const group of groups) {
+      for (const [name, parameter] of group.parameters) {
+        if (!owners.has(parameter)) this.parameters.set(name, parameter);
+        else if (owners.get(parameter) !== group) fail('Argument', op, `the parameter "${name}" is in two groups`);
+        owners.set(parameter, group);
+      }
     }
-    if (!seen.size) fail('Argument', op, 'it was given no parameters');
-    this.rate = this[ALLOCATE]((add) => add('lr', lr));
+    if (!owners.size) fail('Argument', op, 'it was given no parameters');
+    this.parts = this[ALLOCATE]((add) => {
+      const addRate = (name: string, first: number) =>
+        this.rates[this.rates.push({ name, state: add(name, first), first, now: first }) - 1];
+      const own = addRate('lr', lr);
+      return groups.map((group, i) => {
+        const overrides = Object.entries(group.options ?? {}).filter(([, value]) => value !== undefined);
+        const settings = read({ ...options, ...Object.fromEntries(overrides) });
+        return { ...group, settings, rate: group.options ? addRate(`groups.${i}.lr`, settings.lr) : own };
+      });
+    });
+    // Frozen, since to set any other option of a group would do nothing.
+    this.groups = this.parts.map(({ rate }) =>
+      Object.freeze(
+        Object.defineProperty({} as ParameterGroup, 'lr', {
+          get: () => readRate(rate),
+          set: (lr) => this.#setRates([rate], () => lr),
+        }),
+      ),
+    );
   }
 
-  /** The learning rate. It may be set between steps. A compiled function that reads it is traced again for each rate. */
+  /**
+   * The learning rate. It may be set between steps, which scales each group's first rate as it does its own. A compiled
+   * function that reads it is traced again for each rate.
+   */
   get lr(): number {
-    const lr = this.#lr;
-    tracing?.conditions.push(() => this.#lr === lr);
-    return lr;
+    return readRate(this.rates[0]);
   }
 
   set lr(lr: number) {
-    refuseUnderJit(this.#name, 'setting lr');
-    this.rate.assign(checkNumber(this.#name, 'lr', lr));
-    this.#noteLr(lr);
+    const base = this.rates[0].first;
+    this.#setRates(this.rates, ({ first }) => (first === base ? lr : first && first * (lr / base)));
   }
 
-  #noteLr(lr: number): void {
-    const old = this.#lr;
-    this.#lr = lr;
-    willChange(() => {
-      this.#lr = old;
+  /** All of them, or on an error none. */
+  #setRates(rates: Rate[], lrOf: (rate: Rate) => number): void {
+    refuseUnderJit(this.#name, 'setting lr');
+    transaction(this.#name, () => {
+      for (const rate of rates) {
+        const old = rate.now;
+        const lr = checkNumber(this.#name, rate.name, lrOf(rate));
+        rate.state.assign(lr);
+        rate.now = lr;
+        willChange(() => {
+          rate.now = old;
+        });
+      }
     });
   }
 
@@ -99,10 +139,15 @@ export abstract class Optimizer {
     checkNoMore('loadStateDict', surplus);
     refuseUnderJit(this.#name, 'setting lr');
     checkStateDict(record, this[EXPECTED](record), true);
-    const lr = checkNumber('loadStateDict', 'lr', record.lr.item());
-    this[CHECK_COUNTS](record);
-    this[LOAD](record);
-    this.#noteLr(lr);
+    const lrOf = ({ name }: Rate) => checkNumber('loadStateDict', name, record[name].item());
+    transaction(
+      'loadStateDict',
+      () => this.#setRates(this.rates, lrOf),
+      () => {
+        this[CHECK_COUNTS](record);
+        this[LOAD](record);
+      },
+    );
   }
 
   /** Frees its state, but not the parameters. It is safe to repeat. */

@@ -3,7 +3,7 @@ import { reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { flag, option, readCall, real } from '../base/options.js';
 import { FusedOptimizer, type Rule } from './fused.js';
-import type { Parameters } from './optimizer.js';
+import type { Groups, Parameters } from './groups.js';
 
 interface CommonOptions {
   /** The learning rate; by default 0.001, or 0.01 for `RMSprop`. */
@@ -32,13 +32,14 @@ export interface SGDOptions extends CommonOptions {
 
 /** Stochastic gradient descent, with momentum if asked. */
 export class SGD extends FusedOptimizer {
-  constructor(parameters: Parameters, options?: SGDOptions, ...surplus: never[]) {
-    const table = { ...common(1e-3), momentum: real(0), dampening: real(0), nesterov: flag(false) };
-    const settings = readCall('SGD', { parameters }, options, surplus, table);
-    if (settings.nesterov && (!settings.momentum || settings.dampening))
-      fail('Argument', 'SGD', 'nesterov needs a momentum, and no dampening');
-    const velocity = settings.momentum ? 'momentum_buffer' : null;
-    super(parameters, { name: 'SGD', kernel: 'sgd', settings, moments: [velocity, null, null] });
+  constructor(parameters: Parameters | Groups<SGDOptions>, options?: SGDOptions, ...surplus: never[]) {
+    super('SGD', parameters, options, (given) => {
+      const table = { ...common(1e-3), momentum: real(0), dampening: real(0), nesterov: flag(false) };
+      const settings = readCall('SGD', { parameters }, given, surplus, table);
+      if (settings.nesterov && (!settings.momentum || settings.dampening))
+        fail('Argument', 'SGD', 'nesterov needs a momentum, and no dampening');
+      return { ...settings, kernel: 'sgd', moments: [settings.momentum ? 'momentum_buffer' : null, null, null] };
+    });
   }
 }
 
@@ -58,12 +59,7 @@ function checkBetas(op: string, name: string, betas: unknown): number[] {
   return reject(op, name, 'two numbers in [0, 1)', betas);
 }
 
-function adamRule(
-  name: 'Adam' | 'AdamW',
-  parameters: Parameters,
-  options: AdamOptions | undefined,
-  surplus: unknown[],
-): Rule {
+function adamRule(name: 'Adam' | 'AdamW', parameters: unknown, options: object | undefined, surplus: unknown[]): Rule {
   const decoupled = name === 'AdamW';
   const { betas, amsgrad, ...settings } = readCall(name, { parameters }, options, surplus, {
     ...common(1e-3, decoupled ? 1e-2 : 0),
@@ -72,24 +68,26 @@ function adamRule(
     amsgrad: flag(false),
   });
   return {
-    name,
+    ...settings,
+    beta1: betas[0],
+    beta2: betas[1],
+    decoupled,
     kernel: 'adam',
-    settings: { ...settings, beta1: betas[0], beta2: betas[1], decoupled },
     moments: ['exp_avg', 'exp_avg_sq', amsgrad ? 'max_exp_avg_sq' : null],
   };
 }
 
 /** Adam. Its weight decay is added to the gradient. */
 export class Adam extends FusedOptimizer {
-  constructor(parameters: Parameters, options?: AdamOptions, ...surplus: never[]) {
-    super(parameters, adamRule('Adam', parameters, options, surplus));
+  constructor(parameters: Parameters | Groups<AdamOptions>, options?: AdamOptions, ...surplus: never[]) {
+    super('Adam', parameters, options, (given) => adamRule('Adam', parameters, given, surplus));
   }
 }
 
 /** Adam whose weight decay, by default 0.01, shrinks the weights directly. */
 export class AdamW extends FusedOptimizer {
-  constructor(parameters: Parameters, options?: AdamOptions, ...surplus: never[]) {
-    super(parameters, adamRule('AdamW', parameters, options, surplus));
+  constructor(parameters: Parameters | Groups<AdamOptions>, options?: AdamOptions, ...surplus: never[]) {
+    super('AdamW', parameters, options, (given) => adamRule('AdamW', parameters, given, surplus));
   }
 }
 
@@ -107,19 +105,20 @@ export interface RMSpropOptions extends CommonOptions {
 
 /** Divides each gradient by the root of its moving mean square. */
 export class RMSprop extends FusedOptimizer {
-  constructor(parameters: Parameters, options?: RMSpropOptions, ...surplus: never[]) {
-    const { centered, ...settings } = readCall('RMSprop', { parameters }, options, surplus, {
-      ...common(1e-2),
-      alpha: real(0.99, 0, 1),
-      eps: real(1e-8),
-      momentum: real(0),
-      centered: flag(false),
-    });
-    super(parameters, {
-      name: 'RMSprop',
-      kernel: 'rmsprop',
-      settings,
-      moments: ['square_avg', settings.momentum ? 'momentum_buffer' : null, centered ? 'grad_avg' : null],
+  constructor(parameters: Parameters | Groups<RMSpropOptions>, options?: RMSpropOptions, ...surplus: never[]) {
+    super('RMSprop', parameters, options, (given) => {
+      const { centered, ...settings } = readCall('RMSprop', { parameters }, given, surplus, {
+        ...common(1e-2),
+        alpha: real(0.99, 0, 1),
+        eps: real(1e-8),
+        momentum: real(0),
+        centered: flag(false),
+      });
+      return {
+        ...settings,
+        kernel: 'rmsprop',
+        moments: ['square_avg', settings.momentum ? 'momentum_buffer' : null, centered ? 'grad_avg' : null],
+      };
     });
   }
 }

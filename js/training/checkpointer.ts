@@ -10,9 +10,10 @@ import { encodedLength } from '../io/elements.js';
 import { within } from '../memory/scopes.js';
 import { sub } from '../ops/elementwise.js';
 import { buffer } from '../ops/state.js';
-import { checkPositive, clip } from '../optim/clip.js';
+import { checkPositive, clip, type Gradients } from '../optim/clip.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit } from '../tensor/tracing.js';
+import { namedLeaves } from '../tree/named.js';
 import { snapshot } from '../tree/state-dict.js';
 import { type Counts, readSaved, writeSaved } from './checkpointer-file.js';
 import { checksumOf } from './checksum.js';
@@ -123,11 +124,11 @@ export class GradientCheckpointer {
   }
 
   /**
-   * Adds one micro-batch's gradients, skipping `null`. A layer's mean is over the micro-batches that had it.
-   * Gradients that change shape, or are not finite, are refused, and then nothing has changed.
+   * Adds one micro-batch's gradients, skipping `null`. Nested ones get dotted names. A layer's mean is over the
+   * micro-batches that had it. Gradients that change shape, or are not finite, are refused, and then nothing has changed.
    */
   accumulate(
-    gradients: Readonly<Record<string, Tensor | null>>,
+    gradients: Readonly<Record<string, Tensor | Gradients | null>>,
     options?: {
       /** How much this micro-batch counts in the mode 'weighted'; by default 1. */
       weight?: number;
@@ -139,11 +140,12 @@ export class GradientCheckpointer {
     const given = readOptions(op, options, [], { weight: real(1) });
     const weight = this.#options.mode === 'weighted' ? given.weight : 1;
     if (!isPlainObject(gradients)) reject(op, 'gradients', 'a record of tensors by layer', gradients);
-    const layers = Object.keys(gradients).filter((layer) => gradients[layer] !== null);
+    const byLayer = namedLeaves(op, gradients);
+    const layers = [...byLayer.keys()].filter((layer) => byLayer.get(layer) !== null);
     if (!layers.length) fail('Argument', op, 'the record holds no gradient');
 
     within(op, () => {
-      const sums: Named = layers.map((layer) => [layer, this.#sumWith(op, layer, gradients[layer], weight)]);
+      const sums: Named = layers.map((layer) => [layer, this.#sumWith(op, layer, byLayer.get(layer), weight)]);
       if (weight === 0) return;
       this.#setSums(sums);
       for (const layer of layers) this.#weights.set(layer, (this.#weights.get(layer) ?? 0) + weight);

@@ -1,23 +1,28 @@
 // The usual training loop, ready made.
-import { callNow, checkFunction, checkNumber, reject, showShape } from '../base/checks.js';
-import { fail } from '../base/errors.js';
+import { callNow, checkFunction, checkNumber, reject } from '../base/checks.js';
 import { flag, nullable, type Option, option, readOptions, whole } from '../base/options.js';
-import { Examples } from '../data/examples.js';
-import { shuffleEpoch } from '../data/shuffle.js';
-import { within } from '../memory/scopes.js';
-import type { Layer } from '../nn/index.js';
-import { type Module, partsOf } from '../nn/module.js';
-import { crossEntropy, mseLoss } from '../ops/losses.js';
+import type { Module } from '../nn/module.js';
 import { checkModel, checkOptimizer } from '../optim/checks.js';
 import { checkPositive } from '../optim/clip.js';
-import { ON_NON_FINITE, type Optimizer } from '../optim/optimizer.js';
-import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import type { Optimizer } from '../optim/optimizer.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { lossOption, Means, metricsOption } from './measures.js';
+import { type Source, sourceOf } from './sources.js';
+import { type Batch, Stepper } from './step.js';
+import { EarlyStopping, type EarlyStoppingOptions, stoppingOption } from './stopping.js';
 import { takeTurns } from './turns.js';
 
 /** @inline */
-type Pair = readonly [x: Tensor, y: Tensor];
+type Pair<Target> = readonly [x: object, y: Target];
 /** @inline */
-type LossFunction = (output: Tensor, y: Tensor) => Tensor;
+type Stream<Target> = Iterable<Pair<Target> | Target[]> | AsyncIterable<Pair<Target> | Target[]>;
+
+/**
+ * What `fit` learns from: `[x, y]` with one example in each row, or a function that gives an epoch's batches, each such a
+ * pair. Either of a pair may be a tree of tensors. An array as `x` is spread into `forward`.
+ */
+export type FitData<Target = Tensor> = Pair<Target> | ((epoch: number) => Stream<Target> | Promise<Stream<Target>>);
+
 /**
  * Spelt out, so that the declarations need neither the DOM's types nor Node's.
  * @inline
@@ -35,7 +40,7 @@ export interface FitProgress {
   epochs: number;
   /** The steps taken over all epochs, from 1 to `steps`. */
   step: number;
-  /** How many steps the run has. */
+  /** How many steps the run has. For batches from a function, it is an estimate, and NaN until their number is known. */
   steps: number;
   /** The loss of this step's batch. */
   loss: number;
@@ -55,14 +60,20 @@ export interface EpochResult {
   loss: number;
   /** The mean loss over the validation examples at its end, if there are any. The default loss leaves out ignored labels. */
   validationLoss?: number;
+  /** The mean of each metric over its training batches, if there are metrics. */
+  metrics?: Record<string, number>;
+  /** The same over the validation examples at its end. */
+  validationMetrics?: Record<string, number>;
 }
 
 /** Options of `fit`. */
-export interface FitOptions {
+export interface FitOptions<Output = Tensor, Target = Tensor> {
   /** Updates the model's parameters after each batch. */
   optimizer: Optimizer;
   /** The mean loss of a batch. By default `crossEntropy` for int32 or uint8 targets, and else `mseLoss`. */
-  loss?: LossFunction;
+  loss?: (output: Output, y: Target) => Tensor;
+  /** What else to measure, by name: each gives its mean over a batch. 'accuracy' is the share of the labels that score highest. */
+  metrics?: 'accuracy' | Readonly<Record<string, 'accuracy' | ((output: Output, y: Target) => Tensor | number)>>;
   /** 1 by default. */
   epochs?: number;
   /** 32 by default. */
@@ -76,7 +87,11 @@ export interface FitOptions {
   /** The learning rate for each step, counted from 0 over all epochs. */
   schedule?: (step: number) => number;
   /** Examples to measure the loss on after each epoch, in evaluation mode. */
-  validation?: Pair;
+  validation?: FitData<Target>;
+  /** Stops the run once its loss no longer falls. */
+  earlyStopping?: EarlyStoppingOptions;
+  /** Runs the steps and the validation under `jit`, so the model, the loss and the metrics cannot read values. */
+  compile?: boolean;
   /** The steps that an earlier run has taken already, as `loadTraining` gives them. They count towards `epochs`. */
   initialStep?: number;
   /** Called after each step. */
@@ -93,26 +108,13 @@ export interface FitResult {
   history: EpochResult[];
   /** Whether the signal stopped it before its end. */
   aborted: boolean;
+  /** With `earlyStopping`: whether its patience ran out. */
+  stoppedEarly?: boolean;
+  /** With `earlyStopping`: the epoch that had the best loss, or `null` if none had a finite one. */
+  bestEpoch?: number | null;
 }
 
 const OP = 'fit';
-
-/** The label that `crossEntropy` leaves out of its mean. */
-const IGNORED = -100;
-
-const countLabels = (y: Tensor): number =>
-  y.dtype === 'int32' ? within(OP, () => y.ne(IGNORED).sum().item()) : y.size;
-
-function defaultLoss(output: Tensor, y: Tensor): Tensor {
-  if (y.dtype !== 'int32' && y.dtype !== 'uint8') return mseLoss(output, y);
-  return crossEntropy(output, y, { reduction: countLabels(y) ? 'mean' : 'sum' }); // the mean of nothing is NaN
-}
-
-/** How many terms a batch's loss is the mean of. Of a caller's own loss, only the number of examples is known. */
-const termsOf = (loss: LossFunction, y: Tensor): number => (loss === defaultLoss ? countLabels(y) : y.shape[0]);
-
-const checkPair: Option<Pair> = (op, name, value) =>
-  Array.isArray(value) && value.length === 2 ? [value[0], value[1]] : reject(op, name, 'a pair [x, y]', value);
 
 const checkSignal: Option<Signal> = (op, name, value) =>
   typeof (value as Signal | null)?.aborted === 'boolean'
@@ -122,17 +124,20 @@ const checkSignal: Option<Signal> = (op, name, value) =>
 const callback = <Name extends keyof FitOptions>() =>
   option(undefined, checkFunction as Option<NonNullable<FitOptions[Name]>>);
 
-const readSettings = (options: FitOptions, surplus: unknown[]) =>
+const readSettings = (options: object, surplus: unknown[]) =>
   readOptions(OP, options, surplus, {
     optimizer: checkOptimizer,
-    loss: option(defaultLoss, checkFunction as Option<LossFunction>),
+    loss: lossOption,
+    metrics: metricsOption,
     epochs: whole(1, 0),
     batchSize: whole(32),
     shuffle: flag(true),
     dropLast: flag(false),
     clipNorm: nullable(option(null, checkPositive)),
     schedule: callback<'schedule'>(),
-    validation: option(undefined, checkPair),
+    validation: (_op, _name, given) => given,
+    earlyStopping: option(undefined, stoppingOption),
+    compile: flag(false),
     initialStep: whole(0, 0),
     onProgress: callback<'onProgress'>(),
     onEpoch: callback<'onEpoch'>(),
@@ -141,125 +146,126 @@ const readSettings = (options: FitOptions, surplus: unknown[]) =>
 
 type Settings = ReturnType<typeof readSettings>;
 
-function examplesOf(name: string, pair: Pair, { batchSize, loss }: Settings, dropLast: boolean): Examples {
-  const examples = new Examples(OP, name, pair, batchSize, dropLast);
-  if (!examples.batchCount)
-    fail('Argument', OP, `${name} has ${examples.count} examples, which make no batch of ${batchSize}`);
-  if (pair[1].size && !termsOf(loss, pair[1]))
-    fail('Argument', OP, `every label of ${name} is ${IGNORED}, and so is ignored`);
-  return examples;
-}
+/** Thrown to leave the loops, which closes the caller's iterators. */
+const ABORTED = Symbol('aborted');
 
-/** Runs `fn` in a scope and in a mode. Between batches, then, every module is in the mode that the caller left it in. */
-function inMode(model: Module, training: boolean, fn: () => number): number {
-  if (model.training === training) return within(OP, fn);
-  const modes = [model, ...partsOf(model)].map((part) => [part, part.training] as const);
-  try {
-    model.train(training);
-    return within(OP, fn);
-  } finally {
-    for (const [part, mode] of modes) part.training = mode;
+/** One call of `fit`. */
+class Run {
+  readonly history: EpochResult[] = [];
+  readonly #takeTurn = takeTurns();
+  readonly #started = performance.now();
+  readonly #data: Source;
+  readonly #validation: Source | undefined;
+  readonly #stopping: EarlyStopping | undefined;
+  readonly #stepper: Stepper;
+  #step: number;
+
+  constructor(
+    model: Module,
+    data: unknown,
+    readonly settings: Settings,
+  ) {
+    const { optimizer, batchSize, shuffle, dropLast, validation, earlyStopping } = settings;
+    const measures = [settings.loss, ...Object.values(settings.metrics)];
+    this.#data = sourceOf(data, { name: 'the data', measures, batchSize, shuffle, dropLast, optimizer });
+    this.#data.skip = this.#step = settings.initialStep;
+    if (validation !== undefined) this.#validation = sourceOf(validation, { name: 'validation', measures, batchSize });
+    this.#stopping = earlyStopping && new EarlyStopping(model, earlyStopping);
+    this.#stepper = new Stepper(model, optimizer, measures, settings.clipNorm, settings.compile);
   }
-}
 
-function lossOf(model: Layer, loss: LossFunction, x: Tensor, y: Tensor): Tensor {
-  const value = checkTensor(OP, 'what the loss function returns', callNow(OP, loss, model.forward(x), y));
-  if (value.size !== 1)
-    fail('Shape', OP, `the loss must be one number, but has the shape ${showShape(value.shape)}. Take its mean()`);
-  return value;
-}
-
-/** One training step. A throw inside `minimize` undoes all that the forward pass wrote. */
-function learn(model: Layer, { optimizer, loss, clipNorm }: Settings, x: Tensor, y: Tensor, step: number): Tensor {
-  const refuse = (fault: string): never => {
-    const advice =
-      'Lower the learning rate, set clipNorm, look for NaN in the data, or find the op with detectAnomaly()';
-    return fail('NonFinite', OP, `${fault}, so that step was not taken. ${advice}`);
-  };
-  const finiteLoss = () => {
-    const value = lossOf(model, loss, x, y);
-    return Number.isFinite(value.item()) ? value : refuse(`the loss of step ${step} is ${value.item()}`);
-  };
-  return optimizer.minimize(finiteLoss, {
-    clipNorm,
-    [ON_NON_FINITE]: (what) => refuse(`${what} in step ${step} is not finite`),
-  });
-}
-
-/** Pauses before each batch and each callback: the places where `fit` may yield, or stop. */
-type Work<T> = Generator<void, T>;
-
-/** The mean of what `lossOfBatch` gives, in which each batch counts by its terms. */
-function* meanLoss(
-  loss: LossFunction,
-  batches: Iterable<Tensor[]>,
-  lossOfBatch: (x: Tensor, y: Tensor) => number,
-): Work<number> {
-  let [sum, count] = [0, 0];
-  for (const [x, y] of batches) {
-    const size = termsOf(loss, y);
-    sum += size * lossOfBatch(x, y);
-    count += size;
-    yield;
-  }
-  return sum / count;
-}
-
-function* train(
-  model: Layer,
-  data: Examples,
-  validation: Examples | undefined,
-  settings: Settings,
-  history: EpochResult[],
-): Work<void> {
-  const { optimizer, loss, epochs, shuffle, schedule, initialStep, onProgress, onEpoch } = settings;
-  const steps = epochs * data.batchCount;
-  const started = performance.now();
-  let step = initialStep;
-
-  while (step < steps) {
-    yield;
-    const epoch = Math.floor(step / data.batchCount) + 1;
-    const firstBatch = step % data.batchCount;
-    const arrange = shuffle ? (count: number) => shuffleEpoch(optimizer, count, firstBatch > 0) : undefined;
-    const trainingLoss = yield* meanLoss(loss, data.pass(arrange, firstBatch), (x, y) => {
-      if (schedule) optimizer.lr = checkNumber(OP, `schedule(${step})`, callNow(OP, schedule, step));
-      const value = inMode(model, true, () => learn(model, settings, x, y, step + 1).item());
-      step++;
-      // A browser's clock is coarse, and may not have moved yet.
-      const stepsPerSecond = (1000 * (step - initialStep)) / (performance.now() - started || 1);
-      const secondsLeft = (steps - step) / stepsPerSecond;
-      if (onProgress) callNow(OP, onProgress, { epoch, epochs, step, steps, loss: value, stepsPerSecond, secondsLeft });
-      return value;
-    });
-
-    const result: EpochResult = { epoch, step, loss: trainingLoss };
-    if (validation) {
-      const evaluate = (x: Tensor, y: Tensor) => inMode(model, false, () => lossOf(model, loss, x, y).item());
-      result.validationLoss = yield* meanLoss(loss, validation.pass(), evaluate);
+  async finish(): Promise<FitResult> {
+    const { epochs, onEpoch } = this.settings;
+    const stopping = this.#stopping;
+    let [aborted, stoppedEarly] = [false, false];
+    try {
+      for (let epoch = 1; epoch <= epochs && !stoppedEarly; epoch++) {
+        const result = await this.#runEpoch(epoch);
+        if (!result) continue;
+        this.#checkSignal();
+        stoppedEarly = stopping?.isDue(epoch, result.validationLoss ?? result.loss) ?? false;
+        this.history.push(result);
+        if (onEpoch) callNow(OP, onEpoch, result);
+      }
+      if (stopping?.options.restoreBest) this.#checkSignal();
+      stopping?.restore();
+    } catch (error) {
+      if (error !== ABORTED) throw error;
+      aborted = true;
+    } finally {
+      stopping?.dispose();
+      this.#stepper.dispose();
     }
-    history.push(result);
-    if (onEpoch) callNow(OP, onEpoch, result);
+    return { history: this.history, aborted, ...(stopping && { stoppedEarly, bestEpoch: stopping.bestEpoch }) };
+  }
+
+  /** Call it after every await, before the model or the data is touched. */
+  #checkSignal(): void {
+    if (this.settings.signal?.aborted) throw ABORTED;
+  }
+
+  /** Gives nothing for an epoch that an earlier run had finished. */
+  async #runEpoch(epoch: number): Promise<EpochResult | undefined> {
+    const before = this.#step - this.#data.skip;
+    const [loss, ...metrics] = await this.#means(this.#data, epoch, (batch) => this.#learn(batch, epoch, before));
+    if (loss === undefined) return undefined;
+    const names = Object.keys(this.settings.metrics);
+    const named = (values: number[]) => Object.fromEntries(names.map((name, i) => [name, values[i]]));
+    const result: EpochResult = { epoch, step: this.#step, loss };
+    if (names.length) result.metrics = named(metrics);
+    if (this.#validation) {
+      const [loss, ...metrics] = await this.#means(this.#validation, epoch, (batch) => this.#stepper.evaluate(batch));
+      result.validationLoss = loss;
+      if (names.length) result.validationMetrics = named(metrics);
+    }
+    return result;
+  }
+
+  /** The means of what `measure` gives over one pass. It yields to the event loop between batches. */
+  async #means(source: Source, epoch: number, measure: (batch: Batch) => number[]): Promise<number[]> {
+    const means = new Means();
+    await this.#takeTurn();
+    this.#checkSignal();
+    for await (const batch of source.pass(epoch)) {
+      this.#checkSignal();
+      means.add(measure(batch), batch.terms);
+      await this.#takeTurn();
+      this.#checkSignal();
+    }
+    return means.values;
+  }
+
+  /** `before` counts the steps of the earlier epochs. */
+  #learn(batch: Batch, epoch: number, before: number): number[] {
+    const { optimizer, epochs, schedule, initialStep, onProgress } = this.settings;
+    if (schedule) optimizer.lr = checkNumber(OP, `schedule(${this.#step})`, callNow(OP, schedule, this.#step));
+    const values = this.#stepper.learn(batch, this.#step + 1);
+    const step = ++this.#step;
+    const steps = Math.max(step, before + (epochs - epoch + 1) * this.#data.length);
+    // A browser's clock is coarse, and may not have moved yet.
+    const stepsPerSecond = (1000 * (step - initialStep)) / (performance.now() - this.#started || 1);
+    const secondsLeft = (steps - step) / stepsPerSecond;
+    if (onProgress)
+      callNow(OP, onProgress, { epoch, epochs, step, steps, loss: values[0], stepsPerSecond, secondsLeft });
+    return values;
   }
 }
 
 /**
- * Trains a model on `[x, y]`, which hold one example in each row. It yields to the event loop as it goes, so a page stays
- * responsive. A training loss, gradient or update that is not finite stops it with `NonFinite`, before that step changes anything.
+ * Trains a model on `[x, y]`, or on the batches that a function gives. It yields to the event loop as it goes, so a page
+ * stays responsive. A training loss, gradient or update that is not finite stops it with `NonFinite`, before that step
+ * changes anything.
  */
-export async function fit(model: Layer, data: Pair, options: FitOptions, ...surplus: never[]): Promise<FitResult> {
+export async function fit<Output = Tensor, Target = Tensor>(
+  model: Module & {
+    /** Computes the output from `x`. */
+    forward(...inputs: never[]): Output;
+  },
+  data: FitData<Target>,
+  options: FitOptions<Output, Target>,
+  ...surplus: never[]
+): Promise<FitResult> {
   checkModel(OP, 'the model', model);
   checkFunction(OP, "the model's forward", model.forward);
-  const settings = readSettings(options, surplus);
-  const { dropLast, signal } = settings;
-  const examples = examplesOf('the data', checkPair(OP, 'the data', data), settings, dropLast);
-  const validation = settings.validation && examplesOf('validation', settings.validation, settings, false);
-
-  const history: EpochResult[] = [];
-  const takeTurn = takeTurns();
-  for (const _ of train(model, examples, validation, settings, history)) {
-    await takeTurn();
-    if (signal?.aborted) return { history, aborted: true };
-  }
-  return { history, aborted: false };
+  return new Run(model, data, readSettings(options, surplus)).finish();
 }

@@ -68,6 +68,14 @@ export function makeTraining(seed, hidden = 4) {
   return { model, optimizer: new wg.optim.Adam(model.parameters(), { lr: 0.01 }) };
 }
 
+/** The same, with a group for each layer. */
+export function makeGrouped(seed) {
+  const { model, optimizer } = makeTraining(seed);
+  optimizer.dispose();
+  const groups = [{ params: model.first, lr: 0.1, amsgrad: true }, { params: model.second }];
+  return { model, optimizer: new wg.optim.Adam(groups, { lr: 0.01 }) };
+}
+
 /** 22 examples for that model, made without random numbers. */
 export const x = wg.scope(() => wg.arange(66).to('float32').sin().reshape([22, 3]));
 export const y = wg.scope(() => x.select(1, 0).gt(0).to('uint8'));

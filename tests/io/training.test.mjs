@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
-import { contentsOf, edited, fixture, held, makeTraining, refuses, x, y } from './helpers.mjs';
+import { contentsOf, edited, fixture, held, makeGrouped, makeTraining, refuses, x, y } from './helpers.mjs';
 
 const { saveTraining, loadTraining } = wg.io;
 
@@ -59,6 +59,17 @@ test('a version 1 file opens, with all that it holds', () => {
   assert.deepEqual(loaded.metadata, { ...stored.metadata, 'wengert.version': '2' });
 });
 
+test('a version 3 file opens, with the rate of each group', async () => {
+  const file = fixture('training-v3.safetensors');
+  const training = makeGrouped(99);
+  assert.deepEqual(loadTraining(file, training), { step: 1 });
+  const { optimizer } = training;
+  assert.deepEqual([optimizer.lr, ...optimizer.groups.map(({ lr }) => lr)], [0.005, 0.05, 0.25]);
+  assert.deepEqual(Buffer.from(saveTraining({ ...training, step: 1 })), file);
+  const plain = makeTraining(0);
+  await refuses(() => loadTraining(file, plain), 'Argument', /Unexpected keys: .*groups\.0\.lr/);
+});
+
 test('a version 2 file opens, which has no moments for its frozen layer', () => {
   const file = fixture('training-v2.safetensors');
   const training = makeTraining(99);
@@ -78,7 +89,7 @@ test('a load that throws changes nothing', async () => {
   const file = fixture('training-v1.safetensors');
   const withNotes = (notes) => edited(file, ({ metadata }) => Object.assign(metadata, notes));
   const cases = [
-    [withNotes({ 'wengert.version': '3' }), 'Format', /version 3.*newer.*Upgrade/],
+    [withNotes({ 'wengert.version': '4' }), 'Format', /version 4.*newer.*Upgrade/],
     [withNotes({ 'wengert.version': 'one' }), 'Format', /damaged.*version/],
     [withNotes({ step: '-1' }), 'Format', /damaged.*step/],
     [withNotes({ random: `${2n ** 64n},0` }), 'Format', /random state/],

@@ -22,7 +22,7 @@ for (const kind of ['SGD', 'Adam', 'AdamW', 'RMSprop', 'LBFGS']) {
     const parameters = pair();
     const { a } = parameters;
     assertFails(() => new optim[kind]({}), 'Argument', { op: kind }, /no parameters/);
-    assertFails(() => new optim[kind](own(new nn.Linear(1, 1))), 'Argument', /model.parameters\(\)/);
+    assertFails(() => new optim[kind](a), 'Argument', /a module, or a record/);
     assertFails(() => new optim[kind]({ a: wg.ones([1]) }), 'Argument', /wg.parameter/);
     assertFails(() => new optim[kind](parameters, { lr: -1 }), 'Argument', /lr/);
     assertFails(() => new optim[kind](parameters, { learningRate: 1 }), 'Argument', /no option/);
