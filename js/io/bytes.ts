@@ -27,6 +27,19 @@ export function allocate(op: string, length: number): Uint8Array<ArrayBuffer> {
   }
 }
 
+export function concatenate(op: string, pieces: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = allocate(
+    op,
+    pieces.reduce((total, { length }) => total + length, 0),
+  );
+  let at = 0;
+  for (const piece of pieces) {
+    whole.set(piece, at);
+    at += piece.length;
+  }
+  return whole;
+}
+
 export const viewOf = (bytes: ArrayBufferView): DataView =>
   new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
@@ -48,7 +61,7 @@ function recognise(bytes: Uint8Array): string | undefined {
   if (start.startsWith(NPY_MAGIC)) return 'it is a .npy file. Use loadNpy()';
   if (start.startsWith(GZIP_MAGIC)) return 'it is gzipped. Unpack it first';
   if (start.startsWith('PK\x03\x04'))
-    return 'it is a zip archive, as torch.save and numpy.savez write. Save it with safetensors or numpy.save';
+    return 'it is a zip archive, as torch.save and numpy.savez write. Save a model with safetensors, or use loadNpz()';
   if (start.startsWith('\x80\x02\x8a')) return 'it is a pickle, as torch.save once wrote. Save it with safetensors';
   if (text.startsWith('version https://git-lfs'))
     return 'it is a Git LFS pointer, which only stands for the file. Run `git lfs pull`, or download the file itself';

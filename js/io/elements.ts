@@ -91,7 +91,7 @@ export function decode(op: string, { what, encoding, shape, isLittleEndian }: St
   return tensor;
 }
 
-export const widthOf = (tensor: Tensor): number => ARRAY_OF[tensor.dtype].BYTES_PER_ELEMENT;
+const widthOf = (tensor: Tensor): number => ARRAY_OF[tensor.dtype].BYTES_PER_ELEMENT;
 export const encodedLength = (tensor: Tensor): number => tensor.size * widthOf(tensor);
 
 /** Shows `look` the tensor as it is saved: row-major and little-endian. It must not call the engine. */

@@ -3,7 +3,7 @@ import { checkNoMore, describe } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { allocate, type Bytes, checkBytes, checkLength, GZIP_MAGIC, notA, startsWith, viewOf } from './bytes.js';
+import { type Bytes, checkBytes, checkLength, GZIP_MAGIC, notA, startsWith, viewOf } from './bytes.js';
 import { decode, type EncodingName, type Stored, storedLength } from './elements.js';
 import { gunzip } from './gunzip.js';
 
@@ -34,35 +34,13 @@ function parseHeader(bytes: Uint8Array): { stored: Stored; dataStart: number; fi
   return { stored, dataStart, fileLength: dataStart + storedLength(stored) };
 }
 
-/** Takes room only for bytes that have really come, and stops once there are more than the header accounts for. */
-async function unpack(gzipped: Uint8Array): Promise<Uint8Array> {
-  const pieces: Uint8Array[] = [];
-  let length = 0;
-  let promised: number | undefined;
-  const join = () => {
-    const whole = allocate(OP, length);
-    let at = 0;
-    for (const piece of pieces) {
-      whole.set(piece, at);
-      at += piece.length;
-    }
-    return whole;
-  };
-  for await (const piece of gunzip(OP, gzipped)) {
-    pieces.push(piece);
-    length += piece.length;
-    if (length < MAX_HEADER) continue;
-    promised ??= parseHeader(join()).fileLength;
-    if (length > promised) break;
-  }
-  return join();
-}
-
 /** Reads an IDX file, gzipped or not, such as MNIST's. Unsigned bytes stay uint8. */
 export async function loadIdx(bytes: Bytes, ...surplus: never[]): Promise<Tensor> {
   checkNoMore(OP, surplus);
   const given = checkBytes(OP, bytes);
-  const file = startsWith(given, GZIP_MAGIC) ? await unpack(given) : given;
+  const file = startsWith(given, GZIP_MAGIC)
+    ? await gunzip(OP, given, MAX_HEADER, (start) => parseHeader(start).fileLength)
+    : given;
   const { stored, dataStart, fileLength } = parseHeader(file);
   checkLength(OP, file.length, fileLength);
   return within(OP, () => decode(OP, stored, file.subarray(dataStart)));

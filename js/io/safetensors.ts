@@ -2,21 +2,14 @@
 
 import { checkNoMore, describe, isPlainObject, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
+import { oneOf, option, readOptions } from '../base/options.js';
 import { encodeUtf8, utf8Decoder } from '../base/utf8.js';
+import { isFloat } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
-import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { checkTensor, read, type Tensor } from '../tensor/tensor.js';
 import { allocate, type Bytes, checkBytes, checkLength, notA, viewOf } from './bytes.js';
-import {
-  decode,
-  ENCODINGS,
-  encodedLength,
-  isEncodingName,
-  readEncoded,
-  SAVED_AS,
-  type Stored,
-  storedLength,
-  widthOf,
-} from './elements.js';
+import { decode, ENCODINGS, isEncodingName, readEncoded, SAVED_AS, type Stored, storedLength } from './elements.js';
+import { HALVES, type HalfDType, writeHalves } from './half.js';
 
 /** What a safetensors file holds. */
 export interface Safetensors {
@@ -112,6 +105,7 @@ export function writeSafetensors(
   op: string,
   record: Readonly<Record<string, Tensor>>,
   metadata: Readonly<Record<string, string>>,
+  floatsAs?: HalfDType,
 ): Uint8Array<ArrayBuffer> {
   if (!isPlainObject(record)) reject(op, 'the tensors', 'a record by name, such as model.stateDict()', record);
   if (!isPlainObject(metadata)) reject(op, 'the metadata', 'a record of strings', metadata);
@@ -121,20 +115,21 @@ export function writeSafetensors(
   for (const text of [...Object.keys(record), ...Object.entries(metadata).flat()])
     if (/\p{Surrogate}/u.test(text)) reject(op, 'each name and note', 'well-formed Unicode', text);
 
-  const entries = Object.entries(record).map(([name, value]) => ({
-    name,
-    tensor: checkTensor(op, JSON.stringify(name), value),
-    begin: 0,
-  }));
+  const entries = Object.entries(record).map(([name, value]) => {
+    const tensor = checkTensor(op, JSON.stringify(name), value);
+    const half = isFloat(tensor.dtype) ? floatsAs : undefined;
+    const encoding = half ? HALVES[half].encoding : SAVED_AS[tensor.dtype];
+    return { name, tensor, half, encoding, width: ENCODINGS[encoding].width, begin: 0 };
+  });
   // With the widest first and the header padded, every tensor is aligned for a reader that maps the file.
   let dataLength = 0;
-  for (const entry of [...entries].sort((a, b) => widthOf(b.tensor) - widthOf(a.tensor))) {
+  for (const entry of [...entries].sort((a, b) => b.width - a.width)) {
     entry.begin = dataLength;
-    dataLength += encodedLength(entry.tensor);
+    dataLength += entry.tensor.size * entry.width;
   }
-  const fields = entries.map(({ name, tensor, begin }) => [
+  const fields = entries.map(({ name, tensor, encoding, width, begin }) => [
     name,
-    { dtype: SAVED_AS[tensor.dtype], shape: tensor.shape, data_offsets: [begin, begin + encodedLength(tensor)] },
+    { dtype: encoding, shape: tensor.shape, data_offsets: [begin, begin + tensor.size * width] },
   ]);
   const notes = Object.keys(metadata).length ? [[METADATA, metadata]] : [];
   const header = encodeUtf8(JSON.stringify(Object.fromEntries([...notes, ...fields])));
@@ -144,7 +139,11 @@ export function writeSafetensors(
   const file = allocate(op, dataStart + dataLength);
   viewOf(file).setBigUint64(0, BigInt(dataStart - PREFIX), true);
   file.fill(0x20, PREFIX, dataStart).set(header, PREFIX);
-  for (const { tensor, begin } of entries) readEncoded(op, tensor, (bytes) => file.set(bytes, dataStart + begin));
+  for (const { tensor, half, begin } of entries) {
+    const target = file.subarray(dataStart + begin);
+    if (half) read(op, tensor, (elements) => writeHalves(half, elements, viewOf(target)));
+    else readEncoded(op, tensor, (bytes) => target.set(bytes));
+  }
   return file;
 }
 
@@ -152,10 +151,15 @@ export function writeSafetensors(
 export function saveSafetensors(
   tensors: Readonly<Record<string, Tensor>>,
   metadata: Readonly<Record<string, string>> = {},
+  options?: {
+    /** Stores the floats in 16 bits, rounded to the nearest. By default each keeps its dtype. */
+    dtype?: 'float16' | 'bfloat16';
+  },
   ...surplus: never[]
 ): Uint8Array<ArrayBuffer> {
-  checkNoMore('saveSafetensors', surplus);
-  return writeSafetensors('saveSafetensors', tensors, metadata);
+  const op = 'saveSafetensors';
+  const { dtype } = readOptions(op, options, surplus, { dtype: option(undefined, oneOf('float16', 'bfloat16')) });
+  return writeSafetensors(op, tensors, metadata, dtype);
 }
 
 /** Reads a safetensors file. F16 and BF16 become float32, and integers other than U8 become int32, which they must fit. */

@@ -50,7 +50,11 @@ export const EXAMPLES = {
   'tree.fromGradMap': (w) => ({ args: [{ x: w.leaf }, w.gradientMap] }),
   'tree.toGradMap': (w) => ({ args: [w.model, w.gradients] }),
 
-  'io.saveSafetensors': (w) => ({ args: [{ x: w.x }, { note: 'mine' }] }),
+  'io.saveSafetensors': (w) => ({ args: [{ x: w.x }, { note: 'mine' }, { dtype: 'float16' }] }),
+  'io.saveNpz': (w) => ({ args: [{ x: w.x }] }),
+  'io.loadNpz': (w) => ({ args: [wg.io.saveNpz({ x: w.x })] }),
+  'io.fromPixels': () => ({ args: [{ data: new Uint8ClampedArray(8), width: 2, height: 1 }, {}] }),
+  'io.toPixels': (w) => ({ args: [w.x] }),
   'io.loadSafetensors': (w) => ({ args: [w.file] }),
   'io.loadNpy': (w) => ({ args: [wg.io.saveNpy(w.x)] }),
   'io.loadIdx': () => ({ args: [Uint8Array.of(0, 0, 8, 1, 0, 0, 0, 1, 7)] }),
@@ -76,6 +80,17 @@ export const EXAMPLES = {
   'nn.LSTM': (w) => ({ args: [4, 2, {}], next: [w.sequence, [wg.zeros([1, 2, 2]), wg.zeros([1, 2, 2])]] }),
   'nn.MultiheadAttention': (w) => ({ args: [4, 2, {}], next: [w.sequence, w.sequence, w.sequence, {}] }),
   'nn.TransformerEncoderLayer': (w) => ({ args: [4, 2, { dimFeedforward: 4 }], next: [w.sequence, {}] }),
+  'nn.TransformerDecoderLayer': (w) => ({ args: [4, 2, { dimFeedforward: 4 }], next: [w.sequence, w.sequence, {}] }),
+  'nn.TransformerEncoder': (w) => ({
+    args: [new wg.nn.TransformerEncoderLayer(4, 2, { dimFeedforward: 4 }), 2, {}],
+    next: [w.sequence, {}],
+  }),
+  'nn.TransformerDecoder': (w) => ({
+    args: [new wg.nn.TransformerDecoderLayer(4, 2, { dimFeedforward: 4 }), 2, {}],
+    next: [w.sequence, w.sequence, {}],
+  }),
+  'nn.functionalCall': (w) => ({ args: [w.model, w.model.stateDict(), w.x] }),
+  'nn.Module#to': () => ({ args: ['float64'] }),
   ...each('nn.init.eye nn.init.ones nn.init.zeros', (w) => ({ args: [w.parameter] })),
   ...each(
     'kaimingNormal kaimingUniform normal orthogonal truncNormal uniform xavierNormal xavierUniform'.replace(
@@ -88,7 +103,11 @@ export const EXAMPLES = {
   'nn.init.calculateGain': () => ({ args: ['relu', {}] }),
   'nn.Module#loadStateDict': (w) => ({ args: [w.model.stateDict(), {}] }),
 
-  ...each('optim.SGD optim.Adam optim.AdamW optim.RMSprop', (w) => ({
+  'optim.AdamW': (w) => ({
+    args: [[{ params: w.model[0], lr: 0.1 }, { params: { norm: w.model[1] } }], {}],
+    next: [w.loss, {}],
+  }),
+  ...each('optim.SGD optim.Adam optim.RMSprop', (w) => ({
     args: [w.model.parameters(), {}],
     next: [w.loss, {}],
   })),

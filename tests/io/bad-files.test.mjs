@@ -126,7 +126,8 @@ test('what cannot be saved is refused', async () => {
   await refuses(() => saveSafetensors({ __metadata__: one }), 'Argument', /__metadata__/);
   await refuses(() => saveSafetensors({ '\ud800': one }), 'Argument', /Unicode/);
   await refuses(() => saveSafetensors({ one }, { epoch: 3 }), 'Argument', /"epoch" must be a string/);
-  await refuses(() => saveSafetensors({ one }, {}, 1), 'Argument', /surplus/);
+  await refuses(() => saveSafetensors({ one }, {}, {}, 1), 'Argument', /surplus/);
+  await refuses(() => saveSafetensors({ one }, {}, { dtype: 'half' }), 'Argument', /'float16', 'bfloat16'/);
   await refuses(() => saveSafetensors({ gone }), 'Disposed');
   await refuses(() => saveNpy([1]), 'Argument', /tensor/);
 });

@@ -14,6 +14,12 @@ const LOADERS = {
   'dtypes.safetensors': (bytes) => Object.values(wg.io.loadSafetensors(bytes).tensors),
   'int32-big-fortran.npy': (bytes) => [wg.io.loadNpy(bytes)],
   'version-2.npy': (bytes) => [wg.io.loadNpy(bytes)],
+  ...Object.fromEntries(
+    ['stored.npz', 'deflated.npz', 'zip64.npz'].map((name) => [
+      name,
+      async (bytes) => Object.values(await wg.io.loadNpz(bytes)),
+    ]),
+  ),
   'int16.idx': async (bytes) => [await wg.io.loadIdx(bytes)],
   'uint8.idx.gz': async (bytes) => [await wg.io.loadIdx(bytes)],
   'training-v1.safetensors': (bytes) => {
