@@ -65,6 +65,12 @@ export const max: Reduction = op('max');
 /** The smallest value. Ties share its gradient evenly. */
 export const min: Reduction = op('min');
 
+/** `max`, by PyTorch's name for it. */
+export const amax: Reduction = op('amax');
+
+/** `min`, by PyTorch's name for it. */
+export const amin: Reduction = op('amin');
+
 /** The vector p-norm, Euclidean by default. `p` may be infinite. */
 export const norm: (
   x: Operand,

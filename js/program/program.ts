@@ -4,6 +4,7 @@ import { fail, VjpRefusal } from '../base/errors.js';
 import { check, encodeText, readAddress, readInt, readText } from '../engine/engine.js';
 import { RANGE, STATEMENT } from '../engine/layout.js';
 import { within } from '../memory/scopes.js';
+import { linkEveryOp } from '../ops/families.js';
 import type { TensorLike } from '../tensor/from-data.js';
 import { derivativeOrThrow } from '../tensor/refusals.js';
 import { PERMIT, type Tensor } from '../tensor/tensor.js';
@@ -43,6 +44,10 @@ export class Program {
     if (permit !== PERMIT) fail('Argument', 'Program', 'it has no constructor. Use wg.parseProgram()');
     this.#text = text;
     this.#statements = withParsed('parseProgram', text, statementsOf);
+    if (this.#statements.some(({ unknown }) => unknown)) {
+      linkEveryOp('parseProgram');
+      this.#statements = withParsed('parseProgram', text, statementsOf);
+    }
     checkRecognized(text, this.#statements);
     this.inputs = Object.freeze(this.#statements.flatMap(({ input }) => input ?? []));
     this.names = Object.freeze(this.#statements.map(({ name }) => name));

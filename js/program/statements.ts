@@ -13,7 +13,6 @@ import {
 } from '../engine/engine.js';
 import { A_CALL, FORMS, INPUT_TYPES, type ProgramExports } from '../engine/interface.js';
 import { EXPR, PROGRAM, SOURCE, STATEMENT } from '../engine/layout.js';
-import { linkEveryOp } from '../ops/families.js';
 import { send } from '../tensor/transfer.js';
 import { program as family } from '../wasm/families.js';
 import { linker } from '../wasm/family.js';
@@ -81,7 +80,6 @@ export const statementsOf = (program: Address): Statement[] => addressesIn(progr
 /** Parses the text, and frees the tree once `use` has returned. So a Program holds nothing in the engine. */
 export function withParsed<T>(op: string, text: string, use: (program: Address, wasm: ProgramExports) => T): T {
   const wasm = link(op);
-  linkEveryOp(op);
   let program: Address;
   try {
     send(op, [], text);

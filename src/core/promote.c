@@ -72,10 +72,7 @@ void wg_expect_to_fit(double number, wg_dtype dtype) {
 }
 
 // Converting a mask would give the positions 0 and 1.
-#define MASK_ADVICE                                                                                         \
-  "It takes positions, not a mask. To keep the shape, use where() or maskedFill(). To pick elements, list " \
-  "the "                                                                                                    \
-  "positions: mask.toArray().flatMap((keep, i) => keep ? [i] : [])"
+#define MASK_ADVICE "It takes positions, not a mask. Use where(), maskedSelect() or nonzero()"
 
 static void conform_input(wg_node *n, int i, wg_dtype common) {
   const wg_op *op = n->op;

@@ -3,6 +3,8 @@
 #include "kernels/sort.h"
 #include "ops/extensions.h"
 
+#include <float.h>
+
 #define A_POSITION "a position jumps from one whole number to the next"
 
 // ---- cumsum, cumprod and logcumsumexp ----
@@ -29,8 +31,7 @@ WG_LINEAR_OP(cumsum, SCANS(WG_SUM), .vjp = cumsum_vjp,
 wg_tensor *wg_cumsum(wg_tensor *x, int dim) { return WG_APPLY(cumsum, &(wg_along){dim}, x); }
 
 // A running fold by a binary op. Each round doubles the span that an element covers.
-static wg_tensor *doubling(const wg_node *n, const wg_op *op) {
-  wg_tensor *x = n->in[0];
+static wg_tensor *doubling(const wg_node *n, const wg_op *op, wg_tensor *x) {
   int dim = wg_wrap(wg_dim_of(n), x->shape.count);
   int32_t length = wg_extent(x, dim);
   for (int64_t span = 1; span < length; span *= 2) {
@@ -42,12 +43,17 @@ static wg_tensor *doubling(const wg_node *n, const wg_op *op) {
 }
 
 // There is no division, so zeros need no care.
-static wg_tensor *cumprod_steps(const wg_node *n) { return doubling(n, &wg_op_mul); }
+static wg_tensor *cumprod_steps(const wg_node *n) { return doubling(n, &wg_op_mul, n->in[0]); }
 
 WG_COMPOSITE_OP(cumprod, SCANS(WG_PRODUCT),
                 .rule = "dx[i] = {the sum over} j >= i {of} g[j] * {the product of} x[0..j] {without} x[i]")
 
-static wg_tensor *logcumsumexp_steps(const wg_node *n) { return doubling(n, &wg_op_logaddexp); }
+// Where two elements of -infinity met, the partials would be NaN. So the least finite number stands for them.
+static wg_tensor *logcumsumexp_steps(const wg_node *n) {
+  wg_tensor *x = n->in[0], *counts = wg_ne(x, -INFINITY);
+  x = doubling(n, &wg_op_logaddexp, wg_where(counts, x, x->dtype == WG_FLOAT32 ? -FLT_MAX : -DBL_MAX));
+  return wg_where(wg_eq(wg_cumsum(counts, wg_dim_of(n)), 0), -INFINITY, x);
+}
 
 WG_COMPOSITE_OP(logcumsumexp, WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_along, dim)), .types = WG_FLOAT_ONLY,
                 .rule = "dx[i] = {the sum over} j >= i {of} g[j] * exp(x[i] - y[j])")

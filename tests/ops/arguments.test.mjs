@@ -55,3 +55,35 @@ test("PyTorch's name and ours are one argument", () => {
   assertSameTensors([run('norm(x, 1, 2)')], [run('norm(x, dim=2, p=1)')], 'norm', 0);
   assert.throws(() => run('flatten(x, 0, startDim=1)'), /given twice/);
 });
+
+test('an option that is seldom given leaves the plain call as it was', () => {
+  const x = wg.tensor([1, 2], { requiresGrad: true });
+  const tape = new wg.Tape();
+  tape.run(() => [x.add(x, { alpha: null }), x.add(x, { alpha: 2 }), x.var({ unbiased: true })]);
+  assert.deepEqual(
+    tape.operations().map(({ op, attributes }) => [op, attributes]),
+    [
+      ['add', {}],
+      ['add', { alpha: 2 }],
+      ['var', { keepdim: false, correction: 1 }],
+    ],
+  );
+  assert.throws(() => x.add(x, { beta: 1 }), /Its options are alpha/);
+  assert.throws(() => wg.parseProgram('y = add(1, 2, beta=1)'), /The call is add\(a, b, alpha=\)/);
+});
+
+test('a selection by values has a gradient inside a checkpoint', () => {
+  const positives = (x) => x.maskedSelect(x.gt(0)).square().sum();
+  assert.deepEqual(
+    wg
+      .grad(wg.checkpoint(positives))(wg.tensor([1, -2, 3]))
+      .toArray(),
+    [2, 0, 6],
+  );
+  assert.deepEqual(
+    wg
+      .grad((x) => x.unique().sum())(wg.tensor([3, 1, 3]))
+      .toArray(),
+    [1, 1, 0],
+  );
+});

@@ -57,6 +57,8 @@ export default {
   }),
   max: reduction('torch.amax', { invalid: needsAnElement }),
   min: reduction('torch.amin', { invalid: needsAnElement }),
+  amax: { torch: 'torch.amax', cases: [[real(2, 3), 1, { keepdim: true }], [real(N)]] },
+  amin: { torch: 'torch.amin', cases: [[real(2, 3), 1, { keepdim: true }], [real(N)]] },
   any: reduction('lambda x, dim=None, **options: torch.any(x, dim, **options).bool()', verdict),
   all: reduction('lambda x, dim=None, **options: torch.all(x, dim, **options).bool()', verdict),
   norm: {

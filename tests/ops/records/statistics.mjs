@@ -118,9 +118,10 @@ export default {
   },
   logcumsumexp: {
     ...along('torch.logcumsumexp'),
+    differs: 'A leading -Infinity gets a gradient of 0, where PyTorch gives NaN.',
     edges: [
       [given([1e4, 1e4, -1e4, 0], 'float64'), 0],
-      [given([1, -Infinity, 2]), 0],
+      [given([1, -Infinity, -Infinity, 2]), 0],
       [fixed(SPECIAL_ROWS), 1],
     ],
   },
