@@ -176,7 +176,7 @@ export interface PoolOptions {
 
 function pooling(
   op: string,
-  pool: typeof ops.maxPool2d,
+  pool: typeof ops.avgPool2d | typeof ops.maxPool2d<false>,
   kernelSize: Dims,
   options: PoolOptions | undefined,
   surplus: unknown[],

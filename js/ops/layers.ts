@@ -1,4 +1,4 @@
-// What networks are built from: products, activations, images, normalising and attention.
+// What networks are built from: products, activations, normalising and attention.
 import { fail } from '../base/errors.js';
 import { within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -14,32 +14,6 @@ type Eps = {
   /** Added to the variance before its root is taken; by default 1e-5, or for `rmsNorm` the dtype's precision. */
   eps?: number;
 };
-
-/** How a convolution's window slides. Each is one number, or one for each spatial dim. */
-export interface ConvOptions {
-  /** How far the window moves at each step; by default 1. */
-  stride?: Dims;
-  /** 'same' keeps the size, and 'valid' is no padding. */
-  padding?: Dims | 'same' | 'valid';
-  /** The spacing of the window's taps; by default 1. */
-  dilation?: Dims;
-  /** How many separate groups the channels form; by default 1. */
-  groups?: number;
-}
-
-/** @inline */
-type Conv<Options = ConvOptions> = (x: Tensor, w: Tensor, ...rest: Rest<[b?: Optional], Options, ['bias']>) => Tensor;
-/** @inline */
-type Pool = (
-  x: Tensor,
-  size: Dims,
-  options?: {
-    /** How far the window moves at each step; by default the window's size. */
-    stride?: Dims;
-    /** Added to both sides of each spatial dim; by default 0. */
-    padding?: Dims;
-  },
-) => Tensor;
 
 /** The matrix product over the last two dims. The others broadcast, and a vector is a row or a column. */
 export const matmul: (a: Tensor, b: Tensor) => Tensor = op('matmul');
@@ -113,39 +87,6 @@ export const dropout: (
     ['p']
   >
 ) => Tensor = op('dropout');
-
-/** Convolves x[batch, in, length] with w[out, in / groups, taps]. */
-export const conv1d: Conv = op('conv1d');
-
-/** Convolves x[batch, in, height, width] with w[out, in / groups, rows, columns]. */
-export const conv2d: Conv = op('conv2d');
-
-/** The transpose of `conv2d`, with w[in, out / groups, rows, columns]. */
-export const convTranspose2d: Conv<
-  Omit<ConvOptions, 'padding'> & {
-    /** Taken off both sides of the output; by default 0. */
-    padding?: Dims;
-    /** Added to one side of the output, to pick among the sizes that a stride leaves open. */
-    outputPadding?: Dims;
-  }
-> = op('convTranspose2d');
-
-/** The largest value of each window. The stride is the size by default. */
-export const maxPool2d: Pool = op('maxPool2d');
-
-/** The mean of each window, in which the padding counts as zeros. The stride is the size by default. */
-export const avgPool2d: Pool = op('avgPool2d');
-
-/** Resizes the dims after [batch, channels], taking the nearest element. */
-export const interpolate: (
-  x: Tensor,
-  options: {
-    /** The factor on the extents: one for all the resized dims, or one for each. */
-    scaleFactor: number | readonly number[];
-    /** 'nearest' is the only one. */
-    mode?: 'nearest';
-  },
-) => Tensor = op('interpolate');
 
 /** Standardises over the last dims, which have this shape, then scales and shifts. */
 export const layerNorm: (

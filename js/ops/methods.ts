@@ -3,7 +3,8 @@ import { wasm } from '../engine/engine.js';
 import { addressOf, Tensor } from '../tensor/tensor.js';
 import * as ops from './all.js';
 import { type Operation, operationAt } from './operation.js';
-import type { Either, Operand } from './types.js';
+import type { Dims, Either, Operand } from './types.js';
+import type { Maxima, ReturnIndices } from './windows.js';
 
 const WITHOUT_METHOD = [
   'where',
@@ -19,8 +20,13 @@ const WITHOUT_METHOD = [
   'randperm',
 ] as const;
 
-/** The methods whose tensor is not the function's first argument. */
+/** The methods whose tensor is not the function's first argument, or whose type does not follow from the function's. */
 interface Rearranged {
+  /** The largest value of each window. The stride is the size by default. */
+  maxPool2d<WithIndices extends boolean = false>(
+    size: Dims,
+    options?: ops.MaxPoolOptions & ReturnIndices<WithIndices>,
+  ): Maxima<WithIndices>;
   /** Joins this tensor and the others along a dim, by default the first. */
   cat(others: readonly Tensor[], ...rest: Either<[dim?: number], ['dim']>): Tensor;
   /** Joins this tensor and the others along a new dim, by default the first. */

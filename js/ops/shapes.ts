@@ -59,13 +59,15 @@ export const stack: (tensors: readonly Operand[], ...rest: Either<[dim?: number]
 /** Cuts a dim into pieces of one size, the last perhaps shorter, or of the sizes listed. */
 export const split: (x: Operand, size: Dims, ...rest: Either<[dim?: number], ['dim']>) => Tensor[] = op('split');
 
-/** Pads with a constant. `pads` has a before and an after for the last dim, then for the one before it, and so on. */
+/** Pads dims. `pads` has a before and an after for the last dim, then for the one before it, and so on. */
 export const pad: (
   x: Operand,
   pads: readonly number[],
   options?: {
     /** What the padding is filled with; by default 0. */
     value?: Operand;
+    /** By default 'constant'. The others mirror the elements at an edge, repeat the last, or wrap round. */
+    mode?: 'constant' | 'reflect' | 'replicate' | 'circular';
   },
 ) => Tensor = op('pad');
 

@@ -13,10 +13,10 @@ const TOPICS = {
   'Ops: element-wise': /^ops\/(elementwise|formulas)/,
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|statistics)/,
   'Ops: products': /^ops\/(functional\/)?products/,
-  'Ops: shape and indexing': /^ops\/(functional\/)?(shapes|rearranging)/,
+  'Ops: shape and indexing': /^ops\/(functional\/|images\/)?(shapes|rearranging|indexing|search)/,
   'Ops: networks': /^ops\/(layers|functional\/)(?!losses)/,
-  'Ops: images': /^ops\/images/,
-  'Ops: losses': /^ops\/(functional\/)?losses/,
+  'Ops: images': /^ops\/(images\/(?!losses)|windows)/,
+  'Ops: losses': /^ops\/(functional\/|images\/)?losses/,
   Errors: /^base\/errors/,
 };
 

@@ -1,6 +1,7 @@
 // Finds how long each buffer lives, lets steps work in place, and gives the buffers their places.
 #include "compile/plan.h"
 #include "core/state.h"
+#include "ops/scattering.h"
 
 static wg_buffer *root_of(const wg_plan *plan, const wg_tensor *t) {
   wg_buffer *buffer = wg_buffer_of(plan, t);
@@ -53,20 +54,42 @@ static bool dies_at(const wg_plan *plan, const wg_tensor *t, int at) {
 static void take_over(const wg_plan *plan, const wg_tensor *out, const wg_tensor *in) {
   wg_buffer *successor = wg_buffer_of(plan, out), *root = root_of(plan, in);
   successor->same_as = root->same_as;
-  root->last = successor->last;
+  if (root->last < successor->last) root->last = successor->last;
+}
+
+// The state that the buffer is the storage of, if the plan writes that state.
+static const wg_tensor *written_state(const wg_plan *plan, const wg_buffer *root) {
+  return root->kind == WG_AN_INPUT && plan->finals.at[root->index] ? plan->trace->values.at[root->index]
+                                                                   : NULL;
+}
+
+// A scatter need not copy a value that is not read again. In state, that pays only if it has little to save.
+static void scatter_in_place(wg_plan *plan, wg_step *step, int at) {
+  const wg_node *n = step->node;
+  const wg_buffer *root = root_of(plan, n->in[0]);
+  if (!dies_at(plan, n->in[0], at) || wg_buffer_of(plan, n->out)->kind != WG_IN_ARENA ||
+      root_of(plan, n->in[1]) == root || root_of(plan, n->in[2]) == root)
+    return;
+  if (root->kind != WG_IN_ARENA) {
+    if (!written_state(plan, root) || n->in[1]->size > n->out->size / 2) return;
+    wg_make_undoable(plan, step);
+  }
+  take_over(plan, n->out, n->in[0]);
 }
 
 // A write need not copy a value that is not read again. State changes in its own storage only once nothing
 // more can fail; before that, its next value lives in the arena until the call has succeeded.
 static bool skip_write(const wg_plan *plan, const wg_node *n, int at, int last_risk) {
   const wg_tensor *in = n->in[0];
-  if (in->dtype != n->out->dtype || !dies_at(plan, in, at) || wg_buffer_of(plan, n->out)->kind != WG_IN_ARENA)
+  if (in->dtype != n->out->dtype || !wg_fills_its_buffer(plan, in) ||
+      wg_buffer_of(plan, n->out)->kind != WG_IN_ARENA)
     return false;
-  const wg_buffer *root = root_of(plan, in);
-  const wg_tensor *state = root->kind == WG_AN_INPUT ? plan->trace->values.at[root->index] : NULL;
-  bool is_own_storage =
-      state && state->key == ((const wg_write_attrs *)n->attrs)->key && plan->finals.at[root->index];
-  if (root->kind != WG_IN_ARENA && !(is_own_storage && at > last_risk)) return false;
+  const wg_buffer *root = root_of(plan, in), *own = wg_buffer_of(plan, in);
+  const wg_tensor *state = written_state(plan, root);
+  bool is_own_storage = state && state->key == ((const wg_write_attrs *)n->attrs)->key;
+  bool is_written = is_own_storage && own != root && plan->steps.at[own->first].node->op == &wg_op_overwrite;
+  if (!is_written && !(root->last == at && (root->kind == WG_IN_ARENA || (is_own_storage && at > last_risk))))
+    return false;
   take_over(plan, n->out, in);
   return true;
 }
@@ -124,6 +147,8 @@ void wg_plan_arena(wg_plan *plan) {
       reuse_inputs(plan, step->chain, at);
     else if (!step->generated && step->node->op == &wg_op_write)
       step->is_skipped = skip_write(plan, step->node, at, last_risk);
+    else if (!step->generated && step->node->op == &wg_op_scatterInto)
+      scatter_in_place(plan, step, at);
   }
   plan->arena = wg_retain(wg_empty(WG_DIMS((int32_t)assign_offsets(plan)), WG_UINT8));
   if (wg_failed()) return;

@@ -186,6 +186,7 @@ void wg_plan_execute(const wg_plan *plan) {
       run_chain(step->chain);
     else
       wg_run_timed(step->node);
+    if (wg_failed()) wg_undo_steps(plan, at);
   }
   wg_blamed = outer;
 }

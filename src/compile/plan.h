@@ -161,6 +161,12 @@ void wg_recompute(wg_plan *plan);
 void wg_fuse(wg_plan *plan);
 void wg_plan_arena(wg_plan *plan);
 
+// A scatter in the storage of state, which saves what it overwrites. wg_make_undoable turns a step into one,
+// and wg_undo_steps takes back those among the first `count`.
+extern const wg_op wg_op_overwrite;
+void wg_make_undoable(wg_plan *plan, wg_step *step);
+void wg_undo_steps(const wg_plan *plan, int count);
+
 // Gives the buffers, which come in the order of their births, offsets at which no two overlap while both are
 // alive. Gives the bytes that they take in all.
 uint64_t wg_pack(wg_buffer **buffers, int count);

@@ -39,7 +39,33 @@ static row_kernel *const gathers[] = {gather_bytes, gather_bytes, gather_int32, 
 static row_kernel *const scatters[] = {scatter_bools, scatter_bytes, scatter_int32, scatter_float32,
                                        scatter_float64};
 
-static void pair_up(bool gather, const wg_dims *shape, int dim, wg_strided dense, wg_strided table,
+// The combinations that have no row kernel of their own.
+WG_OUTLINE void combine(wg_combination how, wg_dtype dtype, row r) {
+  ptrdiff_t j = 0;
+  if (how > WG_MULTIPLY && dtype == WG_FLOAT32 && !r.id_step && r.dense_step == 1 && r.table_step == 1) {
+    float *table = (float *)r.table + *r.ids * r.jump;
+    for (; j + 4 <= r.length; j += 4) {
+      f32x4 a = v_load(table + j), b = v_load((float *)r.dense + j);
+      v_store(table + j, how == WG_KEEP_LARGER ? v_max(a, b) : v_min(a, b));
+    }
+  }
+  for (; j < r.length; j++) {
+    ptrdiff_t at = j * r.table_step + r.ids[j * r.id_step] * r.jump;
+    double a = element_value(r.table, dtype, at), b = element_value(r.dense, dtype, j * r.dense_step);
+    if (how == WG_MULTIPLY && wg_is_float(dtype))
+      b *= a;
+    else if (how == WG_MULTIPLY)
+      b = (int32_t)((int64_t)a * (int64_t)b & (dtype == WG_UINT8 ? UINT8_MAX : -1));
+    else if (how != WG_REPLACE && (a != a || (how == WG_KEEP_LARGER ? a >= b : a <= b)))
+      continue;
+    set_element(r.table, dtype, at, b);
+  }
+}
+
+enum { GATHER = -1 };
+
+// `how` is GATHER or a wg_combination.
+static void pair_up(int how, const wg_dims *shape, int dim, wg_strided dense, wg_strided table,
                     wg_strided ids) {
   int32_t walked[WG_MAX_DIMS];
   for (int d = 0; d < shape->count; d++) walked[d] = d == dim ? 0 : table.strides[d];
@@ -58,16 +84,19 @@ static void pair_up(bool gather, const wg_dims *shape, int dim, wg_strided dense
              steps[TABLE],
              steps[IDS],
              jump};
-    if (r.id_step != 0) {
-      (gather ? gathers : scatters)[dtype](r);
+    if (r.id_step != 0 || how > WG_ADD) {
+      if (how == GATHER || how == WG_ADD)
+        (how == GATHER ? gathers : scatters)[dtype](r);
+      else
+        combine(how, dtype, r);
       continue;
     }
     wg_matrix dense_row = {r.dense, 0, steps[DENSE]};
     wg_matrix table_row = {element_at(r.table, dtype, *r.ids * jump), 0, steps[TABLE]};
-    if (gather)
+    if (how == GATHER)
       wg_copy_plane(dtype, 1, length, dense_row, table_row);
     else
-      wg_add_plane(dtype, 1, length, table_row, dense_row);
+      (how == WG_ADD ? wg_add_plane : wg_copy_plane)(dtype, 1, length, table_row, dense_row);
   } while (wg_walk_next(&walk, 1));
 }
 
@@ -81,7 +110,7 @@ static void gather_range(void *context, int32_t first, int32_t count) {
   const gathering *g = context;
   wg_dims shape = *g->shape;
   shape.at[g->cut] = count;
-  pair_up(true, &shape, g->dim, strided_from(g->out, g->cut, first),
+  pair_up(GATHER, &shape, g->dim, strided_from(g->out, g->cut, first),
           strided_from(g->in, g->cut, g->cut == g->dim ? 0 : first), strided_from(g->ids, g->cut, first));
 }
 
@@ -91,8 +120,9 @@ void wg_gather_along(const wg_dims *shape, int dim, wg_strided out, wg_strided i
                      shape->count ? shape->at[cut] : 1, (double)elements_of(shape) * WG_ELEMENT_WORK);
 }
 
-void wg_scatter_add_along(const wg_dims *shape, int dim, wg_strided out, wg_strided in, wg_strided ids) {
-  pair_up(false, shape, dim, in, out, ids);
+void wg_scatter_along(wg_combination how, const wg_dims *shape, int dim, wg_strided out, wg_strided in,
+                      wg_strided ids) {
+  pair_up((int)how, shape, dim, in, out, ids);
 }
 
 bool wg_find_outside(const wg_dims *shape, wg_strided ids, int32_t limit, int32_t *found) {

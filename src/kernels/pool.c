@@ -74,6 +74,64 @@ WG_INLINE void halve(const job *work, result_kind kind, int32_t first, int32_t c
   }
 }
 
+// ---- 3 x 3 windows at a stride of 2. A vector takes four neighbouring windows, and goes down the image.
+// An element at the edge stands for the padding beside it, which changes no winner.
+
+static bool overlaps(const job *work) {
+  const wg_window *w = &work->window;
+  for (int d = 0; d < 2; d++)
+    if (w->taps[d] != 3 || w->stride[d] != 2 || w->dilation[d] != 1 || w->padding[d] > 1 ||
+        2 * w->out[d] - w->padding[d] > w->in[d])
+      return false;
+  return work->kind != PLACES && work->dtype == WG_FLOAT32 && w->out[1] >= 4;
+}
+
+typedef struct {
+  f32x4 value;
+  i32x4 place;
+} winners;
+
+WG_INLINE winners better(winners earlier, winners later) {
+  i32x4 wins = f32x4_beats(later.value, earlier.value);
+  return (winners){v_max(earlier.value, later.value), (wins & later.place) | (~wins & earlier.place)};
+}
+
+// In the row at `line`. The windows' middles are at `middle`, and their outer ends at `left` and `right`.
+WG_INLINE winners best_in_row(const float *x, int32_t line, int32_t left, int32_t middle, int32_t right) {
+  f32x4 low = v_load(x + line + middle), high = v_load(x + line + middle + 3);
+  f32x4 between = __builtin_shufflevector(low, high, 1, 3, 6, 6);
+  i32x4 places = (i32x4){0, 2, 4, 6} + middle;
+  winners a = {between.xxyz, places - 1}, c = {between, places + 1};
+  a.value[0] = x[line + left], a.place[0] = left, c.value[3] = x[line + right], c.place[3] = right;
+  winners best = better(better(a, (winners){__builtin_shufflevector(low, high, 0, 2, 5, 7), places}), c);
+  return (winners){best.value, best.place + line};
+}
+
+WG_INLINE void overlap(const job *work, result_kind kind, ptrdiff_t plane) {
+  const wg_window w = work->window;
+  int32_t width = w.in[1], columns = w.out[1];
+  ptrdiff_t large = plane * w.in[0] * width, small = plane * w.out[0] * columns;
+  const float *x = (const float *)work->x + large, *g = work->g;
+  float *out = work->out;
+  for (int32_t next = 0; next < columns; next += 4) {
+    int32_t j = smaller(next, columns - 4); // the last vector overlaps the one before
+    int32_t middle = 2 * j + 1 - w.padding[1], left = middle - (middle > 0),
+            right = smaller(middle + 7, width - 1);
+    winners best = best_in_row(x, 0, left, middle, right);
+    // Each window ends in the row that the next one starts in.
+    for (int32_t i = 0, row = 1 - w.padding[0]; i < w.out[0]; i++, row += 2) {
+      winners last = best_in_row(x, smaller(row + 1, w.in[0] - 1) * width, left, middle, right);
+      best = better(better(best, best_in_row(x, row * width, left, middle, right)), last);
+      ptrdiff_t at = small + (ptrdiff_t)i * columns + j;
+      if (kind == MAXIMA) v_store(out + at, best.value);
+#pragma clang loop unroll(full)
+      for (int lane = 0; lane < 4; lane++)
+        if (kind == SLOPE && j + lane >= next) out[large + best.place[lane]] += g[at + lane];
+      best = last;
+    }
+  }
+}
+
 // ---- Any window
 
 static void pool_planes(void *context, int32_t first, int32_t count) {
@@ -86,6 +144,11 @@ static void pool_planes(void *context, int32_t first, int32_t count) {
   if (work->kind == SLOPE) {
     ptrdiff_t area = (ptrdiff_t)window->in[0] * window->in[1];
     memset(element_at(work->out, work->dtype, first * area), 0, wg_itemsize(work->dtype) * count * area);
+  }
+  if (overlaps(work)) {
+    for (ptrdiff_t plane = first; plane < first + count; plane++)
+      work->kind == MAXIMA ? overlap(work, MAXIMA, plane) : overlap(work, SLOPE, plane);
+    return;
   }
   FOR_BLOCKS(column, width, window->out[1], COLUMN_BLOCK) {
     wg_steps columns[COLUMN_BLOCK];

@@ -135,13 +135,38 @@ typedef struct {
   struct {
     int32_t count, at[2 * WG_MAX_DIMS];
   } pads; // before and after, from the last dim backwards; a negative amount crops
+  int32_t mode;
 } pad_attrs;
+
+enum { CONSTANT, REFLECT, REPLICATE, CIRCULAR };
+
+// Pads one dim with its own elements.
+static wg_tensor *extended(wg_tensor *x, int dim, int32_t before, int32_t after, int mode) {
+  int32_t extent = wg_extent(x, dim), last = extent - 1, most = before > after ? before : after;
+  if (most > (mode == REPLICATE && extent ? most : mode == REFLECT ? last : extent))
+    wg_fail(WG_SHAPE, "dim %d of the shape %s is too small for a padding of %d in this mode", dim,
+            wg_show(x->shape), most);
+  wg_tensor *ids = wg_empty(WG_DIMS(wg_narrow_extent((int64_t)extent + before + after)), WG_INT32);
+  for (int32_t j = 0; j < ids->size && !wg_failed(); j++) {
+    int32_t i = j - before, past = mode == REFLECT     ? last - (i - last)
+                                   : mode == REPLICATE ? last
+                                                       : i - extent;
+    ((int32_t *)ids->data)[j] = i > last            ? past
+                                : i >= 0            ? i
+                                : mode == REFLECT   ? -i
+                                : mode == REPLICATE ? 0
+                                                    : i + extent;
+  }
+  return wg_index_select(x, dim, ids);
+}
 
 static wg_tensor *pad_steps(const wg_node *n) {
   const pad_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0], *value = wg_to(n->in[1], x->dtype);
   if (value->shape.count)
     wg_fail(WG_SHAPE, "the value must be a scalar, but has the shape %s", wg_show(value->shape));
+  if (attrs->mode != CONSTANT && !wg_failed() && !value->stage && wg_item(value) != 0)
+    wg_fail(WG_ARGUMENT, "only the mode 'constant' takes a value");
   if (attrs->pads.count % 2 || attrs->pads.count > 2 * x->shape.count)
     wg_fail(WG_ARGUMENT, "pads holds a pair for each of the last dims, but has %d numbers for the shape %s",
             attrs->pads.count, wg_show(x->shape));
@@ -149,13 +174,21 @@ static wg_tensor *pad_steps(const wg_node *n) {
     int32_t before = attrs->pads.at[i], after = attrs->pads.at[i + 1];
     int64_t start = before < 0 ? -(int64_t)before : 0,
             end = wg_extent(x, dim) + (int64_t)(after < 0 ? after : 0);
-    if (!WG_EXPECT(start <= end, WG_SHAPE, "pads of %d and %d crop more than dim %d of the shape %s has",
-                   before, after, dim, wg_show(x->shape)))
+    // A mirror or an edge is there before the cropping, so the padding can make up for it.
+    bool crops_first = attrs->mode == CONSTANT || attrs->mode == CIRCULAR;
+    if (!WG_EXPECT(crops_first ? start <= end : (int64_t)wg_extent(x, dim) + before + after >= 0, WG_SHAPE,
+                   "pads of %d and %d crop more than dim %d of the shape %s has", before, after, dim,
+                   wg_show(x->shape)))
       break;
-    x = WG_APPLY(cat, &(wg_along){dim},
-                 wg_expand(value, wg_dims_with(x->shape, dim, before > 0 ? before : 0)),
-                 wg_narrow(x, dim, (int32_t)start, (int32_t)(end - start)),
-                 wg_expand(value, wg_dims_with(x->shape, dim, after > 0 ? after : 0)));
+    if (crops_first) {
+      x = wg_narrow(x, dim, (int32_t)start, (int32_t)(end - start));
+      before = before > 0 ? before : 0, after = after > 0 ? after : 0;
+    }
+    if (attrs->mode == CONSTANT)
+      x = WG_APPLY(cat, &(wg_along){dim}, wg_expand(value, wg_dims_with(x->shape, dim, before)), x,
+                   wg_expand(value, wg_dims_with(x->shape, dim, after)));
+    else if (before || after)
+      x = extended(x, dim, before, after, attrs->mode);
   }
   return x;
 }
@@ -164,8 +197,10 @@ WG_COMPOSITE_OP(pad,
                 WG_PARAMS(WG_TENSOR(x),
                           WG_ARG_IS(pad_attrs, pads,
                                     "an array of what to add before and after each dim, from the last"),
-                          WG_TENSOR_OPTION(value, WG_AS_IS, 0)),
-                .types = WG_PICKS, .rule = "dx = g {without the padding}")
+                          WG_TENSOR_OPTION(value, WG_AS_IS, 0),
+                          WG_CHOICE(pad_attrs, mode, CONSTANT, "constant reflect replicate circular")),
+                .types = WG_PICKS,
+                .rule = "dx = g {without the padding}, {which goes to the elements that it copies}")
 
 // ---- roll and repeat ----
 

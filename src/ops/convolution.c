@@ -5,14 +5,17 @@
 
 enum { LARGEST_SETTING = 1 << 30 };
 
-wg_dims wg_pair(wg_dims setting, int spatial, const char *name, int32_t least) {
+wg_dims wg_for_each_dim(wg_dims setting, int spatial, const char *name, int32_t least) {
   if (setting.count != 1 && setting.count != spatial)
     wg_fail(WG_ARGUMENT, "%s must be one number or a list of %d, but is %s", name, spatial, wg_show(setting));
-  for (int d = 0; d < setting.count; d++)
-    if (setting.at[d] < least || setting.at[d] > LARGEST_SETTING)
-      wg_fail(WG_ARGUMENT, "%s must lie between %d and 2^30, but is %d", name, least, setting.at[d]);
-  if (wg_failed()) return WG_DIMS(1, 1);
-  return WG_DIMS(spatial == 1 ? least : setting.at[0], setting.at[setting.count - 1]);
+  wg_dims each = {spatial};
+  for (int d = 0; d < spatial; d++) {
+    int32_t value = setting.at[setting.count > 1 ? d : 0];
+    if (value < least || value > LARGEST_SETTING)
+      wg_fail(WG_ARGUMENT, "%s must lie between %d and 2^30, but is %d", name, least, value);
+    each.at[d] = wg_failed() ? 1 : value;
+  }
+  return each;
 }
 
 static int64_t reach(int32_t taps, int32_t dilation) { return (int64_t)dilation * (taps - 1) + 1; }
@@ -51,10 +54,10 @@ static bool conv_infer(wg_node *n) {
   wg_sliding *how = n->attrs;
   const wg_tensor *a = n->in[0], *b = n->in[1];
   int32_t groups = how->groups;
-  how->stride = wg_pair(how->stride, 2, "stride", 1);
-  how->padding = wg_pair(how->padding, 2, "padding", 0);
-  how->dilation = wg_pair(how->dilation, 2, "dilation", 1);
-  how->size = wg_pair(how->size, 2, "the size of the result", 0);
+  how->stride = wg_for_each_dim(how->stride, 2, "stride", 1);
+  how->padding = wg_for_each_dim(how->padding, 2, "padding", 0);
+  how->dilation = wg_for_each_dim(how->dilation, 2, "dilation", 1);
+  how->size = wg_for_each_dim(how->size, 2, "the size of the result", 0);
   if (!WG_EXPECT(groups > 0, WG_ARGUMENT, "groups must be positive, but is %d", groups)) return false;
   wg_dims channels[] = {[X] = WG_DIMS(wg_extent(a, 0), wg_narrow_extent((int64_t)wg_extent(b, 1) * groups)),
                         [W] = WG_DIMS(wg_extent(b, 1), wg_extent(a, 1) / groups),
@@ -142,10 +145,6 @@ CONV_OP(convOutput, Y, x, w, "dx = convInput(g, w); dw = convWeight(x, g)")
 CONV_OP(convInput, X, y, w, "dy = convOutput(g, w); dw = convWeight(g, y)")
 CONV_OP(convWeight, W, x, y, "dx = convInput(y, g); dy = convOutput(x, g)")
 
-wg_tensor *wg_convolve(wg_tensor *x, wg_tensor *w, const wg_sliding *how) {
-  return WG_APPLY(convOutput, how, x, w);
-}
-
 // ---- The two that give an image, started from a bias for each channel ----
 
 static bool biased_infer(wg_node *n) {
@@ -174,17 +173,15 @@ static wg_tensor *biased_vjp(const wg_node *n, int i, wg_tensor *g) {
 BIASED_OP(biasedConvOutput, Y, x, "dx = convInput(g, w); dw = convWeight(x, g)")
 BIASED_OP(biasedConvInput, X, y, "dy = convOutput(g, w); dw = convWeight(g, y)")
 
-// ---- The layers: one or two dims, with or without a batch, with a bias ----
-
-enum { PADDING_VALID = -2, PADDING_SAME = -3 };
+// ---- The layers: with or without a batch, with a bias ----
 
 static bool layer_fits(const wg_node *n, int spatial, bool transposed) {
   const wg_tensor *x = n->in[0], *w = n->in[1], *b = n->in[2];
   int32_t groups = ((const wg_sliding *)n->attrs)->groups;
   if (x->shape.count != spatial + 1 && x->shape.count != spatial + 2)
     return wg_fail(WG_SHAPE, "x must have the shape [batch, channels, %s], with or without the batch, not %s",
-                   spatial == 1 ? "length" : "height, width", wg_show(x->shape));
-  if (w->shape.count != spatial + 2 || !wg_span(&w->shape, 2, 4))
+                   wg_spatial_names(spatial), wg_show(x->shape));
+  if (w->shape.count != spatial + 2 || !wg_span(&w->shape, 2, spatial + 2))
     return wg_fail(WG_SHAPE,
                    "the weight must have %d dimensions and a window that is not empty, not the shape %s",
                    spatial + 2, wg_show(w->shape));
@@ -201,72 +198,61 @@ static bool layer_fits(const wg_node *n, int spatial, bool transposed) {
                    "the bias must have the shape [%lld], not %s", (long long)out, wg_show(b->shape));
 }
 
-static void plan_convolution(wg_sliding *how, const wg_tensor *x, const wg_tensor *w, bool same) {
-  for (int d = 0; d < 2; d++) {
-    int64_t padding =
-        same ? reach(wg_extent(w, 2 + d), how->dilation.at[d]) - 1 : 2 * (int64_t)how->padding.at[d];
-    if (same && how->stride.at[d] != 1)
-      wg_fail(WG_ARGUMENT, "the padding 'same' needs a stride of 1, not %d", how->stride.at[d]);
-    how->padding.at[d] = wg_narrow_extent(padding / 2); // the odd one goes after the image
-    how->size.at[d] =
-        wg_places(wg_extent(x, 2 + d), wg_extent(w, 2 + d), how->stride.at[d], padding, how->dilation.at[d]);
-  }
-}
-
-// Here how->size comes in as the output padding, which picks among the inputs that give x's size.
-static void plan_transposed(wg_sliding *how, const wg_tensor *x, const wg_tensor *w) {
-  for (int d = 0; d < 2; d++) {
-    int32_t extra = how->size.at[d], stride = how->stride.at[d], dilation = how->dilation.at[d];
-    int64_t extent = (wg_extent(x, 2 + d) - 1LL) * stride - 2LL * how->padding.at[d] +
-                     reach(wg_extent(w, 2 + d), dilation) + extra;
+wg_sliding wg_settle_convolution(const wg_node *n, int spatial, bool transposed) {
+  wg_sliding how = *(const wg_sliding *)n->attrs;
+  bool same = how.padding.count == WG_PADDING_SAME;
+  layer_fits(n, spatial, transposed);
+  how.stride = wg_for_each_dim(how.stride, spatial, "stride", 1);
+  how.padding = wg_for_each_dim(how.padding.count <= WG_PADDING_VALID ? WG_DIMS(0) : how.padding, spatial,
+                                "padding", 0);
+  how.dilation = wg_for_each_dim(how.dilation, spatial, "dilation", 1);
+  how.size = wg_for_each_dim(transposed ? how.size : WG_DIMS(0), spatial, "outputPadding", 0);
+  for (int d = 0; d < spatial && !wg_failed(); d++) {
+    int32_t extent = wg_extent(n->in[0], d - spatial), taps = wg_extent(n->in[1], 2 + d),
+            stride = how.stride.at[d], dilation = how.dilation.at[d], extra = how.size.at[d];
+    int64_t padding = same ? reach(taps, dilation) - 1 : 2LL * how.padding.at[d];
+    if (same && stride != 1) wg_fail(WG_ARGUMENT, "the padding 'same' needs a stride of 1, not %d", stride);
+    how.padding.at[d] = wg_narrow_extent(padding / 2); // the odd one goes after the image
+    if (!transposed) {
+      how.size.at[d] = wg_places(extent, taps, stride, padding, dilation);
+      continue;
+    }
+    // The output padding picks among the inputs that give x's size.
+    int64_t size = (extent - 1LL) * stride - padding + reach(taps, dilation) + extra;
     if (extra >= stride && extra >= dilation)
       wg_fail(WG_ARGUMENT, "outputPadding must be less than the stride or the dilation, but is %d", extra);
-    if (extent < 1)
-      wg_fail(WG_SHAPE, "a padding of %d leaves nothing of the output", how->padding.at[d]);
-    else
-      how->size.at[d] = wg_narrow_extent(extent);
+    if (WG_EXPECT(size >= 1, WG_SHAPE, "a padding of %d leaves nothing of the output", how.padding.at[d]))
+      how.size.at[d] = wg_narrow_extent(size);
   }
+  return how;
 }
 
-static wg_tensor *layer(const wg_node *n, int spatial, bool transposed) {
-  if (!layer_fits(n, spatial, transposed)) return &wg_poison;
-  const wg_sliding *asked = n->attrs;
-  wg_sliding how = {
-      wg_pair(asked->stride, spatial, "stride", 1),
-      wg_pair(asked->padding.count <= PADDING_VALID ? WG_DIMS(0) : asked->padding, spatial, "padding", 0),
-      wg_pair(asked->dilation, spatial, "dilation", 1),
-      wg_pair(transposed ? asked->size : WG_DIMS(0), spatial, "outputPadding", 0), asked->groups};
-  wg_tensor *x = n->in[0], *w = n->in[1], *b = n->in[2];
+wg_tensor *wg_convolve(wg_tensor *x, wg_tensor *w, wg_tensor *b, const wg_sliding *how, bool transposed) {
+  const wg_op *biased = transposed ? &wg_op_biasedConvInput : &wg_op_biasedConvOutput;
+  return wg_apply(b ? biased : maker_of[transposed ? X : Y], (wg_tensor *[]){x, w, b}, b ? 3 : 2, how);
+}
+
+wg_tensor *wg_convolution_layer(const wg_node *n, int spatial, bool transposed) {
+  wg_sliding how = wg_settle_convolution(n, spatial, transposed);
+  wg_tensor *x = n->in[0], *w = n->in[1];
   bool batched = x->shape.count == spatial + 2;
   if (!batched) x = wg_unsqueeze(x, 0);
   if (spatial == 1) {
     x = wg_unsqueeze(x, 2);
     w = wg_unsqueeze(w, 2);
+    how = (wg_sliding){WG_DIMS(1, how.stride.at[0]), WG_DIMS(0, how.padding.at[0]),
+                       WG_DIMS(1, how.dilation.at[0]), WG_DIMS(1, how.size.at[0]), how.groups};
   }
-  if (transposed)
-    plan_transposed(&how, x, w);
-  else
-    plan_convolution(&how, x, w, asked->padding.count == PADDING_SAME);
-
-  const wg_op *biased = transposed ? &wg_op_biasedConvInput : &wg_op_biasedConvOutput;
-  wg_tensor *y =
-      wg_apply(b ? biased : maker_of[transposed ? X : Y], (wg_tensor *[]){x, w, b}, b ? 3 : 2, &how);
+  wg_tensor *y = wg_convolve(x, w, n->in[2], &how, transposed);
+  if (wg_failed()) return y;
   wg_dims shape = spatial == 1 ? wg_dims_erase(y->shape, 2) : y->shape;
   return wg_reshape(y, batched ? shape : wg_dims_erase(shape, 0));
 }
 
-static wg_tensor *conv1d_steps(const wg_node *n) { return layer(n, 1, false); }
-static wg_tensor *conv2d_steps(const wg_node *n) { return layer(n, 2, false); }
-static wg_tensor *convTranspose2d_steps(const wg_node *n) { return layer(n, 2, true); }
+static wg_tensor *conv1d_steps(const wg_node *n) { return wg_convolution_layer(n, 1, false); }
+static wg_tensor *conv2d_steps(const wg_node *n) { return wg_convolution_layer(n, 2, false); }
+static wg_tensor *convTranspose2d_steps(const wg_node *n) { return wg_convolution_layer(n, 2, true); }
 
-#define LAYER_OP(id, words, ...)                                                                       \
-  WG_COMPOSITE_OP(id,                                                                                  \
-                  WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR_OR_NONE(b, .alias = "bias"), STRIDE, \
-                            __VA_ARGS__, DILATION_AND_GROUPS),                                         \
-                  .types = WG_STRICT | WG_FLOAT_ONLY,                                                  \
-                  .rule = words "; dw = x {correlated with} g; db = {the sum of} g {by channel}")
-
-LAYER_OP(conv1d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
-LAYER_OP(conv2d, "dx = g {spread back through} w", WG_CHOICE(wg_sliding, padding, 0, "valid same"))
-LAYER_OP(convTranspose2d, "dx = conv2d(g, w)", PADDING,
-         {"outputPadding", WG_NAMED, 0, WG_FIELD(wg_sliding, size)})
+WG_CONV_OP(conv1d)
+WG_CONV_OP(conv2d)
+WG_CONV_TRANSPOSE_OP(convTranspose2d, conv2d)

@@ -1,12 +1,12 @@
 // Normalisations: each centres or scales over some dims, then applies a weight and a bias.
+#include "ops/normalising.h"
+
 #include "kernels/norm.h"
 #include "ops/classes.h"
 
 #include <float.h>
 
 #define NORMALISES .types = (WG_STRICT | WG_FLOAT_ONLY)
-#define STANDARD_RULE \
-  "dx = (h - mean(h) - z * mean(h * z)) / {std}, {where} z {is} x {standardised and} h = g * w"
 
 static wg_tensor *scaled_by_rms(wg_tensor *x, unsigned dims, wg_tensor *eps) {
   return wg_mul(x, wg_rsqrt(wg_add(wg_mean(wg_square(x), dims), eps)));
@@ -118,7 +118,7 @@ static void standardise_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
 
 WG_COMPOSITE_OP(standardise, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(w), WG_TENSOR(b), SETS), NORMALISES,
                 .infer = standardise_infer, .kernel = standardise_kernel, .is_cheap = true, .dense = true,
-                .vjp_all = standardise_vjp, .rule = STANDARD_RULE)
+                .vjp_all = standardise_vjp, .rule = WG_STANDARD_RULE)
 
 // x is seen as `layout`. The weight and the bias are optional, and must have the `expected` shape.
 static wg_tensor *standardise(wg_tensor *x, wg_dims layout, wg_tensor *w, wg_tensor *b, wg_dims expected,
@@ -156,7 +156,7 @@ WG_COMPOSITE_OP(layerNorm,
                 WG_PARAMS(WG_TENSOR(x), WG_ARG(trailing_attrs, shape),
                           WG_TENSOR_OR_NONE(w, .alias = "weight"), WG_TENSOR_OR_NONE(b, .alias = "bias"),
                           WG_OPTION(trailing_attrs, eps, 1e-5)),
-                NORMALISES, .rule = STANDARD_RULE)
+                NORMALISES, .rule = WG_STANDARD_RULE)
 
 static wg_tensor *rmsNorm_steps(const wg_node *n) {
   return over_last_dims(n, NULL, (sets){((const trailing_attrs *)n->attrs)->eps});
@@ -175,13 +175,8 @@ static wg_dims channels_of(const wg_tensor *x) {
   return WG_DIMS(wg_extent(x, 1));
 }
 
-typedef struct {
-  int32_t groups;
-  double eps;
-} group_attrs;
-
 static wg_tensor *groupNorm_steps(const wg_node *n) {
-  const group_attrs *attrs = n->attrs;
+  const wg_group_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0];
   wg_dims channels = channels_of(x);
   if (!WG_EXPECT(attrs->groups > 0 && channels.at[0] % attrs->groups == 0, WG_SHAPE,
@@ -194,14 +189,10 @@ static wg_tensor *groupNorm_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(groupNorm,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG(group_attrs, groups), WG_TENSOR_OR_NONE(w, .alias = "weight"),
-                          WG_TENSOR_OR_NONE(b, .alias = "bias"), WG_OPTION(group_attrs, eps, 1e-5)),
-                NORMALISES, .rule = STANDARD_RULE)
-
-typedef struct {
-  double momentum, eps;
-  bool training;
-} batch_attrs;
+                WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_group_attrs, groups),
+                          WG_TENSOR_OR_NONE(w, .alias = "weight"), WG_TENSOR_OR_NONE(b, .alias = "bias"),
+                          WG_OPTION(wg_group_attrs, eps, 1e-5)),
+                NORMALISES, .rule = WG_STANDARD_RULE)
 
 static unsigned all_but_channels(const wg_tensor *x) { return wg_all_dims(x) & ~(1u << 1); }
 static double samples(const wg_tensor *x) {
@@ -213,7 +204,7 @@ enum { SMALLEST_PLANE = 4 };
 
 // The op is pure. The caller writes what runningStatistics gives to the running mean and variance.
 static wg_tensor *batchNorm_steps(const wg_node *n) {
-  const batch_attrs *attrs = n->attrs;
+  const wg_batch_attrs *attrs = n->attrs;
   wg_tensor *x = n->in[0], *z;
   wg_dims channels = channels_of(x);
   int trailing = x->shape.count - 2;
@@ -241,12 +232,13 @@ static wg_tensor *batchNorm_steps(const wg_node *n) {
 WG_COMPOSITE_OP(batchNorm,
                 WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OR_NONE(runningMean), WG_TENSOR_OR_NONE(runningVar),
                           {"weight", WG_EITHER, WG_UNSET, WG_OPERAND},
-                          {"bias", WG_EITHER, WG_UNSET, WG_OPERAND}, WG_OPTION(batch_attrs, training, false),
-                          WG_OPTION(batch_attrs, momentum, 0.1), WG_OPTION(batch_attrs, eps, 1e-5)),
-                NORMALISES, .rule = STANDARD_RULE)
+                          {"bias", WG_EITHER, WG_UNSET, WG_OPERAND},
+                          WG_OPTION(wg_batch_attrs, training, false),
+                          WG_OPTION(wg_batch_attrs, momentum, 0.1), WG_OPTION(wg_batch_attrs, eps, 1e-5)),
+                NORMALISES, .rule = WG_STANDARD_RULE)
 
 static void runningStatistics_steps(const wg_node *n, wg_list *results) {
-  double momentum = ((const batch_attrs *)n->attrs)->momentum;
+  double momentum = ((const wg_batch_attrs *)n->attrs)->momentum;
   wg_tensor *x = wg_detach(n->in[0]), *mean = wg_mean(x, all_but_channels(x));
   wg_tensor *variance = wg_div(wg_sum(wg_square(wg_sub(x, mean)), all_but_channels(x)), samples(x) - 1);
   for (int i = 1; i <= 2; i++) {
@@ -258,7 +250,7 @@ static void runningStatistics_steps(const wg_node *n, wg_list *results) {
 
 WG_OP(runningStatistics, .class = WG_MACRO, .form = WG_PIECES,
       WG_PARAMS(WG_TENSOR(x), WG_TENSOR(runningMean), WG_TENSOR(runningVar),
-                WG_OPTION(batch_attrs, momentum, 0.1)),
+                WG_OPTION(wg_batch_attrs, momentum, 0.1)),
       .decompose_all = runningStatistics_steps, .rule = "it cuts the path on purpose")
 
 // ---- To unit length ----

@@ -1,4 +1,4 @@
-// The family of the everyday ops that are not methods. Its C is in src/images/.
+// The family of the ops on images and sequences that are not methods. Its C is in src/images/.
 import { images } from '../../wasm/families.js';
 import { linker } from '../../wasm/family.js';
 

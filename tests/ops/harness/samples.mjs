@@ -41,10 +41,13 @@ function inOtherDtypes(args) {
  * Each sample is `{ kind, args }`. A 'smooth' one has derivatives all around it, an 'edge' stands at ties or special
  * values, and a 'dtype' is the first case in whole numbers or in a mixture of dtypes.
  */
-export function samplesOf({ cases, edges = [] }) {
+export function samplesOf({ cases, edges = [], isRough }) {
   const as = (kind) => (args) => ({ kind, args });
   return [
-    ...cases.flatMap(inEachSize).flatMap(inEachFloat).map(as('smooth')),
+    ...cases
+      .flatMap(inEachSize)
+      .flatMap(inEachFloat)
+      .map(as(isRough ? 'edge' : 'smooth')),
     ...edges.flatMap(inEachFloat).map(as('edge')),
     ...inOtherDtypes(cases[0]).map(as('dtype')),
   ];

@@ -248,14 +248,23 @@ export default {
       [real(2), []],
       [real(0, 2), [1, 1, 1, 0]],
       [real(2, N), [2, 1]],
+      ...['reflect', 'replicate', 'circular'].flatMap((mode) => [
+        [real(1, 2, 3), [2, 1, 0, 1], { mode }],
+        [real(1, 4), [-1, 2], { mode }],
+      ]),
     ],
     edges: [[given([1, NaN]), [1, 1], { value: -Infinity }]],
     invalid: {
       Argument: [
         [real(3), [1]],
         [real(3), [1, 1, 1, 1]],
+        [real(3), [1, 1], { mode: 'reflect', value: 1 }],
       ],
-      Shape: [[real(3), [-2, -2]]],
+      Shape: [
+        [real(3), [-2, -2]],
+        [real(3), [3, 0], { mode: 'reflect' }],
+        [real(3), [0, 4], { mode: 'circular' }],
+      ],
       DType: [[given([1], 'uint8'), [1, 1], { value: -1 }]],
     },
   },
