@@ -138,7 +138,7 @@ WG_OUTLINE void TYPED(drop)(const head *h, const QUERIES *p, int32_t key, int32_
       for (int32_t i = 0; i < depth; i++) draws[i * PANEL + lane] = row[i];
     }
 #pragma clang loop unroll(disable)
-    for (ptrdiff_t i = 0; i < 2 * depth; i++) {
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)2 * depth; i++) {
       const float *from = draws + i * LANES;
       vec_mask is_kept = BY_TYPE(v_load(from), ((vec){from[0], from[1]})) >= chance;
       ptrdiff_t at = (done + i / 2) * x.pitch + i % 2 * LANES;

@@ -20,19 +20,19 @@ WG_INLINE void TYPED(multiply_tile)(int height, vec sums[][2], const real *const
                                     ptrdiff_t step, int32_t k) {
   const real *a[TILE_ROWS];
   for (int i = 0; i < height; i++) sums[i][0] = sums[i][1] = 0, a[i] = rows[i];
-  for (uintptr_t at = (uintptr_t)b, end = at + k * step * sizeof(real);;) {
+  for (const real *last = b + (k - 1) * step;;) {
 #pragma clang loop unroll(full)
     for (int l = 0; l < UNROLL; l++) {
-      vec left = v_load((const real *)at), right = v_load((const real *)at + LANES);
+      vec left = v_load(b), right = v_load(b + LANES);
       for (int i = 0; i < height; i++) {
         WG_OPAQUE(a[i]);
         vec factor = a[i][l];
         sums[i][0] = v_fma(factor, left, sums[i][0]);
         sums[i][1] = v_fma(factor, right, sums[i][1]);
       }
-      at += step * sizeof(real);
-      WG_OPAQUE(at);
-      if (at == end) return;
+      if (b == last) return;
+      b += step;
+      WG_OPAQUE(b);
     }
     for (int i = 0; i < height; i++) a[i] += UNROLL;
   }

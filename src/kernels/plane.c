@@ -77,11 +77,11 @@ WG_INLINE void copy_transposing(ptrdiff_t size, int32_t rows, int32_t columns, w
     for (int32_t i = 0; i < rows; i += side) {
       char *to = byte_at(out, size, smaller(i, rows - side), start);
       const char *from = byte_at(in, size, smaller(i, rows - side), start);
-      for (int32_t left = last - start;;
-           left -= side, to += out.column * VECTOR, from += in.column * VECTOR) {
-        if (left < 0) to += left * out.column * size, from += left * in.column * size;
+      for (ptrdiff_t left = last - start, step = side;; left -= step) {
         transpose_square(size, to, to_step, from, from_step);
         if (left <= 0) break;
+        if (left < side) step = left;
+        to += step * out.column * size, from += step * in.column * size;
       }
     }
   }
@@ -149,7 +149,7 @@ bool wg_all_finite(wg_dtype dtype, int32_t rows, int32_t columns, wg_matrix x) {
     const float *row = matrix_from(x, dtype, i, 0).data;
     ptrdiff_t j = 0;
     if (dtype == WG_FLOAT32 && x.column == 1)
-      for (; j <= columns - 4; j += 4) faults |= (i32x4)(v_load(row + j) - v_load(row + j));
+      for (; j <= columns - 4; j += 4) faults |= v_load(row + j) * 0 != 0;
 #pragma clang loop vectorize(disable) unroll(disable)
     for (; j < columns; j++)
       if (!isfinite(element_value(row, dtype, j * x.column))) return false;
