@@ -17,16 +17,43 @@ typedef struct {
   const wg_update *update;
 } job;
 
+// Copies less than a vector, which is quicker than a call to memcpy.
+WG_OUTLINE void copy_few(void *to, const void *from, size_t bytes) {
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (size_t at = 0; at < bytes; at += sizeof(float))
+    memcpy((char *)to + at, (const char *)from + at, sizeof(float));
+}
+
+enum { WEIGHTS, GRADIENT, MOMENTS, ARRAYS = MOMENTS + WG_MAX_MOMENTS };
+
+WG_OUTLINE void apply_rule(const job *j, int32_t count, void *const arrays[ARRAYS]) {
+  wg_update part = *j->update;
+  part.n = count, part.weights = arrays[WEIGHTS], part.gradient = arrays[GRADIENT];
+  memcpy(part.moments, arrays + MOMENTS, sizeof part.moments);
+  j->rule(*j->settings, part);
+}
+
+// The elements after the last whole vector go through one that is padded.
 static void update_blocks(void *context, int32_t first_block, int32_t blocks) {
   const job *j = context;
-  wg_update part = *j->update;
-  int32_t first = first_block * BLOCK;
-  part.n = smaller(part.n - first, blocks * BLOCK);
-  part.weights = element_at(part.weights, part.dtype, first);
-  part.gradient = element_at(part.gradient, part.dtype, first);
-  for (int i = 0; i < WG_MAX_MOMENTS; i++)
-    if (part.moments[i]) part.moments[i] = element_at(part.moments[i], part.dtype, first);
-  j->rule(*j->settings, part);
+  const wg_update *u = j->update;
+  int32_t first = first_block * BLOCK, count = smaller(u->n - first, blocks * BLOCK);
+  size_t size = wg_itemsize(u->dtype), rest = count * size % sizeof(f32x4), whole = count * size - rest;
+  void *arrays[ARRAYS] = {u->weights, (void *)u->gradient}, *tails[ARRAYS] = {0};
+  memcpy(arrays + MOMENTS, u->moments, sizeof u->moments);
+  f32x4 padded[ARRAYS] = {0};
+#pragma clang loop unroll(disable)
+  for (int i = 0; i < ARRAYS; i++) {
+    if (!arrays[i]) continue;
+    arrays[i] = element_at(arrays[i], u->dtype, first);
+    copy_few(tails[i] = &padded[i], (char *)arrays[i] + whole, rest);
+  }
+  if (whole) apply_rule(j, (int32_t)(whole / size), arrays);
+  if (!rest) return;
+  apply_rule(j, 1, tails);
+#pragma clang loop unroll(disable)
+  for (int i = 0; i < ARRAYS; i++)
+    if (arrays[i] && i != GRADIENT) copy_few((char *)arrays[i] + whole, tails[i], rest);
 }
 
 static void run(job j) {

@@ -1,15 +1,9 @@
 // The optimizers for each float type (see each_float.h and update.c). Settings and pointers come by value,
 // so that the compiler knows that they hold for the whole loop, and works out their products before it.
 
-// Runs the statements for each vector, which is `count` elements from element `i`. They are compiled twice,
-// so that whole vectors do not pay for the tail.
-#define FOR_VECTORS(n, ...)                                                 \
-  int32_t i = 0;                                                            \
-  for (const int32_t count = LANES; i <= (n)-LANES; i += LANES) __VA_ARGS__ \
-  const int32_t count = (n)-i;                                              \
-  for (; i < (n); i = (n)) __VA_ARGS__
-#define LOAD(array) v_load_some((const real *)(array) + i, count)
-#define STORE(array, x) v_store_some((real *)(array) + i, count, x)
+// A rule works in whole vectors, and these are the one at element `i`.
+#define LOAD(array) v_load((const real *)(array) + i)
+#define STORE(array, x) v_store((real *)(array) + i, x)
 #define STORE_MOMENT(array, x) STORE(array, v_select(v_abs(x) < BY_TYPE(FLT_MIN, DBL_MIN), 0, x))
 
 // The direction to descend. Without decay, an infinite weight must not make it NaN.
@@ -20,7 +14,7 @@ WG_INLINE vec TYPED(slope)(vec gradient, vec weight, double maximize, double dec
 
 static void TYPED(sgd)(wg_settings s, wg_update u) {
   real undamped = (real)(u.step == 1 ? 1 : 1 - s.dampening);
-  FOR_VECTORS(u.n, {
+  for (int32_t i = 0; i < u.n; i += LANES) {
     vec weight = LOAD(u.weights), slope = TYPED(slope)(LOAD(u.gradient), weight, s.maximize, s.weight_decay);
     if (u.moments[0]) {
       vec velocity = v_fma(LOAD(u.moments[0]), (real)s.momentum, slope * undamped);
@@ -28,7 +22,7 @@ static void TYPED(sgd)(wg_settings s, wg_update u) {
       slope = s.nesterov != 0 ? v_fma(velocity, (real)s.momentum, slope) : velocity;
     }
     STORE(u.weights, v_fma(slope, (real)-s.lr, weight));
-  })
+  }
 }
 
 static void TYPED(adam)(wg_settings s, wg_update u) {
@@ -39,7 +33,7 @@ static void TYPED(adam)(wg_settings s, wg_update u) {
   real rate = (real)(-s.lr * correction / (1 - u.powers[0])), eps = (real)(s.eps * correction);
   // A weight that has never had a gradient, as in most rows of an embedding, need not be read or written.
   bool can_rest = s.weight_decay == 0 && eps > 0;
-  FOR_VECTORS(u.n, {
+  for (int32_t i = 0; i < u.n; i += LANES) {
     vec gradient = LOAD(u.gradient), mean = LOAD(u.moments[0]), square = LOAD(u.moments[1]);
     if (can_rest && !v_any((vec_bits)gradient | (vec_bits)mean | (vec_bits)square)) continue;
     vec weight = LOAD(u.weights), slope = TYPED(slope)(gradient, weight, s.maximize, coupled_decay);
@@ -52,11 +46,11 @@ static void TYPED(adam)(wg_settings s, wg_update u) {
       STORE_MOMENT(u.moments[2], square);
     }
     STORE(u.weights, v_fma(mean / (v_sqrt(square) + eps), rate, weight * shrink));
-  })
+  }
 }
 
 static void TYPED(rmsprop)(wg_settings s, wg_update u) {
-  FOR_VECTORS(u.n, {
+  for (int32_t i = 0; i < u.n; i += LANES) {
     vec weight = LOAD(u.weights), slope = TYPED(slope)(LOAD(u.gradient), weight, s.maximize, s.weight_decay);
     vec square = v_fma(LOAD(u.moments[0]), (real)s.alpha, slope * (real)(1 - s.alpha) * slope);
     STORE_MOMENT(u.moments[0], square);
@@ -72,10 +66,9 @@ static void TYPED(rmsprop)(wg_settings s, wg_update u) {
       STORE_MOMENT(u.moments[1], move);
     }
     STORE(u.weights, v_fma(move, (real)-s.lr, weight));
-  })
+  }
 }
 
-#undef FOR_VECTORS
 #undef LOAD
 #undef STORE
 #undef STORE_MOMENT
