@@ -5,7 +5,6 @@
 
 #define DTYPE BY_TYPE(WG_FLOAT32, WG_FLOAT64)
 #define PANEL BY_TYPE(8, 4) // two vectors
-#define UNROLL BY_TYPE(8, 4)
 #define SPAN (WG_PANEL_BYTES / DEPTH / (int)sizeof(real))
 
 // ---- Tiles
@@ -14,15 +13,16 @@
 // 0.
 //
 // Where two threads share a core, the number of instructions sets the pace, so the rows of `a` advance only
-// once in UNROLL steps. The exit after each step also keeps compilers from gathering each sum's steps
+// once in several steps. The exit after each step also keeps compilers from gathering each sum's steps
 // together, which would make them spill.
 WG_INLINE void TYPED(multiply_tile)(int height, vec sums[][2], const real *const rows[], const real *b,
                                     ptrdiff_t step, int32_t k) {
+  const int unroll = height == TILE_ROWS ? BY_TYPE(8, 4) : 2;
   const real *a[TILE_ROWS];
   for (int i = 0; i < height; i++) sums[i][0] = sums[i][1] = 0, a[i] = rows[i];
   for (const real *last = b + (k - 1) * step;;) {
 #pragma clang loop unroll(full)
-    for (int l = 0; l < UNROLL; l++) {
+    for (int l = 0; l < unroll; l++) {
       vec left = v_load(b), right = v_load(b + LANES);
       for (int i = 0; i < height; i++) {
         WG_OPAQUE(a[i]);
@@ -34,7 +34,7 @@ WG_INLINE void TYPED(multiply_tile)(int height, vec sums[][2], const real *const
       b += step;
       WG_OPAQUE(b);
     }
-    for (int i = 0; i < height; i++) a[i] += UNROLL;
+    for (int i = 0; i < height; i++) a[i] += unroll;
   }
 }
 
@@ -77,7 +77,7 @@ WG_OUTLINE void TYPED(multiply_tall)(const job *p) { TYPED(multiply_tiles)(TILE_
 WG_OUTLINE void TYPED(multiply_short)(const job *p) { TYPED(multiply_tiles)(SHORT_ROWS, p); }
 
 // The same for any number of rows. Eight are two short tiles, so that at most one row is repeated.
-static void TYPED(multiply_band)(job p) {
+WG_OUTLINE void TYPED(multiply_band)(job p) {
   for (int32_t left = p.m; left > 0; left -= p.m) {
     bool is_tall =
         TILE_ROWS > SHORT_ROWS && left > SHORT_ROWS && (left <= TILE_ROWS || left > 2 * SHORT_ROWS);
@@ -92,7 +92,7 @@ static void TYPED(multiply_band)(job p) {
 
 // Copies b[depth, first .. columns) to panels[column / PANEL, depth, PANEL], with zeros after the last
 // column.
-static void TYPED(pack)(void *packed, wg_matrix b, ptrdiff_t depth, int32_t first, int32_t columns) {
+WG_OUTLINE void TYPED(pack)(void *packed, wg_matrix b, ptrdiff_t depth, int32_t first, int32_t columns) {
   real *panels = packed;
   int32_t whole = columns - columns % PANEL;
   if (b.column == 1 && first < whole) {
@@ -252,5 +252,4 @@ static void TYPED(multiply)(const job *product) {
 
 #undef DTYPE
 #undef PANEL
-#undef UNROLL
 #undef SPAN
