@@ -9,9 +9,12 @@ typedef struct {
   bool descending;
 } lane;
 
-WG_INLINE bool comes_before(const lane *keys, int32_t i, int32_t j) {
-  double low = element_value(keys->data, keys->dtype, (keys->descending ? j : i) * keys->stride);
-  double high = element_value(keys->data, keys->dtype, (keys->descending ? i : j) * keys->stride);
+WG_INLINE double key_at(const lane *keys, int32_t i) {
+  return element_value(keys->data, keys->dtype, i * keys->stride);
+}
+
+WG_INLINE bool comes_before(const lane *keys, double a, double b) {
+  double low = keys->descending ? b : a, high = keys->descending ? a : b;
   return !(low >= high) & (low == low);
 }
 
@@ -20,17 +23,16 @@ static void merge(const lane *keys, int32_t *to, const int32_t *from, int32_t fi
                   int32_t end) {
   int32_t left = first, right = middle;
   for (int32_t i = first; i < end; i++) {
-    bool takes_right = left == middle || (right < end && comes_before(keys, from[right], from[left]));
+    bool takes_right = left == middle || (right < end && comes_before(keys, key_at(keys, from[right]),
+                                                                      key_at(keys, from[left])));
     to[i] = from[takes_right ? right : left];
     right += takes_right;
     left += !takes_right;
   }
 }
 
-// Gives the half of `scratch` that ends up with the order.
-static const int32_t *merge_sort(const lane *keys, int32_t length, int32_t *scratch) {
-  int32_t *from = scratch, *to = scratch + length;
-  for (int32_t i = 0; i < length; i++) from[i] = i;
+// Sorts the positions in `from`, and gives whichever of the two arrays ends up with them.
+static int32_t *merge_sort(const lane *keys, int32_t length, int32_t *from, int32_t *to) {
   for (int32_t run = 1; run < length; run *= 2) {
     FOR_BLOCKS(first, count, length, 2 * run) {
       merge(keys, to, from, first, first + smaller(run, count), first + count);
@@ -41,14 +43,28 @@ static const int32_t *merge_sort(const lane *keys, int32_t length, int32_t *scra
   return from;
 }
 
-void wg_argsort_lanes(wg_dtype dtype, wg_lanes lanes, bool descending, int32_t *out, const void *in,
-                      int32_t *scratch) {
-  if (has_no_elements(lanes)) return;
+// Gives the first k positions of the order. Candidates gather until there is no room, and then the best k
+// stay. From then on only what beats the last of those is a candidate, which in a long lane is rare.
+static const int32_t *select_first(const lane *keys, int32_t length, int32_t k, int32_t *scratch) {
+  int32_t room = wg_sort_room(length, k), *kept = scratch, count = 0, next = 0;
+  for (; next < room; next++) kept[count++] = next;
+  for (;;) {
+    kept = merge_sort(keys, count, kept, kept == scratch ? scratch + room : scratch);
+    if (next == length) return kept;
+    double last = key_at(keys, kept[k - 1]);
+    for (count = k; count < room && next < length; next++)
+      if (comes_before(keys, key_at(keys, next), last)) kept[count++] = next;
+  }
+}
+
+void wg_argsort_lanes(wg_dtype dtype, wg_lanes lanes, int32_t k, bool descending, int32_t *out,
+                      const void *in, int32_t *scratch) {
+  if (has_no_elements(lanes) || !k) return;
   for (ptrdiff_t outer = 0; outer < lanes.outer; outer++)
     for (ptrdiff_t inner = 0; inner < lanes.inner; inner++) {
-      ptrdiff_t first = outer * lanes.length * lanes.inner + inner;
-      lane keys = {dtype, element_at(in, dtype, first), lanes.inner, descending};
-      const int32_t *order = merge_sort(&keys, lanes.length, scratch);
-      for (ptrdiff_t j = 0; j < lanes.length; j++) out[first + j * lanes.inner] = order[j];
+      lane keys = {dtype, element_at(in, dtype, outer * lanes.length * lanes.inner + inner), lanes.inner,
+                   descending};
+      const int32_t *order = select_first(&keys, lanes.length, k, scratch);
+      for (ptrdiff_t j = 0; j < k; j++) out[(outer * k + j) * lanes.inner + inner] = order[j];
     }
 }

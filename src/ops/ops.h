@@ -114,6 +114,7 @@ wg_tensor *wg_sum_to(wg_tensor *x, wg_dims shape);
 wg_tensor *wg_arange(int32_t count);
 wg_tensor *wg_cumsum(wg_tensor *x, int dim);
 wg_tensor *wg_argsort(wg_tensor *x, int dim, bool descending);
+wg_tensor *wg_argtopk(wg_tensor *x, int32_t k, int dim, bool descending);
 wg_tensor *wg_softmax(wg_tensor *x, int dim);
 wg_tensor *wg_log_softmax(wg_tensor *x, int dim);
 wg_tensor *wg_gather(wg_tensor *x, int dim, wg_tensor *ids);

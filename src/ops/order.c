@@ -107,6 +107,7 @@ PICK_OP(argmin, WG_MIN)
 typedef struct {
   int32_t dim;
   bool descending, stable;
+  int32_t k; // of argtopk
 } ordering;
 
 #define ORDERING                                                                                \
@@ -120,9 +121,10 @@ static bool argsort_infer(wg_node *n) {
 
 static void argsort_kernel(const wg_node *n) {
   wg_lanes lanes = wg_lanes_along(n);
-  int32_t *scratch = n->out->size ? wg_scratch(lanes.length, 2 * sizeof(int32_t)) : NULL;
+  int32_t k = wg_extent(n->out, wg_dim_of(n));
+  int32_t *scratch = n->out->size ? wg_scratch(wg_sort_room(lanes.length, k), 2 * sizeof(int32_t)) : NULL;
   if (scratch)
-    wg_argsort_lanes(n->in[0]->dtype, lanes, ((const ordering *)n->attrs)->descending,
+    wg_argsort_lanes(n->in[0]->dtype, lanes, k, ((const ordering *)n->attrs)->descending,
                      (int32_t *)n->out->data, n->in[0]->data, scratch);
 }
 
@@ -131,6 +133,28 @@ WG_OP(argsort, .class = WG_STEPWISE, ORDERING, .infer = argsort_infer, .kernel =
 
 wg_tensor *wg_argsort(wg_tensor *x, int dim, bool descending) {
   return WG_APPLY(argsort, (&(ordering){dim, descending, true}), x);
+}
+
+static bool argtopk_infer(wg_node *n) {
+  if (!argsort_infer(n)) return false;
+  const ordering *attrs = n->attrs;
+  int32_t least = !n->out->shape.count, length = wg_extent(n->out, attrs->dim); // a scalar stays one
+  if (attrs->k < least || attrs->k > length)
+    return wg_fail(WG_INDEX, "k must lie between %d and %d, the extent of dim %d, but is %d", least, length,
+                   attrs->dim, attrs->k);
+  n->out->shape.at[attrs->dim] = attrs->k;
+  return true;
+}
+
+// The first k of argsort's positions, which are found without sorting the rest.
+WG_OP(argtopk, .class = WG_STEPWISE,
+      WG_PARAMS(WG_TENSOR(x), WG_ARG(ordering, k), WG_ARG_OR(ordering, dim, -1),
+                WG_OPTION(ordering, descending, false)),
+      .infer = argtopk_infer, .kernel = argsort_kernel, .can_fail = true, .dense = true,
+      .batch = wg_batch_along, .rule = A_POSITION)
+
+wg_tensor *wg_argtopk(wg_tensor *x, int32_t k, int dim, bool descending) {
+  return WG_APPLY(argtopk, (&(ordering){dim, descending, .k = k}), x);
 }
 
 static void values_and_indices(wg_tensor *x, int dim, wg_tensor *indices, wg_list *results) {
@@ -153,12 +177,8 @@ typedef struct {
 
 static void topk_steps(const wg_node *n, wg_list *results) {
   const topk_attrs *attrs = n->attrs;
-  wg_tensor *x = n->in[0], *order = wg_argsort(x, attrs->dim, attrs->largest);
-  int32_t length = wg_extent(x, attrs->dim);
-  if (attrs->k < 0 || attrs->k > length)
-    wg_fail(WG_INDEX, "k must lie between 0 and %d, the extent of dim %d, but is %d", length, attrs->dim,
-            attrs->k);
-  values_and_indices(x, attrs->dim, wg_narrow(order, attrs->dim, 0, attrs->k), results);
+  values_and_indices(n->in[0], attrs->dim, wg_argtopk(n->in[0], attrs->k, attrs->dim, attrs->largest),
+                     results);
 }
 
 WG_MANY_OUTPUT_OP(topk, WG_VALUES_AND_INDICES, .class = WG_COMPOSITE,

@@ -204,7 +204,7 @@ static wg_tensor *multinomial_steps(const wg_node *n) {
   }
   // A race: each class waits an exponential time at the rate of its weight, and the first to arrive win.
   wg_tensor *waits = wg_div(wg_neg(wg_log(wg_uniform(key, weights->shape, WG_FLOAT64))), wg_abs(weights));
-  return wg_narrow(wg_argsort(waits, -1, false), -1, 0, attrs->num_samples);
+  return wg_argtopk(waits, attrs->num_samples, -1, false);
 }
 
 WG_OP(multinomial, .class = WG_STEPWISE,

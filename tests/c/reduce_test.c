@@ -113,7 +113,7 @@ static void test_argsort(void) {
   array in = new_vector(below(WG_DTYPE_COUNT), count), out = new_vector(WG_INT32, count),
         scratch = new_vector(WG_INT32, 2 * lanes.length);
   sprinkle_specials(&in);
-  wg_argsort_lanes(in.dtype, lanes, descending, out.data, in.data, scratch.data);
+  wg_argsort_lanes(in.dtype, lanes, lanes.length, descending, out.data, in.data, scratch.data);
   // Positions in range, in a strict order, are each position once.
   for (int lane = 0; lane < lanes.outer * lanes.inner; lane++)
     for (int j = 0, last = 0; j < lanes.length && ordered; j++) {
@@ -126,7 +126,18 @@ static void test_argsort(void) {
       last = next;
     }
   CHECK(ordered);
-  FREE(in.block, out.block, scratch.block);
+
+  // A selection is the start of that order, ties and NaN included.
+  wg_lanes chosen = {lanes.outer, below(smaller(lanes.length, ONE_OF(3, 20, 2000)) + 1), lanes.inner};
+  array first = new_vector(WG_INT32, lanes.outer * chosen.length * lanes.inner),
+        room = new_vector(WG_INT32, 2 * wg_sort_room(lanes.length, chosen.length));
+  wg_argsort_lanes(in.dtype, lanes, chosen.length, descending, first.data, in.data, room.data);
+  bool agrees = true;
+  for (int lane = 0; lane < lanes.outer * lanes.inner; lane++)
+    for (int j = 0; j < chosen.length; j++)
+      agrees &= get(&first, in_lane(chosen, lane, j)) == get(&out, in_lane(lanes, lane, j));
+  CHECK(agrees);
+  FREE(in.block, out.block, scratch.block, first.block, room.block);
 }
 
 int main(void) {

@@ -97,6 +97,17 @@ export default {
   argmin: along('torch.argmin', position),
   argsort: along(stably('torch.argsort'), ordering),
   sort: along(stably('torch.sort'), ordering),
+  argtopk: {
+    isInternal: true,
+    torch:
+      'lambda x, k, dim=-1, descending=False: x.argsort(dim=dim, descending=descending, stable=True).narrow(dim, 0, k)',
+    cases: [
+      [real(5, 2), 1, 0, { descending: true }],
+      [real(2, N), 2],
+    ],
+    edges: [[given([1, 0, 1, NaN, 1, NaN, 2, 2]), 3, 0, { descending: true }]],
+    invalid: { Index: [[real(2), 3]] },
+  },
   topk: {
     torch: `lambda x, k, dim=-1, largest=True, sorted=True: [
       part.narrow(dim, 0, k) if x.ndim else part for part in x.sort(dim=dim, descending=largest, stable=True)]`,
