@@ -173,16 +173,14 @@ static int connect(const wg_plan *plan, const wg_step *steps, item *items, int c
   int edge_count = 0, top = 0;
   for (int k = 0; k < count; k++) edge_count += steps[k].node->count;
   edge *e = wg_scratch(edge_count, sizeof(edge));
-  wg_table makers = {0};
-  wg_table_reserve(&makers, count);
   for (int k = 0; k < count && !wg_failed(); k++) {
     item *it = &items[k];
     wg_node *n = steps[k].node;
     *it = (item){n, e, .is_seed = wg_is_costly(n), .form = form_of(n)};
     for (int i = 0; i < n->count; i++, e++) {
-      const wg_entry *maker = wg_table_find(&makers, (uintptr_t)wg_buffer_of(plan, n->in[i]));
-      if (!maker) continue;
-      item *from = &items[maker->mark];
+      const wg_buffer *buffer = wg_buffer_of(plan, n->in[i]);
+      if (!buffer || !buffer->first) continue;
+      item *from = &items[buffer->first - 1];
       *e = (edge){from, it, n->in[i], i, from->out};
       from->out = e;
       from->readers++;
@@ -190,9 +188,9 @@ static int connect(const wg_plan *plan, const wg_step *steps, item *items, int c
     }
     it->level += it->is_seed;
     if (it->level > top) top = it->level;
-    wg_table_add(&makers, (uintptr_t)wg_buffer_of(plan, n->out))->mark = k;
+    wg_buffer_of(plan, n->out)->first = k + 1; // which is free until the arena is planned
   }
-  wg_table_free(&makers);
+  for (int k = 0; k < count; k++) wg_buffer_of(plan, steps[k].node->out)->first = 0;
   // A cheap step with one reader can wait for it, and then does not keep its operands out of a batch.
   for (item *it = items + count; it-- > items && !wg_failed();)
     if (!it->is_seed && it->readers == 1 && it->in[0].from)

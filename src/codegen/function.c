@@ -293,7 +293,10 @@ static wg_value load(wg_function *f, wg_dtype dtype, const spread *how) {
   wg_value value = {0};
   for (int lane = 0; lane < how->pieces; lane++) {
     address at = how->at[lane];
-    put_pointer(code, at.pointer);
+    if (at.pointer.local)
+      put_pointer(code, at.pointer);
+    else // V8 folds a constant into the load of a lane, but not an offset
+      put_constant(code, (int32_t)at.bytes), at.bytes = 0;
     if (lane) {
       wg_put_with(code, WASM_LOCAL_GET, value.local);
       put_access(code, SIMD_LOAD_LANE + log2_of(how->bytes), at.bytes);

@@ -263,7 +263,7 @@ static void emit(const grouping *g, const wg_node *n, int *count) {
 // Puts each of these scalar steps off until it is read, so that a term and its derivative meet in registers.
 // A long chain is cut, which keeps independent ones side by side.
 static void sink_steps(const grouping *g, int first, int end) {
-  enum { LONGEST_DELAY = 16 };
+  enum { LONGEST_DELAY = 7 };
   facts **old = wg_scratch(end - first, sizeof(facts *));
   if (!old) return;
   for (int at = first; at < end; at++) old[at - first] = facts_of(g, g->plan->steps.at[at].node->out);

@@ -3,6 +3,9 @@
 #include "codegen/elements.h"
 #include "core/state.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 // For int32 and bool, for float32 and for float64. 0 stands for none.
 static const uint8_t opcodes[][3] = {
     [WG_V_NEG] = {161, 225, 237},     [WG_V_ABS] = {160, 224, 236}, [WG_V_SQRT] = {0, 227, 239},
@@ -118,6 +121,28 @@ wg_value wg_extreme(wg_function *f, bool is_max, wg_dtype dtype, wg_value a, wg_
   return follow(f, steps[is_max], dtype, (wg_value[]){a, b});
 }
 
+// Twice the exponent, if that is a small whole number that is known already; else 0.
+static int halves_in_exponent(const wg_node *n) {
+  enum { MOST = 32 };
+  double halves = n->op == &wg_op_pow && !n->in[1]->stage && n->in[1]->size == 1 ? 2 * wg_item(n->in[1]) : 0;
+  return fabs(halves) <= MOST && halves == (int)halves ? (int)halves : 0;
+}
+
+// By repeated squaring, which is many times as fast as pow's loop and rounds more often.
+static wg_value power_of(wg_function *f, wg_dtype dtype, wg_value x, int halves) {
+  wg_value result = {0};
+  if (halves % 2) { // to such a power, -0 and -infinity count as positive
+    wg_value is_least = WG_COMPUTE(f, EQ, dtype, x, wg_splat(f, -INFINITY, dtype));
+    x = WG_COMPUTE(f, SELECT, dtype, wg_splat(f, INFINITY, dtype), x, is_least);
+    x = WG_COMPUTE(f, ADD, dtype, x, wg_splat(f, 0, dtype));
+  }
+  if (halves < 0) x = WG_COMPUTE(f, DIV, dtype, wg_splat(f, 1, dtype), x);
+  if (halves % 2) result = WG_COMPUTE(f, SQRT, dtype, x);
+  for (int rest = abs(halves) / 2; rest; rest /= 2, x = WG_COMPUTE(f, MUL, dtype, x, x))
+    if (rest % 2) result = result.local ? WG_COMPUTE(f, MUL, dtype, result, x) : x;
+  return result;
+}
+
 // ---- Masks and casts ----
 
 wg_value wg_widened(wg_function *f, wg_value mask, wg_dtype dtype) {
@@ -174,6 +199,7 @@ wg_value wg_elementwise(wg_function *f, const wg_node *n, const wg_value *operan
   wg_dtype dtype = dtype_of(n);
   if (is_cast(n)) return cast(f, operands[0], dtype, n->out->dtype);
   const uint8_t *steps = recipe_for(n);
+  if (!steps && f->is_sum && halves_in_exponent(n)) return power_of(f, dtype, operands[0], halves_in_exponent(n));
   if (!steps) return wg_call(f, n->op->loop(n), dtype, n->count, operands);
   if (n->op == &wg_op_where)
     return follow(f, steps, dtype, (wg_value[]){wg_widened(f, operands[0], dtype), operands[1], operands[2]});

@@ -301,6 +301,7 @@ static nest begin_nest(const wg_plan *plan, const wg_generated *g, wg_module_tex
   n.inner = g->writes.count > 1 ? 1u << wg_column_dim(n.shape) : n.reduced & ~n.unrolled;
   n.outer = looped_dims(n.shape) & ~n.inner;
   n.f.lanes = wg_lanes_for(g);
+  n.f.is_sum = n.reduced && wg_fold_of(n.root) == WG_SUM;
   return n;
 }
 

@@ -71,6 +71,9 @@ static void pair_up(int how, const wg_dims *shape, int dim, wg_strided dense, wg
   for (int d = 0; d < shape->count; d++) walked[d] = d == dim ? 0 : table.strides[d];
   wg_walk walk;
   if (!wg_walk_start(&walk, shape, (const int32_t *[]){dense.strides, walked, ids.strides}, ARRAYS)) return;
+  // The coordinates of many points go one at a time, since a call for each point would cost more.
+  wg_axis inner = walk.axes[0];
+  if (inner.extent <= 4 && walk.axes[1].extent > 4) walk.axes[0] = walk.axes[1], walk.axes[1] = inner;
   wg_dtype dtype = dense.dtype;
   int32_t length = walk.axes[0].extent;
   const int32_t *steps = walk.axes[0].stride;

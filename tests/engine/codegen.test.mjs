@@ -25,6 +25,11 @@ const PAIRWISE = {
   gravity: (p) => differences(p).square().sum(2).add(0.01).rsqrt().sum(),
   kernel: (p) => differences(p).square().sum(2).mul(-0.5).exp().mean(),
   springs: (p) => differences(p).norm({ dim: 2 }).sub(1).square().sum(),
+  lennardJones: (p) => {
+    const squares = differences(p).square().sum(2).add(0.5);
+    return squares.pow(-6).sub(squares.pow(-3)).sum();
+  },
+  charges: (p) => p.slice(1, 0, 1).mul(p.select(1, 0)).div(differences(p).square().sum(2).add(0.1).sqrt()).sum(),
   nearest: (p) => differences(p).abs().sum(2).add(0.5).reciprocal().sum(1).max(),
 };
 
@@ -48,6 +53,46 @@ tidyTest('a sum over pairs, and its gradient, store nothing of the size of the p
       }
     }
   }
+});
+
+tidyTest('the sums over the rows and the columns of pairs have one nest, with a matrix among its operands too', () => {
+  const [p, lengths] = [wg.randn([203, 3]), wg.rand([203, 203])];
+  const f = wg.valueAndGrad((q) => differences(q).square().sum(2).add(0.1).sqrt().sub(lengths).square().sum());
+  const compiled = wg.jit(f);
+  assert.equal(compiled.plan(p).match(/= sqrt/g).length, 1, compiled.plan());
+  for (const [i, expected] of f(p).entries()) assertClose(compiled(p)[i].div(203), expected.div(203), 1e-4);
+});
+
+tidyTest('a small power in a long sum is multiplied out, and is right at the ends of the range', () => {
+  const bases = [0, -0, Infinity, -Infinity, NaN, 1, -1, 0.3, -0.3, 7, -7, 1e-30, 1e30, 1e-300, -1e300];
+  for (const [dtype, tolerance] of [
+    ['float32', 2e-6],
+    ['float64', 4e-15],
+  ]) {
+    const x = wg.tensor(bases, { dtype }).unsqueeze(1).expand([bases.length, 16]);
+    for (const exponent of [-16, -7, -6, -2.5, -1.5, -1, 1.5, 4, 5, 12, 15.5]) {
+      const f = (t) => t.pow(exponent).sum(1);
+      const compiled = wg.jit(f);
+      const got = compiled(x).data();
+      assert.match(compiled.plan(), /generated, loops/);
+      for (const [i, expected] of f(x).data().entries())
+        assert.ok(
+          Object.is(got[i], expected) || Math.abs(got[i] / expected - 1) < tolerance,
+          `${bases[i]} ** ${exponent} in ${dtype}: ${got[i]}, not ${expected}`,
+        );
+    }
+  }
+});
+
+tidyTest('repeats may read arguments, state and constants, and give results of their own', () => {
+  const weight = wg.parameter(wg.tensor([2, 3]));
+  const f = (xs) => [...xs, weight.select(0, 1), wg.tensor(5)].map((x, i) => x.div(xs[i % 3]).add(i).sqrt().mul(x));
+  const compiled = wg.jit(f);
+  for (const start of [1, 2]) {
+    const xs = Array.from({ length: 11 }, (_, i) => wg.tensor(start + i));
+    assert.deepEqual(wg.stack(compiled(xs)).data(), wg.stack(f(xs)).data());
+  }
+  assert.match(compiled.plan(), /a loop over repeats/);
 });
 
 tidyTest('the error of a long sum does not grow with its length', () => {

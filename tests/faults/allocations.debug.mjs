@@ -121,6 +121,13 @@ faultTest('a compilation', (w) => {
   return () => compiled.plan(x);
 });
 
+faultTest('a compilation of repeated scalar steps', () => {
+  const x = wg.rand([9]);
+  const term = (v, i) => v.select(0, i).add(i).sqrt().mul(3).sin();
+  const compiled = wg.jit((v) => wg.stack(Array.from({ length: 9 }, (_, i) => term(v, i))));
+  return () => assert.match(compiled.plan(x), /a loop over repeats/);
+});
+
 faultTest('a compilation of generated loops and scalar code', () => {
   const points = wg.randn([41, 3]);
   const energy = (p) => p.unsqueeze(1).sub(p).square().sum(2).neg().exp().sum().log();

@@ -29,6 +29,14 @@ const LOOPS = {
   'maximum of all dims': [(a, b) => table(a, b).mul(b).max(), [701], [523]],
   'minimum of the outer dim': [(a, b) => table(a, b).min(0), [701], [523]],
   'gradient of a sum over pairs': [wg.grad(gravity), [301, 3]],
+  'sibling sums': [
+    (a, b) => {
+      const terms = table(a, b);
+      return wg.cat([terms.sum(0), terms.sum(1), terms.sum().div(500).unsqueeze(0)]);
+    },
+    [701],
+    [523],
+  ],
 };
 
 function runLoops(dtype, digests, faults) {
