@@ -53,7 +53,7 @@ typedef struct {
   wg_bytes table;          // of a batch's addresses
   int vector_level, lanes; // 0 and 1 if there is no vector axis
   wg_table known;          // the values and the pointers so far. A mark is a local and its level
-  bool is_sum; // a long one, whose last bits are not those of the kernels anyway
+  bool is_sum;             // a long one, whose last bits are not those of the kernels anyway
   double cost;             // instructions, each times how often it runs
   int gathers;             // the innermost level that loads or stores lane by lane
 } wg_function;

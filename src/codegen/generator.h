@@ -1,8 +1,8 @@
 // The code generator, a pass of jit that writes WebAssembly.
 //
-// batch.c and group.c pick the steps. straight.c and nest.c write a function for each group, element by
-// element (elements.c), from instructions (instructions.c) on values in locals (function.c). encode.c makes
-// the module.
+// rewrite.c, batch.c and group.c pick the steps. straight.c and nest.c write a function for each group,
+// element by element (elements.c), from instructions (instructions.c) on values in locals (function.c).
+// encode.c makes the module.
 #pragma once
 
 #include "compile/plan.h"

@@ -1,22 +1,18 @@
 #include "codegen/group.h"
 
-#include "codegen/batch.h"
 #include "codegen/elements.h"
 #include "codegen/instructions.h"
 #include "codegen/nest.h"
+#include "codegen/rewrite.h"
 #include "codegen/straight.h"
-#include "core/state.h"
 #include "ops/ops.h"
-
-#include <string.h>
 
 // A nest up to the first size always pays, since it saves more in calls than it could lose. A lone step pays
 // up to the second.
 enum { SMALL_NEST = 256, SMALL_STEP = 64 };
 
-// A buffer is *spread* if it has this many bytes, and this many times the elements that it is computed from.
-// It is then computed wherever it is read, up to MOST_USES times, and not stored.
-enum { SPREAD_BYTES = 16 << 10, SPREAD_RATIO = 8, MOST_USES = 8 };
+// A spread buffer is computed wherever it is read, up to this many times, and not stored.
+enum { MOST_USES = 8 };
 
 // These bound the size of a nest's code. An element takes a few locals, of which a function may have 50,000.
 enum { DEEPEST = 48, MOST_COPIES = 32, MOST_MEMBERS = 128, MOST_ELEMENTS = 2048 };
@@ -67,8 +63,8 @@ static int32_t distinct_elements(const wg_tensor *t) {
 static int32_t span_of(const wg_node *n) { return wg_is_fold(n) ? n->in[0]->size : n->out->size; }
 
 static bool is_spread(const facts *f, int32_t elements) {
-  return elements / SPREAD_RATIO >= f->sources &&
-         elements * wg_itemsize(f->maker->out->dtype) >= SPREAD_BYTES;
+  return elements / WG_SPREAD_RATIO >= f->sources &&
+         elements * wg_itemsize(f->maker->out->dtype) >= WG_SPREAD_BYTES;
 }
 
 static void classify(const grouping *g, int at) {
@@ -303,58 +299,8 @@ static void replace_steps(const grouping *g) {
   plan->steps.count = count;
 }
 
-// ---- Before the grouping ----
-
-static wg_tensor *with_dim_last(wg_plan *plan, const wg_tensor *t, int dim) {
-  wg_tensor *view = wg_alias(t);
-  if (wg_failed()) return view;
-  int last = t->shape.count - 1;
-  view->shape.at[dim] = t->shape.at[last], view->strides[dim] = t->strides[last];
-  view->shape.at[last] = t->shape.at[dim], view->strides[last] = t->strides[dim];
-  if (wg_place_of(plan, t)) wg_place_beside(plan, view, t, t);
-  return view;
-}
-
-// Points that are read for every row are first copied coordinate by coordinate, so that a load fills a
-// vector.
-static void transpose_points(wg_plan *plan, wg_node *n) {
-  int column = n->out->size * wg_itemsize(n->out->dtype) < SPREAD_BYTES ? -1 : wg_column_dim(&n->out->shape);
-  for (int i = 0; column >= 0 && wg_is_elementwise(n) && i < n->count; i++) {
-    wg_tensor *t = n->in[i];
-    int dim = column - n->out->shape.count + t->shape.count;
-    if (dim < 0 || t->shape.at[dim] == 1 || t->strides[dim] <= 1 || t->size > n->out->size / SPREAD_RATIO)
-      continue;
-    wg_tensor *turned = with_dim_last(plan, t, dim);
-    if (wg_failed()) return;
-    wg_tensor *copy =
-        wg_add_new_step(plan, (wg_node){&wg_op_write, 1, &turned, &(wg_write_attrs){0, t->dtype}, turned});
-    if (wg_failed()) return;
-    wg_buffer_of(plan, copy)->readers = 1;
-    n->in[i] = wg_retain(with_dim_last(plan, copy, dim));
-    wg_release(t);
-  }
-}
-
-static void rewrite_steps(wg_plan *plan) {
-  enum { FEWEST_TO_BATCH = 32 };
-  int count = plan->steps.count;
-  wg_step *old = wg_scratch(count, sizeof(wg_step));
-  if (!old || !count) return;
-  memcpy(old, plan->steps.at, count * sizeof(wg_step));
-  plan->steps.count = 0;
-  for (int at = 0, first = 0; at <= count && !wg_failed(); at++) {
-    bool is_straight = at < count && wg_straight_length(old[at].node);
-    if (!is_straight && plan->steps.count - first >= FEWEST_TO_BATCH)
-      plan->steps.count = wg_batch_steps(plan, first, plan->steps.count);
-    if (at == count) break;
-    if (!is_straight) transpose_points(plan, old[at].node);
-    WG_PUSH(plan->steps, old[at]);
-    if (!is_straight) first = plan->steps.count;
-  }
-}
-
 void wg_group_steps(wg_plan *plan) {
-  rewrite_steps(plan);
+  wg_rewrite_steps(plan);
   grouping g = {plan, wg_scratch(plan->buffers.count, sizeof(facts))};
   wg_step *steps = plan->steps.at;
   if (wg_failed()) return;

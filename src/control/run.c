@@ -155,7 +155,8 @@ static void walk(const cursors *c, int k, const wg_tensor *stack, const wg_loop_
 // A body that is one function of straight-line code may take only nanoseconds, so it is called directly.
 static void iterate(const wg_plan *plan, cursors c, const wg_loop_attrs *loop) {
   const wg_generated *code = plan->steps.count == 1 && !wg_profiler ? plan->steps.at[0].generated : NULL;
-  bool is_direct = code && !code->is_nest, stops = loop->stops, is_bounded = loop->length != WG_UNSET;
+  bool is_direct = code && !code->is_nest && !code->repeats, stops = loop->stops,
+       is_bounded = loop->length != WG_UNSET;
   wg_scratchpad pad;
   wg_set_up(&pad);
   for (int32_t left = loop->length; left && (!stops || *c.addresses[1]); left -= is_bounded) {

@@ -102,7 +102,7 @@ function summing([, columns, , scalar, points], below) {
   const pick = pickBy(below);
   const others = pick([points, columns.unsqueeze(1), points.flip([0]).slice(0, 0, 37), points.slice(1, 1, 2)]);
   const pairs = real(points).unsqueeze(1).sub(real(others));
-  const values = [pairs, pairs.max(2), pairs.mul(pairs.select(2, 0).unsqueeze(2))];
+  const values = [pairs, pairs.square().max(2).rsqrt(), pairs.mul(pairs.select(2, 0).unsqueeze(2))];
   return Array.from({ length: 2 + below(4) }, () => {
     const terms = coarse(extend([scalar, pick(values), pick(values)], below, 3, MOVES.slice(0, 4))[0]);
     const dims = pick([[0], [1], [0], [1], [0, 1], [0, -1], []]);

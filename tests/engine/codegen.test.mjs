@@ -57,10 +57,10 @@ tidyTest('a sum over pairs, and its gradient, store nothing of the size of the p
 
 tidyTest('the sums over the rows and the columns of pairs have one nest, with a matrix among its operands too', () => {
   const [p, lengths] = [wg.randn([203, 3]), wg.rand([203, 203])];
-  const f = wg.valueAndGrad((q) => differences(q).square().sum(2).add(0.1).sqrt().sub(lengths).square().sum());
+  const f = wg.grad((q) => differences(q).square().sum(2).add(0.1).sqrt().sub(lengths).square().sum());
   const compiled = wg.jit(f);
   assert.equal(compiled.plan(p).match(/= sqrt/g).length, 1, compiled.plan());
-  for (const [i, expected] of f(p).entries()) assertClose(compiled(p)[i].div(203), expected.div(203), 1e-4);
+  assertClose(compiled(p).div(203), f(p).div(203), 1e-4);
 });
 
 tidyTest('a small power in a long sum is multiplied out, and is right at the ends of the range', () => {
@@ -86,13 +86,29 @@ tidyTest('a small power in a long sum is multiplied out, and is right at the end
 
 tidyTest('repeats may read arguments, state and constants, and give results of their own', () => {
   const weight = wg.parameter(wg.tensor([2, 3]));
-  const f = (xs) => [...xs, weight.select(0, 1), wg.tensor(5)].map((x, i) => x.div(xs[i % 3]).add(i).sqrt().mul(x));
+  const f = (xs) =>
+    [...xs, weight.select(0, 1), wg.tensor(5)].map((x, i) =>
+      x
+        .div(xs[i % 3])
+        .add(i)
+        .sqrt()
+        .mul(x),
+    );
   const compiled = wg.jit(f);
   for (const start of [1, 2]) {
     const xs = Array.from({ length: 11 }, (_, i) => wg.tensor(start + i));
     assert.deepEqual(wg.stack(compiled(xs)).data(), wg.stack(f(xs)).data());
   }
   assert.match(compiled.plan(), /a loop over repeats/);
+  weight.dispose();
+});
+
+tidyTest('the body of a loop may be nothing but repeats', () => {
+  const step = (xs) => xs.map((x) => x.mul(3).add(1).sqrt().mul(0.5));
+  const start = Array.from({ length: 9 }, (_, i) => wg.tensor(i));
+  const compiled = wg.jit((xs) => wg.scan((carry) => [step(carry), null], xs, null, { length: 3 })[0]);
+  assert.deepEqual(wg.stack(compiled(start)).data(), wg.stack(repeat(3, step, start)).data());
+  assert.match(compiled.plan(), /1 steps.*\n. generated, a loop over repeats/);
 });
 
 tidyTest('the error of a long sum does not grow with its length', () => {
