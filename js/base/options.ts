@@ -89,3 +89,22 @@ export function readCall<Table extends Record<string, Option<unknown>>>(
   if (surplus.length) refuse(`it was given a surplus argument: ${describe(surplus[0])}`);
   return readOptions(op, options, [], table);
 }
+
+/** The same for a layer whose settings may also come by position, in the table's order, before its options. */
+export function readEither<Table extends Record<string, Option<unknown>>>(
+  op: string,
+  args: readonly unknown[],
+  table: Table,
+): Settings<Table> {
+  const names = Object.keys(table);
+  const last = args[args.length - 1];
+  const [leading, options]: [readonly unknown[], Record<string, unknown>] = isPlainObject(last)
+    ? [args.slice(0, -1), { ...last }]
+    : [args, {}];
+  for (const [i, name] of names.entries()) {
+    if (leading[i] === undefined) continue;
+    if (options[name] !== undefined) fail('Argument', op, `${name} is given twice. Give it by position or by name`);
+    options[name] = leading[i];
+  }
+  return readCall(op, {}, options, leading.slice(names.length), table);
+}

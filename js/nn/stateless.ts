@@ -33,6 +33,8 @@ abstract class Stateless extends Module {
   }
 }
 
+export { checkCall, Stateless };
+
 /** Gives its input back. It holds the place of a layer that was taken out. */
 export class Identity extends Stateless {
   constructor(...surplus: never[]) {

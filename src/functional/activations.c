@@ -142,9 +142,20 @@ WG_COMPOSITE_OP(softsign, WG_X, .types = WG_TO_FLOAT, .rule = "dx = g / (1 + |x|
 
 // ---- Along a dim ----
 
-WG_STEPS(softmin, wg_softmax(wg_neg(x), wg_dim_of(n)))
-WG_COMPOSITE_OP(softmin, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(wg_along, dim, -1)), .types = WG_FLOAT_ONLY,
-                .rule = "dx = y * (sum(g * y, dim) - g)")
+typedef struct {
+  int32_t dim, dtype;
+} softmin_attrs;
+
+static wg_tensor *softmin_steps(const wg_node *n) {
+  const softmin_attrs *attrs = n->attrs;
+  wg_tensor *x = n->in[0];
+  return wg_softmax(wg_neg(attrs->dtype == WG_UNSET ? x : wg_to(x, attrs->dtype)), attrs->dim);
+}
+
+WG_MACRO_OP(softmin,
+            WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(softmin_attrs, dim, -1),
+                      WG_CHOICE(softmin_attrs, dtype, WG_UNSET, WG_DTYPE_WORDS)),
+            .rule = "it is softmax(-x)")
 
 static wg_tensor *glu_steps(const wg_node *n) {
   wg_tensor *x = n->in[0];

@@ -61,12 +61,14 @@ FUNCTION(acosh, wg_mul(asinh_of_positive(wg_sqrt(wg_mul(wg_sub(x, 1), 0.5))), 2)
 FUNCTION(atanh, wg_mul(wg_sub(wg_log1p(x), wg_log1p(wg_neg(x))), 0.5), "dx = g / (1 - x^2)",
          wg_div(g, wg_mul(wg_sub(1, x), wg_add(1, x))))
 
-// The powers of the base give whole numbers. float32 gets that from the rounding.
+// The powers of the base must give whole numbers. float32 gets that from the rounding, and in float64 the
+// nearest power that is a normal number is taken out first.
 static wg_tensor *logarithm(wg_tensor *x, double base, double log_of_base) {
   wg_tensor *y = wg_div(wg_log(wg_to(x, WG_FLOAT64)), log_of_base);
   if (x->dtype != WG_FLOAT64) return wg_to(y, x->dtype);
-  wg_tensor *whole = wg_round(y);
-  return wg_where(wg_eq(wg_pow(base, whole), x), whole, y);
+  double most = 707 / log_of_base;
+  wg_tensor *whole = wg_round(WG_BINARY(clampMax, wg_clamp_min(y, -most), most));
+  return wg_add(whole, wg_div(wg_log(wg_div(x, wg_pow(base, whole))), log_of_base));
 }
 
 FUNCTION(log2, logarithm(x, 2, LN_2), "dx = g / (x * log(2))", wg_div(wg_div(g, LN_2), x))

@@ -39,6 +39,7 @@ export const EXAMPLES = {
   gradcheck: (w) => ({ args: [total, [w.x], {}] }),
   customOp: (w) => ({ args: [{ name: 'mine', forward: wg.sin, backward: cosine, jvp: ([t]) => t }], next: [w.leaf] }),
   setDefaultDtype: () => ({ args: ['float32'] }),
+  allclose: (w) => ({ args: [w.x, w.x, {}] }),
   manualSeed: () => ({ args: [1] }),
   parseProgram: () => ({ args: [PROGRAM] }),
   fit: (w) => ({
@@ -64,6 +65,20 @@ export const EXAMPLES = {
   ...layers('Identity ReLU SiLU Sigmoid Tanh', (w) => ({ args: [], next: [w.x] })),
   ...layers('ELU GELU Softplus', (w) => ({ args: [{}], next: [w.x] })),
   ...layers('Dropout LeakyReLU Softmax LogSoftmax Flatten', (w) => ({ args: [1], next: [w.x] })),
+  ...layers('ReLU6 Hardsigmoid Hardswish LogSigmoid Mish SELU Softsign Tanhshrink', (w) => ({ args: [], next: [w.x] })),
+  ...layers('CELU Softshrink Hardshrink Softmin Dropout2d', (w) => ({ args: [1], next: [w.x] })),
+  ...layers('Hardtanh Threshold', (w) => ({ args: [0, 1], next: [w.x] })),
+  ...layers('GLU PReLU', (w) => ({ args: [{}], next: [w.sequence] })),
+  ...layers('MSELoss L1Loss HuberLoss SmoothL1Loss KLDivLoss BCELoss BCEWithLogitsLoss PoissonNLLLoss', (w) => ({
+    args: [{}],
+    next: [w.x.sigmoid(), w.x.sigmoid()],
+  })),
+  ...layers('NLLLoss CrossEntropyLoss', (w) => ({ args: [{ weight: wg.ones([3]) }], next: [w.x, w.ids] })),
+  ...layers('GaussianNLLLoss MarginRankingLoss TripletMarginLoss', (w) => ({
+    args: [{}],
+    next: [w.x, w.x, w.x.abs()],
+  })),
+  'nn.CosineEmbeddingLoss': (w) => ({ args: [{}], next: [w.x, w.x, w.ids] }),
   ...layers('BatchNorm1d LayerNorm RMSNorm', (w) => ({ args: [3, {}], next: [w.x] })),
   ...layers('AvgPool2d MaxPool2d BatchNorm2d', (w) => ({ args: [2, {}], next: [w.image] })),
   ...layers('Conv2d ConvTranspose2d', (w) => ({ args: [2, 2, [3, 3], {}], next: [w.image] })),

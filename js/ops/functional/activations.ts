@@ -1,7 +1,7 @@
 // The activations that are functions only.
 import type { Tensor } from '../../tensor/tensor.js';
 import { op } from '../call.js';
-import type { Either, Operand, Unary } from '../types.js';
+import type { Either, InDType, Operand, Rest, Unary } from '../types.js';
 import { link } from './link.js';
 
 /** `x`, held between 0 and 6. */
@@ -44,7 +44,7 @@ export const softshrink: (x: Operand, ...rest: Either<[lambd?: number], ['lambd'
 export const tanhshrink: Unary = op('tanhshrink', link);
 
 /** `softmax(-x)` along a dim, by default the last. */
-export const softmin: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('softmin', link);
+export const softmin: (x: Operand, ...rest: Rest<[dim?: number], InDType, ['dim']>) => Tensor = op('softmin', link);
 
 /** The first half of a dim, by default the last, times the sigmoid of its second half. */
 export const glu: (x: Operand, ...rest: Either<[dim?: number], ['dim']>) => Tensor = op('glu', link);

@@ -148,6 +148,6 @@ export default {
     invalid: { Shape: [[real(3)], [real()]], Index: [[real(2), 1]] },
   },
   softmax: along('lambda x, dim=-1, **options: F.softmax(x, dim, **options)', castingCases),
-  softmin: along('lambda x, dim=-1: F.softmin(x, dim)', softmaxCases),
+  softmin: along('lambda x, dim=-1, **options: F.softmin(x, dim, **options)', castingCases),
   logSoftmax: along('lambda x, dim=-1, **options: F.log_softmax(x, dim, **options)', castingCases),
 };
