@@ -1,7 +1,6 @@
 // Normalisations: each centres or scales over some dims, then applies a weight and a bias.
 #include "ops/normalising.h"
 
-#include "kernels/norm.h"
 #include "ops/classes.h"
 
 #include <float.h>
@@ -34,7 +33,7 @@ typedef struct {
 
 enum { WITHIN_A_SET = 1 << 0 | 1 << 2 };
 
-static wg_norm_shape norm_shape(const wg_node *n) {
+wg_norm_shape wg_norm_shape_of(const wg_node *n) {
   const sets *how = n->attrs;
   const wg_tensor *x = n->in[0];
   double eps = how->eps != WG_UNSET ? how->eps : x->dtype == WG_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
@@ -43,7 +42,7 @@ static wg_norm_shape norm_shape(const wg_node *n) {
 }
 
 static bool weight_fits(const wg_node *n) {
-  wg_norm_shape s = norm_shape(n);
+  wg_norm_shape s = wg_norm_shape_of(n);
   return wg_expect_shape(n->in[0], "x", WG_DIMS(s.by_set ? s.runs : 1, s.sets, s.length)) &&
          wg_expect_shape(n->in[1], "the weight", WG_DIMS(s.by_set ? s.sets : s.length));
 }
@@ -56,7 +55,7 @@ static wg_tensor *eps_of(const wg_node *n) {
 }
 
 static wg_tensor *centred(const wg_node *n) {
-  return norm_shape(n).centred ? wg_centred(n->in[0], WITHIN_A_SET) : n->in[0];
+  return wg_norm_shape_of(n).centred ? wg_centred(n->in[0], WITHIN_A_SET) : n->in[0];
 }
 
 #define SETS WG_OPTION(sets, eps, 1e-5), WG_OPTION(sets, centred, true), WG_OPTION(sets, by_set, false)
@@ -67,13 +66,13 @@ static bool standardiseBackward_infer(wg_node *n) {
 }
 
 static void standardiseBackward_kernel(const wg_node *n) {
-  wg_norm_shape shape = norm_shape(n);
+  wg_norm_shape shape = wg_norm_shape_of(n);
   wg_standardise_backward(&shape, n->outs[0]->data, n->outs[1]->data, n->outs[2]->data, n->in[0]->data,
                           n->in[1]->data, n->in[2]->data);
 }
 
 static void standardiseBackward_steps(const wg_node *n, wg_list *results) {
-  wg_norm_shape s = norm_shape(n);
+  wg_norm_shape s = wg_norm_shape_of(n);
   wg_tensor *x = centred(n), *w = n->in[1], *g = n->in[2];
   wg_tensor *scale = wg_rsqrt(wg_add(wg_mean(wg_square(x), WITHIN_A_SET), eps_of(n))), *z = wg_mul(x, scale);
   wg_tensor *h = affine(g, w, NULL, w->shape, s.by_set);
@@ -103,13 +102,13 @@ static bool standardise_infer(wg_node *n) {
 }
 
 static void standardise_kernel(const wg_node *n) {
-  wg_norm_shape shape = norm_shape(n);
+  wg_norm_shape shape = wg_norm_shape_of(n);
   wg_standardise(&shape, n->out->data, n->in[0]->data, n->in[1]->data, n->in[2]->data);
 }
 
 static wg_tensor *standardise_steps(const wg_node *n) {
   return affine(scaled_by_rms(centred(n), WITHIN_A_SET, eps_of(n)), n->in[1], n->in[2], n->in[1]->shape,
-                norm_shape(n).by_set);
+                wg_norm_shape_of(n).by_set);
 }
 
 static void standardise_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/op.h"
+#include "kernels/norm.h"
 
 typedef struct {
   int32_t groups;
@@ -14,6 +15,9 @@ typedef struct {
 } wg_batch_attrs;
 
 extern wg_op wg_op_groupNorm, wg_op_batchNorm;
+
+// For a node of `standardise` or of `standardiseBackward`.
+wg_norm_shape wg_norm_shape_of(const wg_node *n);
 
 #define WG_STANDARD_RULE \
   "dx = (h - mean(h) - z * mean(h * z)) / {std}, {where} z {is} x {standardised and} h = g * w"

@@ -1,9 +1,18 @@
 #include "tuned/tuner.h"
 
+#include "tuned/channels_last.h"
+#include "tuned/convolution.h"
 #include "tuned/kept.h"
 #include "tuned/products.h"
 
+static bool put_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
+  return wg_convolve_channels_last(n, in, results) || wg_join_convolution(n, in, results) ||
+         wg_normalise_channels_last(n, in, results) || wg_map_channels_last(n, in, results);
+}
+
 void wg_tune(wg_plan *plan) {
+  wg_rewrite(plan, wg_is_tunable_convolution, put_channels_last);
+  wg_rewrite(plan, wg_lacks_filter, wg_prepare_filter);
   wg_pack_weights(plan);
   wg_keep_marked(plan);
 }
