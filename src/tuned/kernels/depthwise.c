@@ -4,7 +4,7 @@
 #include "kernels/parallel.h"
 #include "tuned/kernels/convolve.h"
 
-enum { WIDE = 16, BAND_PIXELS = 96 };
+enum { WIDE = 16, BAND_PIXELS = 36 };
 
 // One side of such a rectangle: its length, and how many floats each factor moves along it.
 typedef struct {
@@ -96,12 +96,23 @@ void wg_depthwise_input(const wg_conv_job *job) {
 
 // ---- The filter. A band of rows stays in a cache while each tap passes over it.
 
+// Brings some channels into a cache. A processor fetches ahead of reads in this order, but not of the sums'.
+WG_OUTLINE void fetch(const volatile float *image, int32_t count, int32_t channels, int32_t pixels) {
+  for (; pixels > 0; pixels--, image += channels)
+    for (int32_t c = 0; c < count; c += WIDE) (void)image[c];
+}
+
 static void weight_channels(void *context, int32_t first_block, int32_t blocks) {
   const wg_conv_job *job = context;
   const wg_window *window = &job->window;
   int32_t channels = job->in_channels, first = first_block * WIDE, count = smaller(blocks * WIDE, channels - first);
   for (ptrdiff_t image = 0; image < job->batch; image++) {
     FOR_BLOCKS(top, rows, window->out[0], blocks_in(BAND_PIXELS, window->out[1])) {
+      int32_t x_top = smaller(top * window->stride[0], window->in[0]);
+      fetch(job->x + (image * window->in[0] + x_top) * window->in[1] * channels + first, count, channels,
+            smaller(rows * window->stride[0], window->in[0] - x_top) * window->in[1]);
+      fetch(job->y + (image * window->out[0] + top) * window->out[1] * channels + first, count, channels,
+            rows * window->out[1]);
       for (int32_t tap = 0; tap < window->taps[0] * window->taps[1]; tap++) {
         int32_t place[2] = {tap / window->taps[1], tap % window->taps[1]};
         wg_steps inside[2];

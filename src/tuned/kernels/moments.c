@@ -4,7 +4,7 @@
 #include "kernels/common.h"
 #include "kernels/parallel.h"
 
-enum { WIDE = 16, BAND_ROWS = 32 };
+enum { WIDE = 16, BAND_ROWS = 16 };
 
 WG_INLINE void add_band(const wg_moments_job *job, int vectors, bool has_g, int32_t top, int32_t rows, ptrdiff_t c) {
   f32x4 centres[WIDE / 4], sums[WIDE / 4] = {0}, products[WIDE / 4] = {0};

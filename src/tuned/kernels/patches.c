@@ -5,7 +5,7 @@
 #include "kernels/scratch.h"
 #include "tuned/kernels/convolve.h"
 
-enum { CACHED_FLOATS = 16 << 10, FEWEST_PIXELS = 48 };
+enum { CACHED_FLOATS = 16 << 10, FEWEST_PIXELS = 96, TILE_ROWS = 12 };
 
 typedef struct {
   const wg_conv_job *job;
@@ -24,7 +24,7 @@ WG_OUTLINE pass pass_for(const wg_conv_job *job) {
   int32_t wanted = CACHED_FLOATS / (p.depth + job->out_channels);
   int32_t fewest = job->is_packed ? FEWEST_PIXELS : WG_PIXELS_AT_ONCE;
   int32_t room = (int32_t)(WG_WORKSPACE_BYTES / sizeof(float)) / p.depth;
-  p.chunk = p.block = even_block(p.pixels, smaller(wanted > fewest ? wanted : fewest, room) & ~3, 4);
+  p.chunk = p.block = smaller(even_block(p.pixels, wanted > fewest ? wanted : fewest, TILE_ROWS), room);
   return p;
 }
 
@@ -37,24 +37,26 @@ static void exchange(const pass *p, float *patches, int32_t first, int32_t count
   int32_t channels = job->in_channels, taps = window->taps[0] * window->taps[1];
   int32_t tap_step = job->is_by_tap ? channels : 1, channel_step = job->is_by_tap ? 1 : taps;
   int32_t down = window->dilation[0] * window->in[1] * channels, across = window->dilation[1] * channels;
-  for (int32_t pixel = first; pixel < first + count; pixel++, patches += p->depth) {
+  // Mostly a row of the window is adjacent in both. Then the pixels that see all of it are copied together.
+  bool has_runs = job->is_by_tap && across == channels;
+  for (int32_t pixel = first, run; pixel < first + count; pixel += run, patches += (ptrdiff_t)run * p->depth) {
     int32_t line = pixel / window->out[1], place[2] = {line % window->out[0], pixel % window->out[1]};
     wg_steps inside[2];
     for (int d = 0; d < 2; d++)
       inside[d] = wg_steps_inside(place[d] * window->stride[d] - window->padding[d], window->dilation[d],
                                   window->taps[d], window->in[d]);
-    if (!adds && inside[0].count * inside[1].count < taps) memset(patches, 0, sizeof(float) * p->depth);
-    if (!inside[0].count || !inside[1].count) continue;
+    run = 1;
+    if (has_runs && inside[1].count == window->taps[1])
+      run = smaller(1 + (window->in[1] - window->taps[1] - inside[1].place) / window->stride[1],
+                    smaller(window->out[1] - place[1], first + count - pixel));
+    if (!adds && inside[0].count * inside[1].count < taps) memset(patches, 0, sizeof(float) * p->depth * run);
     ptrdiff_t row = line / window->out[0] * window->in[0] + inside[0].place;
-    float *image = job->x + (row * window->in[1] + inside[1].place) * channels;
-    float *patch = patches + (ptrdiff_t)(inside[0].first * window->taps[1] + inside[1].first) * tap_step;
-    // Mostly a row of the window is adjacent in both, and then the whole window is one plane.
-    bool is_plane = job->is_by_tap && across == channels;
-    for (ptrdiff_t i = 0; i < (is_plane ? 1 : inside[0].count); i++) {
-      wg_matrix in_image = {image + i * down, is_plane ? down : across, 1};
-      wg_matrix in_patch = {patch + i * window->taps[1] * tap_step, tap_step * (is_plane ? window->taps[1] : 1),
-                            channel_step};
-      int32_t rows = inside[!is_plane].count, columns = channels * (is_plane ? inside[1].count : 1);
+    for (ptrdiff_t i = 0; i < inside[0].count && inside[1].count; i++) {
+      float *image = job->x + (row * window->in[1] + inside[1].place) * channels + i * down;
+      float *patch = patches + ((inside[0].first + i) * window->taps[1] + inside[1].first) * tap_step;
+      wg_matrix in_image = {image, has_runs ? window->stride[1] * channels : across, 1};
+      wg_matrix in_patch = {patch, has_runs ? p->depth : tap_step, channel_step};
+      int32_t rows = has_runs ? run : inside[1].count, columns = channels * (has_runs ? inside[1].count : 1);
       if (adds)
         wg_add_plane(WG_FLOAT32, rows, columns, in_image, in_patch);
       else
