@@ -1,5 +1,5 @@
-// Batch normalisation in training, on images whose channels come last. One kernel takes the sums, and the rest is
-// element-wise, so it fuses with the activation that follows.
+// Batch normalisation in training, on images whose channels come last. One kernel takes the sums, and the
+// rest is element-wise, so it fuses with the activation that follows.
 #include "ops/classes.h"
 #include "ops/normalising.h"
 #include "tuned/channels_last.h"

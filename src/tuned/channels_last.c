@@ -2,7 +2,7 @@
 
 #include "ops/classes.h"
 
-extern wg_op wg_op_permute, wg_op_clampMin, wg_op_clampMax, wg_op_relu;
+extern wg_op wg_op_permute, wg_op_clampMin, wg_op_clampMax, wg_op_relu, wg_op_reluSlope;
 
 wg_tensor *wg_under_view(const wg_tensor *t) {
   const wg_node *n = wg_made_by(t, &wg_op_permute);
@@ -33,6 +33,12 @@ static wg_tensor *computed_again(const wg_tensor *t, int steps) {
   return from ? wg_apply(op, (wg_tensor *[]){from, n->in[n->count - 1]}, n->count, NULL) : NULL;
 }
 
+// Only these are sure to run in one generated loop with the steps that are computed again.
+static bool is_piecewise_linear(const wg_op *op) {
+  return op == &wg_op_clampMin || op == &wg_op_clampMax || op == &wg_op_relu || op == &wg_op_reluSlope ||
+         op->types & WG_COMPARE;
+}
+
 bool wg_map_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
   enum { MOST_STEPS_AGAIN = 6 };
   bool has_image = false;
@@ -41,7 +47,9 @@ bool wg_map_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
   if (!n->op->loop && n->op != &wg_op_identity && n->op != &wg_op_detach) return false;
   for (int i = 0; i < n->count; i++) {
     in[i] = wg_channels_last(in[i]);
-    wg_tensor *again = n->op->loop && wg_readers_of(n->in[i]) > 1 ? computed_again(in[i], MOST_STEPS_AGAIN) : NULL;
+    wg_tensor *again = is_piecewise_linear(n->op) && wg_readers_of(n->in[i]) > 1
+                           ? computed_again(in[i], MOST_STEPS_AGAIN)
+                           : NULL;
     if (again) in[i] = again;
   }
   return wg_give(results, wg_channels_first(wg_apply(n->op, in, n->count, n->attrs)));

@@ -1,7 +1,7 @@
 // The rules that keep images in the layout [batch, height, width, channels] from one convolution to the next.
 //
-// A value keeps its shape, and is a permuted view of what a kernel wrote. So an op that has no rule here still
-// reads it rightly, and one that has takes the view off again.
+// A value keeps its shape, and is a permuted view of what a kernel wrote. So an op that has no rule here
+// still reads it rightly, and one that has takes the view off again.
 #pragma once
 
 #include "tuned/rewrite.h"

@@ -7,8 +7,8 @@
 #include "tuned/kernels/convolve.h"
 #include "tuned/packing.h"
 
-extern wg_op wg_op_convOutput, wg_op_convInput, wg_op_convWeight, wg_op_biasedConvOutput, wg_op_biasedConvInput,
-    wg_op_clampMin, wg_op_clampMax, wg_op_relu;
+extern wg_op wg_op_convOutput, wg_op_convInput, wg_op_convWeight, wg_op_biasedConvOutput,
+    wg_op_biasedConvInput, wg_op_clampMin, wg_op_clampMax, wg_op_relu;
 
 typedef enum { OUTPUT, INPUT, WEIGHT } role;
 typedef enum { PATCHES, DEPTHWISE, WINOGRAD } method;
@@ -29,7 +29,9 @@ static const settings *settings_of(const wg_node *n) {
 }
 
 static int32_t taps_in(const wg_conv_job *job) { return job->window.taps[0] * job->window.taps[1]; }
-static int32_t pixels_in(const wg_conv_job *job) { return job->batch * job->window.out[0] * job->window.out[1]; }
+static int32_t pixels_in(const wg_conv_job *job) {
+  return job->batch * job->window.out[0] * job->window.out[1];
+}
 
 // ---- The ops ----
 
@@ -38,18 +40,21 @@ static bool convolution_infer(wg_node *n) {
   const wg_conv_job *job = &how->job;
   const int32_t *size = how->unknown == OUTPUT ? job->window.out : job->window.in;
   if (how->unknown != WEIGHT) {
-    n->out->shape = WG_DIMS(job->batch, size[0], size[1], how->unknown == OUTPUT ? job->out_channels : job->in_channels);
+    n->out->shape =
+        WG_DIMS(job->batch, size[0], size[1], how->unknown == OUTPUT ? job->out_channels : job->in_channels);
   } else {
-    n->outs[0]->shape = WG_DIMS((how->method == DEPTHWISE ? 1 : job->out_channels) * job->in_channels * taps_in(job));
+    n->outs[0]->shape =
+        WG_DIMS((how->method == DEPTHWISE ? 1 : job->out_channels) * job->in_channels * taps_in(job));
     n->outs[1]->shape = WG_DIMS(how->method == WINOGRAD ? WG_POINTS : 0, job->out_channels, job->in_channels);
   }
   return true;
 }
 
 static void convolution_kernel(const wg_node *n) {
-  static wg_conv_kernel *const kernels[3][3] = {{wg_patches_output, wg_patches_input, wg_patches_weight},
-                                                {wg_depthwise_output, wg_depthwise_input, wg_depthwise_weight},
-                                                {wg_winograd_output, wg_winograd_input, wg_winograd_weight}};
+  static wg_conv_kernel *const kernels[3][3] = {
+      {wg_patches_output, wg_patches_input, wg_patches_weight},
+      {wg_depthwise_output, wg_depthwise_input, wg_depthwise_weight},
+      {wg_winograd_output, wg_winograd_input, wg_winograd_weight}};
   const settings *how = n->attrs;
   float *in[INPUTS], *out = (float *)n->out->data;
   for (int i = 0; i < INPUTS; i++) in[i] = n->in[i] ? (float *)n->in[i]->data : NULL;
@@ -68,10 +73,13 @@ static double convolution_flops(const wg_node *n) {
          (how->method == DEPTHWISE ? 1 : how->job.out_channels);
 }
 
-#define OP(words, ...)                                                                                       \
-  {.name = (words), .class = WG_UNTRACKED, .attrs_bytes = sizeof(settings), .infer = convolution_infer,      \
-   .kernel = convolution_kernel, .flops = convolution_flops, .dense = true, __VA_ARGS__}
-#define OPS(prefix) {OP(prefix "Output"), OP(prefix "Input"), OP(prefix "Weight", .form = WG_PIECES, .outputs = 2)}
+#define OP(words, ...)                                                                                   \
+  {                                                                                                      \
+    .name = (words), .class = WG_UNTRACKED, .attrs_bytes = sizeof(settings), .infer = convolution_infer, \
+    .kernel = convolution_kernel, .flops = convolution_flops, .dense = true, __VA_ARGS__                 \
+  }
+#define OPS(prefix) \
+  { OP(prefix "Output"), OP(prefix "Input"), OP(prefix "Weight", .form = WG_PIECES, .outputs = 2) }
 
 static const wg_op ops[3][3] = {OPS("patches"), OPS("depthwise"), OPS("winograd")};
 
@@ -80,6 +88,12 @@ static wg_tensor *convolve(const settings *how, wg_tensor **in) {
   wg_apply_all(&ops[how->method][how->unknown], in, INPUTS, how, &results);
   wg_tensor **outputs = wg_list_take(&results);
   return wg_failed() ? &wg_poison : outputs[0];
+}
+
+// If this takes a copy, it is a node, which the kernels that read the image can share.
+static wg_tensor *dense_image(wg_tensor *t) {
+  wg_tensor *image = wg_channels_last(t);
+  return wg_under_view(t) ? image : wg_reshape(wg_reshape(image, WG_DIMS(t->size)), image->shape);
 }
 
 // ---- Choosing a method ----
@@ -109,16 +123,19 @@ static bool describe(const wg_node *n, settings *how) {
               (int64_t)wg_extent(y, 3) * job->out_channels < LARGEST_ROW && wg_extent(y, 2) < LARGEST_ROW;
   wg_window *window = &job->window;
   for (int d = 0; d < 2; d++) {
-    window->in[d] = wg_extent(x, 2 + d), window->out[d] = wg_extent(y, 2 + d), window->taps[d] = wg_extent(w, 2 + d);
+    window->in[d] = wg_extent(x, 2 + d), window->out[d] = wg_extent(y, 2 + d),
+    window->taps[d] = wg_extent(w, 2 + d);
     window->stride[d] = sliding->stride.at[d], window->dilation[d] = sliding->dilation.at[d];
     window->padding[d] = sliding->padding.at[d];
     fits &= window->stride[d] <= LARGEST_SETTING && window->dilation[d] <= LARGEST_SETTING &&
             window->padding[d] < LARGEST_ROW && (window->stride[d] == 1 || window->dilation[d] == 1);
   }
   if (sliding->groups == 1)
-    return fits && job->out_channels >= FEWEST_RESULTS && (int64_t)job->in_channels * job->out_channels >= FEWEST_PAIRS;
+    return fits && job->out_channels >= FEWEST_RESULTS &&
+           (int64_t)job->in_channels * job->out_channels >= FEWEST_PAIRS;
   how->method = DEPTHWISE;
-  return fits && sliding->groups == job->in_channels && sliding->groups == job->out_channels && sliding->groups % 4 == 0;
+  return fits && sliding->groups == job->in_channels && sliding->groups == job->out_channels &&
+         sliding->groups % 4 == 0;
 }
 
 bool wg_is_tunable_convolution(const wg_node *n) { return describe(n, &(settings){0}); }
@@ -136,7 +153,8 @@ static bool winograd_pays(const settings *how, bool is_steady) {
   bool fits = how->method == PATCHES && (from | to) % 4 == 0 && (from | to) < WG_MOST_WINOGRAD_CHANNELS;
   for (int d = 0; d < 2; d++)
     fits &= job->window.taps[d] == 3 && job->window.stride[d] == 1 && job->window.dilation[d] == 1;
-  double cost = tiles_in(how) * (WG_POINTS + TILE_COST * (1.0 / from + 1.0 / to)) + (is_steady ? READ_COST : TRANSFORM_COST);
+  double cost = tiles_in(how) * (WG_POINTS + TILE_COST * (1.0 / from + 1.0 / to)) +
+                (is_steady ? READ_COST : TRANSFORM_COST);
   return fits && cost < 9.0 * pixels_in(job);
 }
 
@@ -146,11 +164,12 @@ bool wg_convolve_channels_last(const wg_node *n, wg_tensor **in, wg_list *result
   bool finds_weight = how.unknown == WEIGHT;
   if (winograd_pays(&how, !finds_weight && wg_is_steady(in[1]))) how.method = WINOGRAD;
   // Taps are gathered faster if they come first. But then w must be reordered, which few pixels do not repay.
-  how.job.is_by_tap = how.method == PATCHES && (taps_in(&how.job) == 1 || 2 * (int64_t)pixels_in(&how.job) > how.job.out_channels ||
-                                                (!finds_weight && wg_is_steady(in[1])));
-  wg_tensor *result = convolve(&how, (wg_tensor *[INPUTS]){wg_channels_last(in[0]),
-                                                           finds_weight ? wg_channels_last(in[1]) : in[1],
-                                                           n->count > 2 ? in[2] : NULL});
+  how.job.is_by_tap = how.method == PATCHES &&
+                      (taps_in(&how.job) == 1 || 2 * (int64_t)pixels_in(&how.job) > how.job.out_channels ||
+                       (!finds_weight && wg_is_steady(in[1])));
+  wg_tensor *result =
+      convolve(&how, (wg_tensor *[INPUTS]){dense_image(in[0]), finds_weight ? dense_image(in[1]) : in[1],
+                                           n->count > 2 ? in[2] : NULL});
   const int32_t *w = n->out->shape.at;
   if (!finds_weight)
     result = wg_channels_first(result);
@@ -193,7 +212,7 @@ static bool join(const wg_node *n, wg_tensor *other, settings *how, wg_tensor **
   if (each && (op == &wg_op_add || op == &wg_op_sub))
     return (in[BIAS] = in[BIAS] ? wg_binary(op, in[BIAS], each) : op == &wg_op_sub ? wg_neg(each) : each);
   if (in[RESIDUAL]) return false;
-  if (op == &wg_op_add && other->size == n->out->size) return (in[RESIDUAL] = wg_channels_last(other));
+  if (op == &wg_op_add && other->size == n->out->size) return (in[RESIDUAL] = dense_image(other));
   // Scaling the weights pays if it is done once. This is how batch normalisation folds away in evaluation.
   if (!each || op != &wg_op_mul || how->unknown != OUTPUT) return false;
   in[FILTER] = wg_mul(in[FILTER], wg_reshape(each, WG_DIMS(each->size, 1, 1, 1)));
@@ -239,12 +258,14 @@ bool wg_prepare_filter(const wg_node *n, wg_tensor **in, wg_list *results) {
   if (how.method == DEPTHWISE) {
     in[FILTER] = wg_move_dim(w, 0, 3);
   } else {
-    bool has_blocks = how.method == WINOGRAD ? tiles_in(&how) > WG_TILES_AT_ONCE : pixels_in(&how.job) > WG_PIXELS_AT_ONCE;
+    bool has_blocks =
+        how.method == WINOGRAD ? tiles_in(&how) > WG_TILES_AT_ONCE : pixels_in(&how.job) > WG_PIXELS_AT_ONCE;
     how.job.is_packed = has_blocks || wg_is_steady(w);
     *multiplied = how.method == WINOGRAD ? winograd_points(w, how.unknown == INPUT)
                                          : wg_reshape(how.job.is_by_tap ? wg_move_dim(w, 1, 3) : w,
                                                       WG_DIMS(wg_extent(w, 0), wg_span(&w->shape, 1, 4)));
-    if (how.job.is_packed) *multiplied = wg_packed(how.unknown == OUTPUT ? wg_move_dim(*multiplied, -1, -2) : *multiplied);
+    if (how.job.is_packed)
+      *multiplied = wg_packed(how.unknown == OUTPUT ? wg_move_dim(*multiplied, -1, -2) : *multiplied);
   }
   for (int i = FILTER; i < INPUTS; i++)
     if (i != RESIDUAL) in[i] = wg_keep(in[i]);

@@ -18,7 +18,8 @@ static wg_tensor *unwritten_state(const wg_tensor *t) {
 static bool is_steady(const wg_tensor *t, int *steps) {
   if (!t || !t->stage) return true;
   const wg_node *n = t->node;
-  if (!n) return unwritten_state(t);
+  // A parameter that is differentiated through is likely to change before each call.
+  if (!n) return unwritten_state(t) && !(t->requires_grad && wg_rewritten_has_derivatives);
   // The ops of this family have no signature, and may read marks. Of them, only packing is ever steady.
   bool is_plain = n->op->params || n->op == &wg_op_pack;
   if (++*steps > MOST_STEPS || !is_plain || n->outs || n->op->subroutines || wg_can_fail(n)) return false;

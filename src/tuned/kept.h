@@ -3,8 +3,8 @@
 
 #include "tuned/rewrite.h"
 
-// For a rule: whether a new tensor comes in a few steps from constants and from state that the plan only
-// reads.
+// For a rule: whether a new tensor comes in a few steps from constants and from state that is not being
+// trained.
 bool wg_is_steady(const wg_tensor *t);
 
 // For a rule: marks `t` to be kept in row-major order, if it is steady. Only a kernel of this family may read

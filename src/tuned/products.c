@@ -64,9 +64,4 @@ static bool pack_weight(const wg_node *n, wg_tensor **in, wg_list *results) {
   return wg_give(results, WG_APPLY(packedLinear, &n->out->shape, x, w, is_linear ? in[2] : NULL));
 }
 
-void wg_pack_weights(wg_plan *plan) {
-  // Weights that are differentiated through are likely to change before each call.
-  for (int at = 0; at < plan->trace->count; at++)
-    if (plan->trace->nodes[at]->by_rule) return;
-  wg_rewrite(plan, suits_packing, pack_weight);
-}
+void wg_pack_weights(wg_plan *plan) { wg_rewrite(plan, suits_packing, pack_weight); }

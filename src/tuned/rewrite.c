@@ -1,6 +1,7 @@
 #include "tuned/rewrite.h"
 
 wg_plan *wg_rewritten;
+bool wg_rewritten_has_derivatives;
 static wg_table readers; // by address
 
 int wg_readers_of(const wg_tensor *old) {
@@ -15,6 +16,7 @@ static void count_reads(wg_tensor *const *tensors, int count) {
 
 // A dead node is no reader.
 static void count_readers(const wg_plan *plan) {
+  wg_rewritten_has_derivatives = false;
   count_reads(plan->results.at, plan->results.count);
   count_reads(plan->finals.at, plan->finals.count);
   for (int at = plan->trace->count - 1; at >= 0; at--) {
@@ -22,6 +24,7 @@ static void count_readers(const wg_plan *plan) {
     bool is_live = n->op->class == WG_EFFECT;
     for (int j = 0; j < wg_output_count(n); j++) is_live |= wg_readers_of(wg_output(n, j)) > 0;
     if (is_live) count_reads(n->in, n->count);
+    wg_rewritten_has_derivatives |= is_live && n->by_rule;
   }
 }
 

@@ -12,8 +12,10 @@ typedef bool wg_rewrite_rule(const wg_node *n, wg_tensor **in, wg_list *results)
 // Runs a pass, if the trace has a node that `concerns` it.
 void wg_rewrite(wg_plan *plan, bool (*concerns)(const wg_node *n), wg_rewrite_rule *rule);
 
-// For a rule: the plan that is being rewritten, and how often an old tensor is read.
+// For a rule: the plan that is being rewritten, whether it has steps of derivative rules, and how often an
+// old tensor is read.
 extern wg_plan *wg_rewritten;
+extern bool wg_rewritten_has_derivatives;
 int wg_readers_of(const wg_tensor *old);
 
 // The node that made a placeholder, if it is of that op; else NULL.

@@ -135,6 +135,19 @@ faultTest('a compilation of generated loops and scalar code', () => {
   return () => assert.match(compiled.plan(points), /generated, loops.*generated, straight/s);
 });
 
+for (const isTraining of [false, true])
+  faultTest(
+    `the first call of tuned convolutions, in ${isTraining ? 'training' : 'evaluation'}`,
+    (w) => {
+      w.made.set('model', new nn.Sequential(new nn.Conv2d(16, 16, 3), new nn.BatchNorm2d(16), new nn.ReLU()));
+      const [model, x] = [w.model.train(isTraining), wg.randn([2, 16, 18, 18])];
+      const loss = (images) => model.forward(images).sum();
+      const compiled = wg.jit(isTraining ? wg.grad(loss) : loss);
+      return () => compiled(x);
+    },
+    { mayKeep: true },
+  );
+
 const mine = wg.customOp({
   forward: wg.sin,
   backward: (g, [x]) => [g.mul(x.cos())],

@@ -31,6 +31,12 @@ function makeCases(dtype) {
     const [out, pullback] = wg.vjp(f, ...inputs);
     return wg.cat([out, ...pullback(out)].map((part) => part.flatten()));
   };
+  const wide = [random(5, 24, 31, 29), random(24, 24, 3, 3), random(24, 1, 5, 5), random(24, 24, 2, 2)];
+  const block = (a, winograd, depthwise, strided) => {
+    const normalised = wg.batchNorm(a.conv2d(winograd), null, null, null, null, { training: true });
+    return normalised.relu().conv2d(depthwise, null, { groups: 24 }).conv2d(strided, null, { stride: 2 });
+  };
+  const tuned = wg.jit((...inputs) => withGradients(block, ...inputs));
   return {
     product: () => x.matmul(y),
     'transposed product': () => y.transpose(0, 1).matmul(x.transpose(0, 1)),
@@ -57,6 +63,7 @@ function makeCases(dtype) {
     embedding: () => wg.embedding(labels, y),
     'fused chain': () => fused(x, row),
     convolution: () => withGradients((a, w) => wg.conv2d(a, w, null, { padding: 1 }), images, filters),
+    'tuned convolutions': () => tuned(...wide),
     pooling: () => withGradients((a) => wg.maxPool2d(a, 2), images),
     'depthwise convolution': () =>
       withGradients(

@@ -1,5 +1,5 @@
-// Whichever of x, w and y is unknown, each of its pixels is a sum of products of pixels of the other two, over a
-// rectangle. Padding is left out of the sum.
+// Whichever of x, w and y is unknown, each of its pixels is a sum of products of pixels of the other two,
+// over a rectangle. Padding is left out of the sum.
 #include "kernels/common.h"
 #include "kernels/parallel.h"
 #include "tuned/kernels/convolve.h"
@@ -12,8 +12,8 @@ typedef struct {
 } side;
 
 // out[vectors * 4] = start + the sum over the rectangle of a * b.
-WG_INLINE void sum_vectors(int vectors, float *out, const float *start, const float *a, const float *b, side down,
-                           side across) {
+WG_INLINE void sum_vectors(int vectors, float *out, const float *start, const float *a, const float *b,
+                           side down, side across) {
   f32x4 sums[WIDE / 4] = {0};
 #pragma clang loop unroll(disable)
   for (int32_t i = down.count; i > 0; i--, a += down.a_step, b += down.b_step) {
@@ -22,7 +22,8 @@ WG_INLINE void sum_vectors(int vectors, float *out, const float *start, const fl
     for (int32_t j = across.count; j > 0; j--, left += across.a_step, right += across.b_step)
       for (ptrdiff_t v = 0; v < vectors; v++) sums[v] += v_load(left + 4 * v) * v_load(right + 4 * v);
   }
-  for (ptrdiff_t v = 0; v < vectors; v++) v_store(out + 4 * v, start ? sums[v] + v_load(start + 4 * v) : sums[v]);
+  for (ptrdiff_t v = 0; v < vectors; v++)
+    v_store(out + 4 * v, start ? sums[v] + v_load(start + 4 * v) : sums[v]);
 }
 
 WG_OUTLINE void sum_products(int32_t channels, float *out, const float *start, const float *a, const float *b,
@@ -36,12 +37,14 @@ WG_OUTLINE void sum_products(int32_t channels, float *out, const float *start, c
 
 static double work_in(const wg_conv_job *job) {
   const wg_window *window = &job->window;
-  return 8.0 * job->batch * window->out[0] * window->out[1] * window->taps[0] * window->taps[1] * job->in_channels;
+  return 8.0 * job->batch * window->out[0] * window->out[1] * window->taps[0] * window->taps[1] *
+         job->in_channels;
 }
 
 // ---- An image
 
-// Along one dim, the taps that reach a place in the unknown image: where the first is in w and in the known image.
+// Along one dim, the taps that reach a place in the unknown image: where the first is in w and in the known
+// image.
 typedef struct {
   int32_t count, tap, place;
 } reach;
@@ -49,7 +52,8 @@ typedef struct {
 WG_INLINE reach reach_of(const wg_window *window, int d, int32_t place, bool is_input) {
   int32_t stride = window->stride[d], dilation = window->dilation[d];
   if (!is_input) {
-    wg_steps taps = wg_steps_inside(place * stride - window->padding[d], dilation, window->taps[d], window->in[d]);
+    wg_steps taps =
+        wg_steps_inside(place * stride - window->padding[d], dilation, window->taps[d], window->in[d]);
     return (reach){taps.count, taps.first, taps.place};
   }
   // Every stride-th tap, last first. The stride or the dilation is 1.
@@ -61,7 +65,8 @@ WG_INLINE reach reach_of(const wg_window *window, int d, int32_t place, bool is_
 
 WG_INLINE void image_rows(const wg_conv_job *job, int32_t first, int32_t count, bool is_input) {
   const wg_window *window = &job->window;
-  const int32_t *size = is_input ? window->in : window->out, *known_size = is_input ? window->out : window->in;
+  const int32_t *size = is_input ? window->in : window->out,
+                *known_size = is_input ? window->out : window->in;
   const float *known = is_input ? job->y : job->x;
   float *unknown = is_input ? job->x : job->y;
   int32_t channels = job->in_channels;
@@ -83,8 +88,12 @@ WG_INLINE void image_rows(const wg_conv_job *job, int32_t first, int32_t count, 
   }
 }
 
-static void output_rows(void *context, int32_t first, int32_t count) { image_rows(context, first, count, false); }
-static void input_rows(void *context, int32_t first, int32_t count) { image_rows(context, first, count, true); }
+static void output_rows(void *context, int32_t first, int32_t count) {
+  image_rows(context, first, count, false);
+}
+static void input_rows(void *context, int32_t first, int32_t count) {
+  image_rows(context, first, count, true);
+}
 
 void wg_depthwise_output(const wg_conv_job *job) {
   wg_parallel_ranges(output_rows, (void *)job, job->batch * job->window.out[0], work_in(job));
@@ -105,7 +114,8 @@ WG_OUTLINE void fetch(const volatile float *image, int32_t count, int32_t channe
 static void weight_channels(void *context, int32_t first_block, int32_t blocks) {
   const wg_conv_job *job = context;
   const wg_window *window = &job->window;
-  int32_t channels = job->in_channels, first = first_block * WIDE, count = smaller(blocks * WIDE, channels - first);
+  int32_t channels = job->in_channels, first = first_block * WIDE,
+          count = smaller(blocks * WIDE, channels - first);
   for (ptrdiff_t image = 0; image < job->batch; image++) {
     FOR_BLOCKS(top, rows, window->out[0], blocks_in(BAND_PIXELS, window->out[1])) {
       int32_t x_top = smaller(top * window->stride[0], window->in[0]);
@@ -118,7 +128,8 @@ static void weight_channels(void *context, int32_t first_block, int32_t blocks) 
         wg_steps inside[2];
         side sides[2];
         for (int d = 0; d < 2; d++) {
-          int32_t origin = (d ? 0 : top * window->stride[0]) - window->padding[d] + place[d] * window->dilation[d];
+          int32_t origin =
+              (d ? 0 : top * window->stride[0]) - window->padding[d] + place[d] * window->dilation[d];
           inside[d] = wg_steps_inside(origin, window->stride[d], d ? window->out[1] : rows, window->in[d]);
           sides[d] = (side){inside[d].count, window->stride[d] * (d ? 1 : window->in[1]) * channels,
                             (d ? 1 : window->out[1]) * channels};

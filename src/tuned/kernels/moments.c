@@ -1,47 +1,89 @@
-// One pass over x. Each band of rows is measured from the mean of those before it, so little cancels.
+// One pass over x, in stretches of rows. A stretch is summed in float32, and the totals in double. Each is
+// measured from the mean of those before it, and the first are short, so little cancels.
 #include "tuned/kernels/moments.h"
 
 #include "kernels/common.h"
 #include "kernels/parallel.h"
 
-enum { WIDE = 16, BAND_ROWS = 16 };
+enum { WIDE = 16, MOST_CHANNELS = 1024, BAND_ROWS = 16, LONGEST_STRETCH = 1024 };
 
-WG_INLINE void add_band(const wg_moments_job *job, int vectors, bool has_g, int32_t top, int32_t rows, ptrdiff_t c) {
+typedef struct {
+  float centres[MOST_CHANNELS], sums[MOST_CHANNELS], products[MOST_CHANNELS];
+} stretch;
+
+// Adds a band of `rows` to the stretch, for some vectors from channel c on. Without `g`, x - centre takes its
+// place.
+WG_INLINE void add_vectors(int vectors, stretch *s, int32_t c, int32_t rows, ptrdiff_t step, const float *x,
+                           const float *g) {
   f32x4 centres[WIDE / 4], sums[WIDE / 4] = {0}, products[WIDE / 4] = {0};
-  for (ptrdiff_t v = 0; v < vectors; v++) {
-    f32x4 mean = v_load((has_g ? job->mean : top ? job->first : job->x) + c + 4 * v);
-    centres[v] = has_g ? mean : v_select(mean * 0 == 0, mean, 0);
-  }
-  ptrdiff_t step = job->channels, at = top * step + c;
-  const float *x = job->x, *g = job->g;
+  for (ptrdiff_t v = 0; v < vectors; v++) centres[v] = v_load(s->centres + c + 4 * v);
 #pragma clang loop unroll(disable)
-  for (int32_t i = 0; i < rows; i++, at += step)
+  for (ptrdiff_t at = c; rows > 0; rows--, at += step)
     for (ptrdiff_t v = 0; v < vectors; v++) {
-      f32x4 centred = v_load(x + at + 4 * v) - centres[v], term = has_g ? v_load(g + at + 4 * v) : centred;
+      f32x4 centred = v_load(x + at + 4 * v) - centres[v], term = g ? v_load(g + at + 4 * v) : centred;
       sums[v] += term, products[v] += term * centred;
     }
-  for (ptrdiff_t v = 0; v < vectors; v++) {
-    float *first = job->first + c + 4 * v, *second = job->second + c + 4 * v;
-    f32x4 change = has_g ? sums[v] : sums[v] / (float)(top + rows);
-    if (!has_g) products[v] -= sums[v] * change;
-    v_store(first, change + (top ? v_load(first) : has_g ? 0 : centres[v]));
-    v_store(second, top ? products[v] + v_load(second) : products[v]);
+  for (ptrdiff_t v = 0; v < vectors; v++, c += 4) {
+    v_store(s->sums + c, v_load(s->sums + c) + sums[v]);
+    v_store(s->products + c, v_load(s->products + c) + products[v]);
   }
 }
 
-WG_INLINE void add_columns(const wg_moments_job *job, bool has_g, int32_t first_block, int32_t blocks) {
-  int32_t end = smaller((first_block + blocks) * WIDE, job->channels);
-  FOR_BLOCKS(top, rows, job->rows, BAND_ROWS) {
-    int32_t c = first_block * WIDE;
-    for (; c <= end - WIDE; c += WIDE) add_band(job, WIDE / 4, has_g, top, rows, c);
-    for (; c < end; c += 4) add_band(job, 1, has_g, top, rows, c);
+WG_INLINE void add_band(stretch *s, int32_t channels, int32_t rows, ptrdiff_t step, const float *x,
+                        const float *g) {
+  int32_t c = 0;
+  for (; c <= channels - WIDE; c += WIDE) add_vectors(WIDE / 4, s, c, rows, step, x, g);
+  for (; c < channels; c += 4) add_vectors(1, s, c, rows, step, x, g);
+}
+
+static void sum_columns(const wg_moments_job *job, int32_t first, int32_t channels) {
+  stretch s;
+  double totals[MOST_CHANNELS], products[MOST_CHANNELS];
+  memcpy(s.centres, (job->g ? job->mean : job->x) + first, sizeof(float) * channels);
+  for (int32_t done = 0, length; done < job->rows; done += length) {
+    length = smaller(job->rows - done,
+                     job->g || done > LONGEST_STRETCH / 16 ? LONGEST_STRETCH : BAND_ROWS + 16 * done);
+    memset(s.sums, 0, sizeof(float) * channels), memset(s.products, 0, sizeof(float) * channels);
+#pragma clang loop vectorize(disable)
+    for (int32_t c = 0; c < channels && !job->g; c++) {
+      float mean = done ? (float)(totals[c] / done) : s.centres[c];
+      s.centres[c] = isfinite(mean) ? mean : 0;
+    }
+    FOR_BLOCKS(top, rows, length, BAND_ROWS) {
+      ptrdiff_t at = (ptrdiff_t)(done + top) * job->channels + first;
+      if (job->g)
+        add_band(&s, channels, rows, job->channels, job->x + at, job->g + at);
+      else
+        add_band(&s, channels, rows, job->channels, job->x + at, NULL);
+    }
+#pragma clang loop vectorize(disable)
+    for (int32_t c = 0; c < channels; c++) {
+      double sum = s.sums[c], product = s.products[c], earlier = done ? totals[c] : 0;
+      if (!job->g) {
+        // The squares so far are about their own mean, which the centre is to within rounding.
+        double all = sum + earlier - (double)done * s.centres[c], before = all - sum;
+        product += (done ? before * before / done : 0) - all * all / (done + length);
+        sum += (double)length * s.centres[c];
+      }
+      totals[c] = earlier + sum, products[c] = (done ? products[c] : 0) + product;
+    }
+  }
+#pragma clang loop vectorize(disable)
+  for (int32_t c = 0; c < channels; c++) {
+    job->first[first + c] = (float)(totals[c] / (job->g ? 1 : job->rows));
+    job->second[first + c] = job->g || !(products[c] < 0) ? (float)products[c] : 0;
   }
 }
 
-static void of_x(void *job, int32_t first, int32_t count) { add_columns(job, false, first, count); }
-static void of_g(void *job, int32_t first, int32_t count) { add_columns(job, true, first, count); }
+static void sum_blocks(void *context, int32_t first_block, int32_t blocks) {
+  const wg_moments_job *job = context;
+  int32_t first = first_block * WIDE;
+  FOR_BLOCKS(done, channels, smaller(blocks * WIDE, job->channels - first), MOST_CHANNELS) {
+    sum_columns(job, first + done, channels);
+  }
+}
 
 void wg_column_moments(const wg_moments_job *job) {
-  wg_parallel_ranges(job->g ? of_g : of_x, (void *)job, blocks_in(job->channels, WIDE),
+  wg_parallel_ranges(sum_blocks, (void *)job, blocks_in(job->channels, WIDE),
                      (double)job->rows * job->channels * WG_ELEMENT_WORK);
 }

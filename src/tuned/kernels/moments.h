@@ -1,4 +1,5 @@
-// The sums of batch normalisation, down the columns of float32 [rows, channels]. The channels fill whole vectors.
+// The sums of batch normalisation, down the columns of float32 [rows, channels]. The channels fill whole
+// vectors.
 #pragma once
 
 #include <stdint.h>
@@ -10,5 +11,6 @@ typedef struct {
   float *first, *second;
 } wg_moments_job;
 
-// first = mean(x) and second = sum((x - mean)^2); or with `g`, first = sum(g) and second = sum(g * (x - mean)).
+// first = mean(x) and second = sum((x - mean)^2); or with `g`, first = sum(g) and second = sum(g * (x -
+// mean)).
 void wg_column_moments(const wg_moments_job *job);

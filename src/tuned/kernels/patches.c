@@ -1,5 +1,5 @@
-// y[pixels, out_channels] = patches[pixels, depth] @ w[out_channels, depth]', where a pixel's patch is what its
-// window sees of x. Only a block of patches exists at a time. For a window of one tap they are x itself.
+// y[pixels, out_channels] = patches[pixels, depth] @ w[out_channels, depth]', where a pixel's patch is what
+// its window sees of x. Only a block of patches exists at a time. For a window of one tap they are x itself.
 #include "kernels/parallel.h"
 #include "kernels/plane.h"
 #include "kernels/scratch.h"
@@ -16,8 +16,8 @@ typedef struct {
 
 WG_OUTLINE pass pass_for(const wg_conv_job *job) {
   const wg_window *window = &job->window;
-  pass p = {job, job->in_channels * window->taps[0] * window->taps[1], job->batch * window->out[0] * window->out[1],
-            .is_pointwise = true};
+  pass p = {job, job->in_channels * window->taps[0] * window->taps[1],
+            job->batch * window->out[0] * window->out[1], .is_pointwise = true};
   for (int d = 0; d < 2; d++)
     p.is_pointwise &= window->taps[d] == 1 && window->stride[d] == 1 && !window->padding[d] &&
                       window->in[d] == window->out[d];
@@ -39,7 +39,8 @@ static void exchange(const pass *p, float *patches, int32_t first, int32_t count
   int32_t down = window->dilation[0] * window->in[1] * channels, across = window->dilation[1] * channels;
   // Mostly a row of the window is adjacent in both. Then the pixels that see all of it are copied together.
   bool has_runs = job->is_by_tap && across == channels;
-  for (int32_t pixel = first, run; pixel < first + count; pixel += run, patches += (ptrdiff_t)run * p->depth) {
+  for (int32_t pixel = first, run; pixel < first + count;
+       pixel += run, patches += (ptrdiff_t)run * p->depth) {
     int32_t line = pixel / window->out[1], place[2] = {line % window->out[0], pixel % window->out[1]};
     wg_steps inside[2];
     for (int d = 0; d < 2; d++)
@@ -76,7 +77,8 @@ static wg_matrix patches_of(const pass *p, int32_t first, int32_t count) {
 static void output_block(void *context, int32_t block) {
   const pass *p = context;
   const wg_conv_job *job = p->job;
-  int32_t first = block * p->block, count = smaller(p->block, p->pixels - first), channels = job->out_channels;
+  int32_t first = block * p->block, count = smaller(p->block, p->pixels - first),
+          channels = job->out_channels;
   wg_gemm(&(wg_product){.dtype = WG_FLOAT32,
                         .m = count,
                         .n = channels,
@@ -102,7 +104,8 @@ static void input_chunk(void *context, int32_t chunk) {
   const wg_window *window = &job->window;
   int32_t first = chunk * p->chunk, count = smaller(p->chunk, p->pixels - first), channels = job->in_channels;
   int32_t from = window->out[0] * window->out[1], to = window->in[0] * window->in[1];
-  int32_t x_first = p->is_pointwise ? first : first / from * to, x_count = p->is_pointwise ? count : count / from * to;
+  int32_t x_first = p->is_pointwise ? first : first / from * to,
+          x_count = p->is_pointwise ? count : count / from * to;
   float *x = job->x + (ptrdiff_t)x_first * channels, *patches = wg_own_scratch()->workspace;
   wg_matrix bias = {job->last.bias, 0, 1}, zeros = {&(float){0}, 0, 0};
   if (!p->is_pointwise)

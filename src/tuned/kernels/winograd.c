@@ -1,11 +1,13 @@
-// Winograd's method takes 36 multiplications for a 4 x 4 tile of y, where the window takes 144. Along each dim it
-// treats the rows as polynomials, and multiplies their values at the points 0, A, -A, B, -B and infinity.
+// Winograd's method takes 36 multiplications for a 4 x 4 tile of y, where the window takes 144. Along each
+// dim it treats the rows as polynomials, and multiplies their values at the points 0, A, -A, B, -B and
+// infinity.
 //
 //   v[36, tiles, in_channels]  = the 6 x 6 tiles of x, at the points
 //   m[36, tiles, out_channels] = v @ points', a product for each point
 //   y = the 4 x 4 tiles that m interpolates to
 //
-// The gradient of x is the same with the filter flipped. That of w takes y back to m, and gives points = m' @ v.
+// The gradient of x is the same with the filter flipped. That of w takes y back to m, and gives points = m' @
+// v.
 #include "kernels/parallel.h"
 #include "kernels/plane.h"
 #include "kernels/scratch.h"
@@ -20,16 +22,19 @@
 enum { SPAN = 6, SKEW = 16 }; // the skew keeps the points out of one another's cache sets
 
 void wg_winograd_transform(float transform[WG_POINTS][9], bool is_flipped) {
-#define AT(p, q) {1.0 / (2 * (p) * (p) * ((p) * (p) - (q) * (q))), p, (p) * (p)}
+#define AT(p, q) \
+  { 1.0 / (2 * (p) * (p) * ((p) * (p) - (q) * (q))), p, (p) * (p) }
   // Each is a scale, and the second and third taps' shares of it.
-  static const double rows[SPAN][3] = {{1.0 / (A * A * B * B)}, AT(A, B), AT(-A, B), AT(B, A), AT(-B, A), {0, 0, 1}};
+  static const double rows[SPAN][3] = {
+      {1.0 / (A * A * B * B)}, AT(A, B), AT(-A, B), AT(B, A), AT(-B, A), {0, 0, 1}};
 #undef AT
 #pragma clang loop unroll(disable)
   for (int i = 0; i < WG_POINTS * 9; i++) {
     int point[2] = {i / 9 / SPAN, i / 9 % SPAN}, tap[2] = {i % 9 / 3, i % 3};
     double product = 1;
     for (int d = 0; d < 2; d++)
-      product *= (tap[d] ? rows[point[d]][tap[d]] : 1) * (point[d] == SPAN - 1 && tap[d] ? 1 : rows[point[d]][0]);
+      product *=
+          (tap[d] ? rows[point[d]][tap[d]] : 1) * (point[d] == SPAN - 1 && tap[d] ? 1 : rows[point[d]][0]);
     transform[i / 9][is_flipped ? 8 - i % 9 : i % 9] = (float)product;
   }
 }
@@ -40,7 +45,8 @@ typedef enum { X_TO_POINTS, Y_TO_POINTS, POINTS_TO_Y } direction;
 
 WG_INLINE void transform_line(direction way, f32x4 out[SPAN], const f32x4 in[SPAN]) {
   if (way == POINTS_TO_Y) {
-    f32x4 sum_a = in[1] + in[2], gap_a = (in[1] - in[2]) * A, sum_b = in[3] + in[4], gap_b = (in[3] - in[4]) * B;
+    f32x4 sum_a = in[1] + in[2], gap_a = (in[1] - in[2]) * A, sum_b = in[3] + in[4],
+          gap_b = (in[3] - in[4]) * B;
     out[0] = in[0] + sum_a + sum_b;
     out[1] = gap_a + gap_b;
     out[2] = sum_a * (A * A) + sum_b * (B * B);
@@ -63,8 +69,8 @@ WG_INLINE void transform_line(direction way, f32x4 out[SPAN], const f32x4 in[SPA
   out[3] = even_b + odd_b * B, out[4] = even_b - odd_b * B;
 }
 
-// Between a tile's pixels, each of `channels` floats, and its points, which are `step` apart. Gives whether the
-// pixels that it writes were finite before the bias.
+// Between a tile's pixels, each of `channels` floats, and its points, which are `step` apart. Gives whether
+// the pixels that it writes were finite before the bias.
 WG_INLINE bool transform_tile(direction way, int32_t channels, float *pixels[SPAN][SPAN], float *points,
                               ptrdiff_t step, const float *bias) {
   int from = way == Y_TO_POINTS ? WG_TILE : SPAN, to = way == POINTS_TO_Y ? WG_TILE : SPAN;
@@ -128,14 +134,17 @@ static void transform_tiles(void *context, int32_t first, int32_t count) {
       for (int32_t j = 0; j < SPAN; j++) {
         ptrdiff_t row = line / p->down * size[0] + top + i;
         bool is_inside = top + i >= 0 && top + i < size[0] && left + j >= 0 && left + j < size[1];
-        pixels[i][j] = is_inside ? image + (row * size[1] + left + j) * channels : b->way == POINTS_TO_Y ? dump : zeros;
+        pixels[i][j] = is_inside               ? image + (row * size[1] + left + j) * channels
+                       : b->way == POINTS_TO_Y ? dump
+                                               : zeros;
       }
     if (is_x) {
       transform_tile(X_TO_POINTS, channels, pixels, points, b->v_step, NULL);
     } else if (b->way == Y_TO_POINTS) {
       transform_tile(Y_TO_POINTS, channels, pixels, points, b->m_step, NULL);
     } else {
-      if (!transform_tile(POINTS_TO_Y, channels, pixels, points, b->m_step, job->last.bias ? job->last.bias : zeros))
+      if (!transform_tile(POINTS_TO_Y, channels, pixels, points, b->m_step,
+                          job->last.bias ? job->last.bias : zeros))
         b->pass->is_spoilt = true;
 #pragma clang loop unroll(disable)
       for (int32_t i = 0; i < smaller(WG_TILE, size[0] - top); i++)
@@ -155,7 +164,8 @@ static void multiply_at(void *context, int32_t point) {
   const wg_conv_job *job = b->pass->job;
   int32_t from = job->in_channels, to = job->out_channels;
   float *m = b->m + point * b->m_step;
-  float *points = job->points + point * (job->is_packed ? wg_gemm_packed_size(WG_FLOAT32, from, to) : from * to);
+  float *points =
+      job->points + point * (job->is_packed ? wg_gemm_packed_size(WG_FLOAT32, from, to) : from * to);
   wg_matrix v = {b->v + point * b->v_step, from, 1}, earlier = {b->first ? points : NULL, from, 1};
   wg_matrix filter = b->pass->is_flipped ? (wg_matrix){points, to, 1} : (wg_matrix){points, 1, from};
   if (b->pass->finds_weight)
@@ -183,7 +193,8 @@ static void run_block(void *context, int32_t index) {
 
 // Gives whether the result is finite.
 WG_OUTLINE bool run(const wg_conv_job *job, bool is_flipped, bool finds_weight) {
-  pass p = {job, is_flipped, finds_weight, blocks_in(job->window.out[1], WG_TILE), blocks_in(job->window.out[0], WG_TILE)};
+  pass p = {job, is_flipped, finds_weight, blocks_in(job->window.out[1], WG_TILE),
+            blocks_in(job->window.out[0], WG_TILE)};
   p.tiles = job->batch * p.down * p.across;
   int32_t room = ((int32_t)(WG_WORKSPACE_BYTES / sizeof(float)) / WG_POINTS - 2 * SKEW) /
                  (job->in_channels + job->out_channels);
@@ -207,7 +218,8 @@ void wg_winograd_output(const wg_conv_job *job) {
 
 void wg_winograd_input(const wg_conv_job *job) {
   wg_conv_job back = *job;
-  back.x = job->y, back.y = job->x, back.in_channels = job->out_channels, back.out_channels = job->in_channels;
+  back.x = job->y, back.y = job->x, back.in_channels = job->out_channels,
+  back.out_channels = job->in_channels;
   for (int d = 0; d < 2; d++) {
     back.window.in[d] = job->window.out[d], back.window.out[d] = job->window.in[d];
     back.window.padding[d] = 2 - job->window.padding[d];
@@ -220,7 +232,14 @@ void wg_winograd_weight(const wg_conv_job *job) {
   float transform[WG_POINTS][9];
   wg_winograd_transform(transform, false);
   int32_t filters = job->out_channels * job->in_channels;
-  wg_gemm(&(wg_product){WG_FLOAT32, filters, 9, WG_POINTS, {job->points, 1, filters}, {transform, 9, 1},
-                        .out = job->w, .out_row = 9});
-  if (!wg_all_finite(WG_FLOAT32, 1, 9 * filters, (wg_matrix){job->w, 0, 1})) start_again(*job, wg_patches_weight);
+  wg_gemm(&(wg_product){WG_FLOAT32,
+                        filters,
+                        9,
+                        WG_POINTS,
+                        {job->points, 1, filters},
+                        {transform, 9, 1},
+                        .out = job->w,
+                        .out_row = 9});
+  if (!wg_all_finite(WG_FLOAT32, 1, 9 * filters, (wg_matrix){job->w, 0, 1}))
+    start_again(*job, wg_patches_weight);
 }
