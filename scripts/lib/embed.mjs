@@ -5,13 +5,42 @@ const FIRST_SYMBOL = 35;
 const DIRECT = 90;
 /** webpack warns of a file above 250,000 bytes, and an escaped symbol takes two. */
 const MOST_PART_LENGTH = 240_000;
+const CODE_SECTION = 10;
+const LOCAL_INSTRUCTIONS = [32, 33, 34];
 const DATA_ALIGNMENT = 128; // of src/core/link.c
 
 /** @param {string} file a path within the checkout */
 export const isEmbedding = (file) => /^dist\/wasm\/(builds|families)[./]/.test(file);
 
-/** @param {Uint8Array} bytes */
-function toText(bytes) {
+/** Takes a LEB128 number from the front of an array of bytes. */
+const takeNumber = (bytes) => (bytes[0] < 128 ? bytes.shift() : bytes.shift() - 128 + 128 * takeNumber(bytes));
+
+/** @param {Uint8Array} module */
+function endOfCode(module) {
+  for (let at = 8; ; ) {
+    const [id, ...header] = module.subarray(at, at + 6);
+    const length = takeNumber(header);
+    at += 6 - header.length + length;
+    if (id === CODE_SECTION) return at;
+  }
+}
+
+/** @param {Uint8Array} module */
+function withLocalsMoved(module) {
+  const [end, code, locals] = [endOfCode(module), [], []];
+  let at = 0;
+  while (at < end) {
+    code.push(module[at++]);
+    if (LOCAL_INSTRUCTIONS.includes(code.at(-1))) locals.push(module[at++]);
+  }
+  const header = Buffer.alloc(4);
+  header.writeUInt32BE(end);
+  return Buffer.concat([header, Buffer.from(code), module.subarray(at), Buffer.from(locals.reverse())]);
+}
+
+/** @param {Uint8Array} module */
+function toText(module) {
+  const bytes = withLocalsMoved(module);
   const counts = new Array(256).fill(0);
   for (const byte of bytes) counts[byte]++;
   const ranking = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
@@ -30,8 +59,7 @@ function toText(bytes) {
 function roomOf(name, bytes) {
   const [section] = WebAssembly.Module.customSections(new WebAssembly.Module(bytes), 'dylink.0');
   const rest = [...new Uint8Array(section)];
-  const next = () => (rest[0] < 128 ? rest.shift() : rest.shift() - 128 + 128 * next());
-  const [, , dataBytes, alignment, slots] = Array.from({ length: 5 }, next);
+  const [, , dataBytes, alignment, slots] = Array.from({ length: 5 }, () => takeNumber(rest));
   if (2 ** alignment > DATA_ALIGNMENT)
     throw new Failure(`A variable of ${name} is aligned past ${DATA_ALIGNMENT} bytes.`);
   return { slots, dataBytes };
