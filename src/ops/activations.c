@@ -55,18 +55,6 @@ WG_ELEMENTWISE_OP(elu, WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(alpha, WG_OPERAN
                   .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(elu)),
                   .rule = "dx = where(x > 0, g, g * alpha * exp(x))")
 
-static wg_tensor *softplus_partial(const wg_node *n, int i, wg_tensor *g) {
-  wg_tensor *scaled = wg_mul(n->in[i], n->in[1]), *threshold = n->in[2];
-  return wg_where(wg_gt(scaled, threshold), g, wg_mul(g, wg_sigmoid(scaled)));
-}
-
-WG_VECTOR_LOOPS(softplus, 3, v_select((a * b) > c, a, v_log1p(v_exp((a * b))) / b))
-WG_ELEMENTWISE_OP(softplus,
-                  WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(beta, WG_OPERAND, 1),
-                            WG_TENSOR_OPTION(threshold, WG_OPERAND, 20)),
-                  .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(softplus)),
-                  .rule = "dx = g * sigmoid(beta * x)")
-
 typedef struct {
   double lambd;
 } hardshrink_attrs;
@@ -74,6 +62,30 @@ typedef struct {
 WG_STEPS(hardshrink, wg_where(wg_le(wg_abs(x), ((const hardshrink_attrs *)n->attrs)->lambd), 0, x))
 WG_COMPOSITE_OP(hardshrink, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(hardshrink_attrs, lambd, 0.5)),
                 .types = WG_TO_FLOAT, .rule = "dx = where(|x| > lambd, g, 0)")
+
+// ---- softplus, and logaddexp, which shares its long formula ----
+
+WG_OUTLINE f32x4 f32x4_log1p_exp(f32x4 x) { return v_log1p(v_exp(x)); }
+WG_OUTLINE f64x2 f64x2_log1p_exp(f64x2 x) { return v_log1p(v_exp(x)); }
+#define LOG1P_EXP(x) V_PICK(a, log1p_exp)(x)
+
+// Equal operands are taken apart, because two infinities have no difference.
+WG_VECTOR_LOOPS(logaddexp, 2, v_max(a, b) + LOG1P_EXP(v_select(a == b, v_like(a, 0), -v_abs(a - b))))
+WG_PARTIALS(logaddexp, wg_mul(g, wg_sigmoid(wg_sub(a, b))), wg_mul(g, wg_sigmoid(wg_sub(b, a))))
+WG_ELEMENTWISE_OP(logaddexp, WG_A_B, .types = WG_TO_FLOAT, WG_LOOPS(WG_FLOATS(logaddexp)),
+                  .rule = "da = g * sigmoid(a - b); db = g * sigmoid(b - a)")
+
+static wg_tensor *softplus_partial(const wg_node *n, int i, wg_tensor *g) {
+  wg_tensor *scaled = wg_mul(n->in[i], n->in[1]), *threshold = n->in[2];
+  return wg_where(wg_gt(scaled, threshold), g, wg_mul(g, wg_sigmoid(scaled)));
+}
+
+WG_VECTOR_LOOPS(softplus, 3, v_select((a * b) > c, a, LOG1P_EXP((a * b)) / b))
+WG_ELEMENTWISE_OP(softplus,
+                  WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OPTION(beta, WG_OPERAND, 1),
+                            WG_TENSOR_OPTION(threshold, WG_OPERAND, 20)),
+                  .types = WG_TO_FLOAT, .obstacle = wg_leaves_out_the_rest, WG_LOOPS(WG_FLOATS(softplus)),
+                  .rule = "dx = g * sigmoid(beta * x)")
 
 // ---- Gates: x times a smooth step ----
 

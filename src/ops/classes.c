@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+const wg_param wg_x[] = {WG_TENSOR(x), {0}}, wg_a_b[] = {WG_TENSOR(a), WG_TENSOR(b), {0}};
+
 wg_tensor *wg_binary(const wg_op *op, wg_tensor *a, wg_tensor *b) {
   return wg_apply(op, (wg_tensor *[]){a, b}, 2, NULL);
 }

@@ -42,8 +42,9 @@ wg_tensor *wg_elementwise_batch(const wg_node *n, wg_tensor **in, int32_t size);
   }
 #define WG_PARTIALS(id, by_a, by_b) WG_PARTIAL(id, i == 0 ? (by_a) : (by_b))
 
-#define WG_X WG_PARAMS(WG_TENSOR(x))
-#define WG_A_B WG_PARAMS(WG_TENSOR(a), WG_TENSOR(b))
+extern const wg_param wg_x[], wg_a_b[];
+#define WG_X .params = wg_x
+#define WG_A_B .params = wg_a_b
 
 // A whole op of one float: its value for a vector `a`, and its rule in words and as a formula.
 #define WG_FUNCTION(id, value, words, formula) \

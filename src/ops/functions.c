@@ -23,12 +23,6 @@ WG_FUNCTION(sigmoid, v_sigmoid(a), "dx = g * y * (1 - y)", wg_mul(g, wg_mul(y, w
 WG_FUNCTION(erf, v_erf(a), "dx = g * 2 / sqrt(pi) * exp(-x^2)",
             wg_mul(g, wg_mul(wg_exp(wg_neg(wg_square(x))), TWO_OVER_ROOT_PI)))
 
-// Equal operands are taken apart, because two infinities have no difference.
-WG_VECTOR_LOOPS(logaddexp, 2, v_max(a, b) + v_log1p(v_exp(v_select(a == b, v_like(a, 0), -v_abs(a - b)))))
-WG_PARTIALS(logaddexp, wg_mul(g, wg_sigmoid(wg_sub(a, b))), wg_mul(g, wg_sigmoid(wg_sub(b, a))))
-WG_ELEMENTWISE_OP(logaddexp, WG_A_B, .types = WG_TO_FLOAT, WG_LOOPS(WG_FLOATS(logaddexp)),
-                  .rule = "da = g * sigmoid(a - b); db = g * sigmoid(b - a)")
-
 // At the origin both partials are 0.
 static wg_tensor *squared_radius(wg_tensor *a, wg_tensor *b) {
   wg_tensor *sum = wg_add(wg_square(a), wg_square(b));

@@ -44,7 +44,7 @@ static const char *take(parser *p) {
 }
 
 static double take_number(parser *p) {
-  char *numeral = (char *)take(p), *minus = strstr(numeral, "−"); // in an exponent
+  char *numeral = (char *)take(p), *minus = strchr(numeral, *"−"); // in an exponent
   if (minus) memmove(minus + 1, minus + strlen("−"), strlen(minus + strlen("−")) + 1), *minus = '-';
   return wg_failed() ? 0 : wg_read_number(numeral);
 }
