@@ -1,43 +1,44 @@
 // Tensors made from nothing, and random ones.
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
-import type { DTypeOption, Indices, Operand, Rest, Shape } from './types.js';
+import { maker } from './leaves.js';
+import type { DTypeOption, Indices, MakeOptions, Operand, Rest, Shape } from './types.js';
 
 /** A tensor of zeros. */
-export const zeros: (shape: Shape, options?: DTypeOption) => Tensor = op('zeros');
+export const zeros: (shape: Shape, options?: MakeOptions) => Tensor = maker('zeros');
 
 /** A tensor of ones. */
-export const ones: (shape: Shape, options?: DTypeOption) => Tensor = op('ones');
+export const ones: (shape: Shape, options?: MakeOptions) => Tensor = maker('ones');
 
 /** A tensor with one value throughout. */
-export const full: (shape: Shape, value: Operand, options?: DTypeOption) => Tensor = op('full');
+export const full: (shape: Shape, value: Operand, options?: MakeOptions) => Tensor = maker('full');
 
 /** Zeros, in the shape and dtype of `x`. */
-export const zerosLike: (x: Operand, options?: DTypeOption) => Tensor = op('zerosLike');
+export const zerosLike: (x: Operand, options?: MakeOptions) => Tensor = maker('zerosLike');
 
 /** Ones, in the shape and dtype of `x`. */
-export const onesLike: (x: Operand, options?: DTypeOption) => Tensor = op('onesLike');
+export const onesLike: (x: Operand, options?: MakeOptions) => Tensor = maker('onesLike');
 
 /** Even steps from `start` up to, but without, `end`. They are int32 if all the arguments are whole, else floats. */
 export const arange: {
-  (end: number, options?: DTypeOption): Tensor;
-  (start: number, end: number, ...rest: Rest<[step?: number], DTypeOption, ['step']>): Tensor;
-} = op('arange');
+  (end: number, options?: MakeOptions): Tensor;
+  (start: number, end: number, ...rest: Rest<[step?: number], MakeOptions, ['step']>): Tensor;
+} = maker('arange');
 
 /** `steps` evenly spaced values from `start` to `end`. */
-export const linspace: (start: number, end: number, steps: number, options?: DTypeOption) => Tensor = op('linspace');
+export const linspace: (start: number, end: number, steps: number, options?: MakeOptions) => Tensor = maker('linspace');
 
 /** An n × m matrix with ones on its diagonal. */
 export const eye: (
   n: number,
   ...rest: Rest<
     [m?: number],
-    DTypeOption & {
+    MakeOptions & {
       /** The number of columns; by default `n`. */
       m?: number;
     }
   >
-) => Tensor = op('eye');
+) => Tensor = maker('eye');
 
 /** A new last dim of extent `n`, with a 1 at each id. It is int32 by default. */
 export const oneHot: (
@@ -46,16 +47,16 @@ export const oneHot: (
 ) => Tensor = op('oneHot');
 
 /** Uniform random numbers in [0, 1). */
-export const rand: (shape: Shape, options?: DTypeOption) => Tensor = op('rand');
+export const rand: (shape: Shape, options?: MakeOptions) => Tensor = maker('rand');
 
 /** Standard normal random numbers. */
-export const randn: (shape: Shape, options?: DTypeOption) => Tensor = op('randn');
+export const randn: (shape: Shape, options?: MakeOptions) => Tensor = maker('randn');
 
 /** Uniform random int32 in [low, high). */
-export const randint: (low: number, high: number, shape: Shape) => Tensor = op('randint');
+export const randint: (low: number, high: number, shape: Shape, options?: DTypeOption) => Tensor = op('randint');
 
 /** The int32 from 0 to n - 1, in a random order. */
-export const randperm: (n: number) => Tensor = op('randperm');
+export const randperm: (n: number, options?: DTypeOption) => Tensor = op('randperm');
 
 /** Draws positions along the last dim, each as likely as its weight. */
 export const multinomial: (

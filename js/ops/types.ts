@@ -66,6 +66,12 @@ export interface DTypeOption {
   dtype?: DType;
 }
 
+/** @inline */
+export type MakeOptions = DTypeOption & {
+  /** Makes it a leaf that tapes follow. */
+  requiresGrad?: boolean;
+};
+
 /**
  * An op of one operand.
  * @inline

@@ -64,15 +64,14 @@ WG_EXTENSION(round, .class = WG_STEPWISE, WG_PARAMS(WG_TENSOR(x), WG_OPTION(roun
 
 // ---- dtype. The plain op's attributes lie before it, and are passed on. ----
 
-static void in_dtype_steps(const wg_node *n, wg_list *results) {
+static wg_tensor *in_dtype_steps(const wg_node *n) {
   wg_dtype dtype = ((const wg_reduction *)n->attrs)->dtype;
   wg_tensor *x = wg_to(n->in[0], dtype);
-  wg_list_push(results, wg_to(wg_apply(n->op->extends, &x, 1, n->attrs), dtype));
+  return wg_to(wg_apply(n->op->extends, &x, 1, n->attrs), dtype);
 }
 
 #define DTYPE WG_CHOICE(wg_reduction, dtype, WG_UNSET, WG_DTYPE_WORDS)
-#define IN_DTYPE(id, list) \
-  WG_EXTENSION(id, .class = WG_MACRO, .params = (list), .decompose_all = in_dtype_steps)
+#define IN_DTYPE(id, list) WG_EXTENSION(id, .class = WG_MACRO, .params = (list), .decompose = in_dtype_steps)
 
 static const wg_param of_reduction[] = {WG_DIM_AND_KEEPDIM, DTYPE, {0}},
                       of_norm[] = {WG_P_DIM_AND_KEEPDIM, DTYPE, {0}},
@@ -101,15 +100,15 @@ wg_reduction wg_with_correction(const wg_node *n) {
   return attrs;
 }
 
-static void biased_steps(const wg_node *n, wg_list *results) {
+static wg_tensor *biased_steps(const wg_node *n) {
   wg_reduction attrs = wg_with_correction(n);
-  wg_apply_all(n->op->extends, n->in, 1, &attrs, results);
+  return wg_apply(n->op->extends, n->in, 1, &attrs);
 }
 
 static const wg_param of_spread[] = {WG_SPREAD, WG_UNBIASED, {0}};
 
-WG_EXTENSION(var, .class = WG_MACRO, .params = of_spread, .decompose_all = biased_steps)
-WG_EXTENSION(std, .class = WG_MACRO, .params = of_spread, .decompose_all = biased_steps)
+WG_EXTENSION(var, .class = WG_MACRO, .params = of_spread, .decompose = biased_steps)
+WG_EXTENSION(std, .class = WG_MACRO, .params = of_spread, .decompose = biased_steps)
 
 // ---- paddingIdx ----
 
@@ -117,15 +116,14 @@ typedef struct {
   int32_t padding_idx;
 } padding;
 
-static void padded_steps(const wg_node *n, wg_list *results) {
+static wg_tensor *padded_steps(const wg_node *n) {
   wg_tensor *ids = n->in[0], *rows = wg_binary(n->op->extends, ids, n->in[1]);
   int32_t count = wg_extent(n->in[1], 0), id = ((const padding *)n->attrs)->padding_idx;
   if (id < -count || id >= count) wg_fail(WG_INDEX, "paddingIdx %d is out of range for %d rows", id, count);
-  wg_list_push(results,
-               wg_where(wg_unsqueeze(wg_eq(ids, id < 0 ? id + count : id), -1), wg_detach(rows), rows));
+  return wg_where(wg_unsqueeze(wg_eq(ids, id < 0 ? id + count : id), -1), wg_detach(rows), rows);
 }
 
 WG_EXTENSION(embedding, .class = WG_MACRO,
              WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_TENSOR(table),
                        WG_OPTION(padding, padding_idx, WG_UNSET)),
-             .decompose_all = padded_steps)
+             .decompose = padded_steps)

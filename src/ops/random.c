@@ -3,7 +3,7 @@
 
 #include "core/trace.h"
 #include "kernels/random.h"
-#include "ops/classes.h"
+#include "ops/extensions.h"
 
 wg_generator wg_random;
 
@@ -91,13 +91,24 @@ static bool randperm_infer(wg_node *n) {
         .rule = "it has no tensor to depend on")
 
 #define SHAPE_AND_DTYPE WG_ARG(draw, shape), WG_CHOICE(draw, dtype, WG_DEFAULT_DTYPE, WG_DTYPE_WORDS)
+#define RANGE_AND_SHAPE WG_ARG(draw, low), WG_ARG(draw, high), WG_ARG(draw, shape)
+#define HOW_MANY WG_ARG_IS(draw, n, "how many numbers to shuffle")
 
 DRAW_OP(rand, floats_infer, wg_draw_uniform(key, attrs->dtype, count, out), SHAPE_AND_DTYPE)
 DRAW_OP(randn, floats_infer, wg_draw_normal(key, attrs->dtype, count, out), SHAPE_AND_DTYPE)
-DRAW_OP(randint, randint_infer, wg_draw_integers(key, attrs->low, attrs->high, count, out), WG_ARG(draw, low),
-        WG_ARG(draw, high), WG_ARG(draw, shape))
-DRAW_OP(randperm, randperm_infer, wg_draw_permutation(key, count, out),
-        WG_ARG_IS(draw, n, "how many numbers to shuffle"))
+DRAW_OP(randint, randint_infer, wg_draw_integers(key, attrs->low, attrs->high, count, out), RANGE_AND_SHAPE)
+DRAW_OP(randperm, randperm_infer, wg_draw_permutation(key, count, out), HOW_MANY)
+
+static wg_tensor *converted_steps(const wg_node *n) {
+  return wg_to(wg_apply(n->op->extends, n->in, 1, n->attrs), ((const draw *)n->attrs)->dtype);
+}
+
+#define WITH_DTYPE(id, ...)                                         \
+  WG_EXTENSION(id, .class = WG_MACRO, .decompose = converted_steps, \
+               WG_PARAMS(__VA_ARGS__, WG_CHOICE(draw, dtype, WG_UNSET, WG_DTYPE_WORDS), WG_DRAW_KEY))
+
+WITH_DTYPE(randint, RANGE_AND_SHAPE)
+WITH_DTYPE(randperm, HOW_MANY)
 
 wg_tensor *wg_uniform(wg_tensor *key, wg_dims shape, wg_dtype dtype) {
   return WG_APPLY(rand, (&(draw){.dtype = dtype, .shape = shape}), key);

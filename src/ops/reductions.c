@@ -147,14 +147,10 @@ REDUCTION_OP(min, WG_PARAMS(WG_DIM_AND_KEEPDIM), .infer = extreme_infer, FOLDS(W
              .rule = "g {goes to the smallest element}; ties share it evenly")
 
 // PyTorch's names for the two that give values alone.
-static void extreme_steps(const wg_node *n, wg_list *results) {
-  wg_apply_all(n->op->variant ? &wg_op_min : &wg_op_max, n->in, 1, n->attrs, results);
-}
-
-WG_OP(amax, .class = WG_MACRO, WG_PARAMS(WG_DIM_AND_KEEPDIM), .decompose_all = extreme_steps,
-      .rule = "that of max")
-WG_OP(amin, .class = WG_MACRO, WG_PARAMS(WG_DIM_AND_KEEPDIM), .decompose_all = extreme_steps, .variant = 1,
-      .rule = "that of min")
+WG_STEPS(amax, WG_APPLY(max, n->attrs, x))
+WG_MACRO_OP(amax, WG_PARAMS(WG_DIM_AND_KEEPDIM), .rule = "that of max")
+WG_STEPS(amin, WG_APPLY(min, n->attrs, x))
+WG_MACRO_OP(amin, WG_PARAMS(WG_DIM_AND_KEEPDIM), .rule = "that of min")
 
 wg_tensor *wg_max(wg_tensor *x, unsigned dims) { return reduce(&wg_op_max, x, dims, 0); }
 

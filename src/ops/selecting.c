@@ -26,15 +26,10 @@ static wg_tensor *where_true(wg_tensor *list, wg_tensor *mask) {
   return wg_index_select(flat(list), 0, flat(coordinates(flat(mask))));
 }
 
-#define MACRO(id, ...) WG_OP(id, .class = WG_MACRO, .decompose_all = id##_steps, __VA_ARGS__)
-
 // ---- nonzero and maskedSelect ----
 
-static void nonzero_steps(const wg_node *n, wg_list *results) {
-  wg_list_push(results, coordinates(n->in[0]));
-}
-
-MACRO(nonzero, WG_X, .rule = "a position jumps from one whole number to the next")
+WG_STEPS(nonzero, coordinates(x))
+WG_MACRO_OP(nonzero, WG_X, .rule = "a position jumps from one whole number to the next")
 
 typedef struct {
   bool as_tuple;
@@ -48,16 +43,14 @@ static void tuple_steps(const wg_node *n, wg_list *results) {
 WG_EXTENSION(nonzero, .class = WG_MACRO, .form = WG_PIECES,
              WG_PARAMS(WG_TENSOR(x), WG_OPTION(tuple_attrs, as_tuple, false)), .decompose_all = tuple_steps)
 
-static void maskedSelect_steps(const wg_node *n, wg_list *results) {
+static wg_tensor *maskedSelect_steps(const wg_node *n) {
   wg_dims shape = n->in[0]->shape;
-  if (n->in[1]->dtype != WG_BOOL)
-    wg_fail(WG_DTYPE, "mask must be bool, but is %s", wg_dtype_name(n->in[1]->dtype));
   wg_broadcast(&shape, &n->in[1]->shape);
-  wg_list_push(results, where_true(wg_expand(n->in[0], shape), wg_expand(n->in[1], shape)));
+  return where_true(wg_expand(n->in[0], shape), wg_expand(n->in[1], shape));
 }
 
-MACRO(maskedSelect, WG_PARAMS(WG_TENSOR(x), WG_INPUT(mask, WG_MASK)),
-      .rule = "{each element of} g {goes back to where its value came from}")
+WG_MACRO_OP(maskedSelect, WG_PARAMS(WG_TENSOR(x), WG_INPUT(mask, WG_MASK)),
+            .rule = "{each element of} g {goes back to where its value came from}")
 
 // ---- bincount and unique ----
 
@@ -71,23 +64,23 @@ typedef struct {
   int32_t minlength;
 } bincount_attrs;
 
-static void bincount_steps(const wg_node *n, wg_list *results) {
+static wg_tensor *bincount_steps(const wg_node *n) {
   wg_tensor *ids = n->in[0], *weights = n->in[1];
   int64_t bins = ((const bincount_attrs *)n->attrs)->minlength;
   if (bins < 0) wg_fail(WG_ARGUMENT, "minlength must not be negative");
   wg_expect_shape(ids, "ids", WG_DIMS(ids->size));
   if (weights && wg_expect_shape(weights, "weights", ids->shape) && !wg_is_float(weights->dtype))
     weights = wg_to(weights, WG_FLOAT64);
-  wg_tensor *top = ids->size ? wg_max(wg_to(ids, WG_INT32), 1) : wg_number(-1);
+  wg_tensor *top = ids->size ? wg_max(ids, 1) : wg_number(-1);
   if (wg_expect_values(ids) && wg_expect_values(top) && !wg_failed() && wg_item(top) >= (double)bins)
     bins = (int64_t)wg_item(top) + 1;
-  wg_list_push(results, binned(wg_narrow_extent(bins), ids, weights));
+  return binned(wg_narrow_extent(bins), ids, weights);
 }
 
-MACRO(bincount,
-      WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_TENSOR_OR_NONE(weights),
-                WG_OPTION(bincount_attrs, minlength, 0)),
-      .rule = "dweights = gather(g, 0, ids)")
+WG_MACRO_OP(bincount,
+            WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_TENSOR_OR_NONE(weights),
+                      WG_OPTION(bincount_attrs, minlength, 0)),
+            .rule = "dweights = gather(g, 0, ids)")
 
 typedef struct {
   int32_t dim;
@@ -123,7 +116,8 @@ static void unique_steps(const wg_node *n, wg_list *results) {
 #define X_DIM_SORTED \
   WG_TENSOR(x), WG_ARG_OR(unique_attrs, dim, WG_UNSET), WG_OPTION(unique_attrs, sorted, true)
 
-MACRO(unique, WG_PARAMS(X_DIM_SORTED), .rule = "{each element of} g {goes back to where its value came from}")
+WG_MANY_OUTPUT_OP(unique, WG_ONE, .class = WG_MACRO, WG_PARAMS(X_DIM_SORTED),
+                  .rule = "{each element of} g {goes back to where its value came from}")
 WG_EXTENSION(unique, .class = WG_MACRO, .form = WG_PIECES,
              WG_PARAMS(X_DIM_SORTED, WG_OPTION(unique_attrs, return_inverse, false),
                        WG_OPTION(unique_attrs, return_counts, false)),

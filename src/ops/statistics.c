@@ -1,7 +1,7 @@
 // Quantiles, differences and covariances.
 #include "ops/classes.h"
 
-extern wg_op wg_op_floor, wg_op_ceil, wg_op_clamp;
+extern wg_op wg_op_floor, wg_op_ceil, wg_op_clamp, wg_op_lerp;
 
 // ---- quantile ----
 
@@ -43,7 +43,7 @@ static wg_tensor *quantile_steps(const wg_node *n) {
                           ranks);
   if (mode == LINEAR || mode == MIDPOINT) {
     wg_tensor *share = mode == LINEAR ? wg_sub(ranks, WG_APPLY(floor, NULL, ranks)) : wg_number(0.5);
-    y = wg_add(y, wg_mul(share, wg_sub(at_ranks(x, &wg_op_ceil, ranks), y)));
+    y = wg_ternary(&wg_op_lerp, y, at_ranks(x, &wg_op_ceil, ranks), share);
   }
   return wg_reshape(y, wg_dims_join(q->shape, shape));
 }

@@ -51,7 +51,7 @@ static void choose_op(wg_expr *call) {
   const wg_op *plain = call->op->extends;
   if (!plain) return;
   const wg_param *next = call->op->params, *further = next;
-  for (const wg_param *p = plain->params; p->name; p++) further++;
+  for (const wg_param *p = plain->params; p->name && p->kind != WG_KEY; p++) further++;
   for (const wg_expr *argument = call->first; argument; argument = argument->next) {
     const wg_param *p = param_for(argument, argument->label ? call->op->params : next);
     if (!p || (p >= further && is_given(argument, p))) return;

@@ -90,10 +90,10 @@ static void push_arguments(const wg_machine *m, const wg_expr *call, wg_list *in
       given = argument;
       if (p->kind == WG_LIST) push_list(m, argument, in);
     }
-    if (p->kind >= WG_INT)
-      wg_write_attribute(m, given, p, attrs);
-    else if (p->kind == WG_KEY)
+    if (own->kind == WG_KEY)
       wg_list_push(in, key_for(m, call->op, attrs));
+    else if (p->kind >= WG_INT)
+      wg_write_attribute(m, given, p, attrs);
     else if (!given)
       wg_list_push(in, p->fallback == WG_UNSET ? NULL : wg_number(p->fallback));
     else if (p->kind != WG_LIST)

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { asList, functionOf, paramsOf, tensorOf } from './harness/calls.mjs';
 import { assertSameTensors } from './harness/compare.mjs';
 import { inputsOf, mapInputs } from './harness/inputs.mjs';
@@ -9,6 +10,7 @@ import { records } from './harness/records.mjs';
 import { samplesOf } from './harness/samples.mjs';
 
 await wg.init();
+linkEveryOp('test');
 
 const isOptions = (value) => value?.constructor === Object;
 
@@ -86,4 +88,13 @@ test('a selection by values has a gradient inside a checkpoint', () => {
       .toArray(),
     [1, 1, 0],
   );
+});
+
+test('an op that makes a tensor takes requiresGrad', () => {
+  const x = wg.full([2], 3, { requiresGrad: true, dtype: 'float64' });
+  assert.deepEqual([x.requiresGrad, x.dtype, x.trace], [true, 'float64', null]);
+  assert.deepEqual(wg.randnLike(x, { requiresGrad: true }).requiresGrad, true);
+  assert.equal(wg.zeros([2], { requiresGrad: false }).requiresGrad, false);
+  assert.throws(() => wg.arange(3, { requiresGrad: true }), { kind: 'DType', op: 'arange' });
+  assert.throws(() => wg.ones([2], { requiresGrad: 1 }), { kind: 'Argument', op: 'ones' });
 });

@@ -80,13 +80,14 @@ export default {
       [0, 5, [2, 3]],
       [-3, -2, []],
       [0, 5, [0]],
+      [0, 5, [2], { dtype: 'float32' }],
       [1 - 2 ** 31, 2 ** 31 - 1, [N]],
     ],
     invalid: { Argument: [[3, 3, [2]]] },
     distribution: () => assertDistributed(pairs(wg.randint(-2, 3, [DRAWS, 2]).add(2), 5), evenly(25)),
   },
   randperm: {
-    cases: [[4], [0], [1], [N]],
+    cases: [[4], [0], [1], [N], [3, { dtype: 'uint8' }]],
     invalid: { Shape: [[-1]] },
     distribution() {
       const orders = wg.vmap(() => wg.randperm(3))(wg.zeros([DRAWS]));
