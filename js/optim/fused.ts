@@ -15,8 +15,7 @@ import { fitDirection } from '../tree/direction.js';
 import { isBranch, namedLeaves } from '../tree/named.js';
 import type { StateDict } from '../tree/state-dict.js';
 import type { Gradients as GradientTree } from './clip.js';
-import type { Group } from './groups.js';
-import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, PARTS, RATES, SAVED } from './internals.js';
 import { GUARD, type MinimizeOptions, Optimizer, readClipNorm } from './optimizer.js';
 
 type Three<T> = [T, T, T];
@@ -61,7 +60,7 @@ export abstract class FusedOptimizer extends Optimizer {
   constructor(op: string, given: unknown, options: object | undefined, read: (options?: object) => Rule) {
     super(op, given, options, read);
     this[ALLOCATE]((add) => {
-      for (const part of this.parts) {
+      for (const part of this[PARTS]) {
         const rule = part.settings as Rule;
         const parameters = [];
         for (const [name, parameter] of part.parameters) {
@@ -94,16 +93,21 @@ export abstract class FusedOptimizer extends Optimizer {
   step(gradients: GradientTree, ...surplus: never[]): void {
     checkNoMore('step', surplus);
     if (!isBranch(gradients)) reject('step', 'gradients', 'a record by parameter name', gradients);
-    const { parts } = this;
+    const parts = this[PARTS];
     const given = new Map<string, unknown>();
-    if (Array.isArray(gradients) && parts[0].options && gradients.length === parts.length && gradients.some(isBranch))
-      for (const [i, { prefix }] of parts.entries()) namedLeaves('step', gradients[i] ?? [], prefix, given);
-    else namedLeaves('step', gradients, '', given);
+    if (Array.isArray(gradients) && parts[0].options && gradients.length === parts.length) {
+      for (const [i, { prefix, parameters }] of parts.entries()) {
+        const entry = gradients[i];
+        if (entry === null) for (const name of parameters.keys()) given.set(name, null);
+        else namedLeaves('step', isBranch(entry) ? entry : [entry], prefix, given);
+      }
+    } else namedLeaves('step', gradients, '', given);
     for (const [name, gradient] of given) {
-      // The gradient of a frozen module is one null.
-      const isKnown = ({ parameters }: Group) =>
-        parameters.has(name) || (gradient === null && [...parameters.keys()].some((key) => key.startsWith(`${name}.`)));
-      if (!parts.some(isKnown)) fail('Argument', 'step', `the optimizer has no parameter "${name}"`);
+      if (parts.some(({ parameters }) => parameters.has(name))) continue;
+      // One null may stand for a branch, as it does for a frozen module.
+      const under = [...this.parameters.keys()].filter((key) => gradient === null && key.startsWith(`${name}.`));
+      if (!under.length) fail('Argument', 'step', `the optimizer has no parameter "${name}"`);
+      for (const key of under) given.set(key, null);
     }
     within('step', () => {
       const fitted = new Map<Parameter, Tensor>();
@@ -131,7 +135,7 @@ export abstract class FusedOptimizer extends Optimizer {
   protected override *[SAVED](): Iterable<[string, State]> {
     const count = this.states.size;
     tracing?.conditions.push(() => this.states.size === count);
-    for (const { name, state } of this.rates) yield [name, state];
+    for (const { name, state } of this[RATES]) yield [name, state];
     for (const { name, step, moments } of this.#memory.values()) {
       yield [`${name}.step`, step];
       const made = moments.flatMap((moment) => this.states.get(moment) ?? []);
@@ -142,7 +146,7 @@ export abstract class FusedOptimizer extends Optimizer {
 
   /** @internal */
   protected override [EXPECTED](record: Readonly<StateDict>): Map<string, Tensor> {
-    const wanted = new Map<string, Tensor>(this.rates.map(({ name, state }) => [name, state]));
+    const wanted = new Map<string, Tensor>(this[RATES].map(({ name, state }) => [name, state]));
     for (const [parameter, { name, step, moments }] of this.#memory) {
       wanted.set(`${name}.step`, step);
       if (moments.some((moment) => record?.[moment] !== undefined))

@@ -1,8 +1,10 @@
-// The keys of the methods that an optimizer shares with its base class. Being symbols, they are out of a caller's
-// reach, and cannot clash with the methods of a caller's subclass.
+// The keys of the members that an optimizer shares with its base class. Being symbols, they are out of a caller's
+// reach, and cannot clash with those of a caller's subclass.
 export const CHECK_COUNTS = Symbol('checkCounts');
 export const SAVED = Symbol('saved');
 export const EXPECTED = Symbol('expected');
 export const LOAD = Symbol('load');
 export const ALLOCATE = Symbol('allocate');
 export const DIFFERENTIATE = Symbol('differentiate');
+export const RATES = Symbol('rates');
+export const PARTS = Symbol('parts');

@@ -12,7 +12,7 @@ import { refuseUnderJit } from '../tensor/tracing.js';
 import type { Loss } from '../transforms/grad.js';
 import type { StateDict } from '../tree/state-dict.js';
 import type { Groups, Parameters } from './groups.js';
-import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE } from './internals.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, PARTS } from './internals.js';
 import { strongWolfe } from './line-search.js';
 import { type MinimizeOptions, Optimizer, readClipNorm } from './optimizer.js';
 
@@ -134,9 +134,9 @@ export class LBFGS extends Optimizer {
 
   constructor(parameters: Parameters | Groups<LBFGSOptions>, options?: LBFGSOptions, ...surplus: never[]) {
     super('LBFGS', parameters, options, (given) => readCall('LBFGS', { parameters }, given, surplus, lbfgsTable()));
-    this.#settings = this.parts[0].settings as Settings<ReturnType<typeof lbfgsTable>>;
+    this.#settings = this[PARTS][0].settings as Settings<ReturnType<typeof lbfgsTable>>;
     this.#memory = this[ALLOCATE]((add) => {
-      if (this.parts.length > 1) fail('Argument', 'LBFGS', 'it moves all its weights as one, so it takes one group');
+      if (this[PARTS].length > 1) fail('Argument', 'LBFGS', 'it moves all its weights as one, so it takes one group');
       const blank = this.#weights().zerosLike(); // the buffers share it until they are written
       return {
         iterations: add('n_iter', 0),

@@ -14,7 +14,7 @@ import { backpropagate, type Loss } from '../transforms/grad.js';
 import { checkStateDict, type StateDict, snapshot } from '../tree/state-dict.js';
 import { checkPositive, clip } from './clip.js';
 import { type Group, type ParameterGroup, type Rate, readGroups } from './groups.js';
-import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, SAVED } from './internals.js';
+import { ALLOCATE, CHECK_COUNTS, DIFFERENTIATE, EXPECTED, LOAD, PARTS, RATES, SAVED } from './internals.js';
 
 /** @internal */
 export const GUARD = Symbol('guard');
@@ -52,9 +52,9 @@ export abstract class Optimizer {
   /** @internal By their names in a state dict. */
   protected readonly states = new Map<string, State>();
   /** @internal The optimizer's own, and then those of the groups that it was given. */
-  protected readonly rates: Rate[] = [];
+  protected readonly [RATES]: Rate[] = [];
   /** @internal Each group, with the settings that `read` gave for it. */
-  protected readonly parts: (Group & { settings: { lr: number }; rate: Rate })[];
+  protected readonly [PARTS]: (Group & { settings: { lr: number }; rate: Rate })[];
   readonly #name: string;
   #hasWarned = false;
 
@@ -72,9 +72,9 @@ export abstract class Optimizer {
       }
     }
     if (!owners.size) fail('Argument', op, 'it was given no parameters');
-    this.parts = this[ALLOCATE]((add) => {
+    this[PARTS] = this[ALLOCATE]((add) => {
       const addRate = (name: string, first: number) =>
-        this.rates[this.rates.push({ name, state: add(name, first), first, now: first }) - 1];
+        this[RATES][this[RATES].push({ name, state: add(name, first), first, now: first }) - 1];
       const own = addRate('lr', lr);
       return groups.map((group, i) => {
         const overrides = Object.entries(group.options ?? {}).filter(([, value]) => value !== undefined);
@@ -83,7 +83,7 @@ export abstract class Optimizer {
       });
     });
     // Frozen, since to set any other option of a group would do nothing.
-    this.groups = this.parts.map(({ rate }) =>
+    this.groups = this[PARTS].map(({ rate }) =>
       Object.freeze(
         Object.defineProperty({} as ParameterGroup, 'lr', {
           get: () => readRate(rate),
@@ -98,12 +98,12 @@ export abstract class Optimizer {
    * function that reads it is traced again for each rate.
    */
   get lr(): number {
-    return readRate(this.rates[0]);
+    return readRate(this[RATES][0]);
   }
 
   set lr(lr: number) {
-    const base = this.rates[0].first;
-    this.#setRates(this.rates, ({ first }) => (first === base ? lr : first && first * (lr / base)));
+    const base = this[RATES][0].first;
+    this.#setRates(this[RATES], ({ first }) => (first === base ? lr : first && first * (lr / base)));
   }
 
   /** All of them, or on an error none. */
@@ -142,7 +142,7 @@ export abstract class Optimizer {
     const lrOf = ({ name }: Rate) => checkNumber('loadStateDict', name, record[name].item());
     transaction(
       'loadStateDict',
-      () => this.#setRates(this.rates, lrOf),
+      () => this.#setRates(this[RATES], lrOf),
       () => {
         this[CHECK_COUNTS](record);
         this[LOAD](record);

@@ -107,6 +107,16 @@ test('groups that split one record keep its names, and what the loss does not us
   );
 });
 
+test('one null skips a whole group or branch', () => {
+  const layer = own(new nn.Linear(1, 1));
+  const bare = own(wg.parameter(0));
+  assertUnchanged([layer], () => {
+    own(new optim.SGD([{ params: layer }, { params: bare }], { lr: 1 })).step([null, wg.tensor(1)]);
+    own(new optim.SGD({ layer, bare }, { lr: 1 })).step({ layer: null, bare: wg.tensor(2) });
+  });
+  assert.equal(bare.item(), -3);
+});
+
 test('a step that fails in a later group undoes the earlier ones', () => {
   const [small, large] = [[1], [1, 2]].map((values) => own(wg.parameter(values)));
   const sgd = own(new optim.SGD([{ params: small }, { params: large }], { lr: 1 }));
