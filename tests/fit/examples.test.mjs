@@ -31,3 +31,26 @@ test('the CNN learns in one epoch, and saves its weights', (t) => {
   assert.ok(Number(/test accuracy: (.*)%/.exec(output)[1]) > 75, output);
   assert.deepEqual(wg.io.loadSafetensors(fs.readFileSync(file)).tensors['conv2.weight'].shape, [32, 16, 3, 3]);
 });
+
+/** The last number that a program printed after these words. */
+const figure = (output, words) => Number([...output.matchAll(new RegExp(`${words}:? (\\S+)`, 'g'))].at(-1)[1]);
+
+test('the VAE uses its code, without which its loss would be 34.8', () => {
+  const output = run('vae.mjs');
+  assert.ok(figure(output, 'negative ELBO') < 15, output);
+});
+
+test('the diffusion model draws stripes, and not noise or a blank', () => {
+  const output = run('diffusion.mjs');
+  assert.ok(figure(output, 'downwards') > 0.9 && figure(output, 'sideways') < 0.7, output);
+});
+
+test('the graph network finds the largest value nearby', () => {
+  const output = run('graph.mjs');
+  assert.ok(figure(output, 'unexplained variance') < 0.05, output);
+});
+
+test('after MAML, one step halves the loss on a new sine', () => {
+  const output = run('maml.mjs');
+  assert.ok(figure(output, 'after one step') < figure(output, 'before adapting') / 2, output);
+});

@@ -45,3 +45,20 @@ export function mistakes(x: wg.Tensor): void {
   // @ts-expect-error a scope gives what its function gives
   wg.scope(() => x.sum()).toUpperCase();
 }
+
+/** Two inputs, groups, a stream and a stand-in for the weights. */
+export async function fineTune(body: wg.nn.Linear, a: wg.Tensor, b: wg.Tensor, labels: wg.Tensor): Promise<wg.Tensor> {
+  class Pair extends wg.nn.Module {
+    body = body.clone().to('float32');
+    head = new wg.nn.Linear(body.outFeatures, 2);
+    forward(left: wg.Tensor, right: wg.Tensor) {
+      return this.head.forward(this.body.forward(left.sub(right)));
+    }
+  }
+  const pair = new Pair();
+  const optimizer = new wg.optim.Adam([{ params: pair.body, lr: 1e-5 }, { params: { head: pair.head } }]);
+  for (const group of optimizer.groups) group.lr /= 2;
+  await wg.fit(pair, [[a, b], labels], { optimizer, metrics: { right: 'accuracy', size: (output) => output.norm() } });
+  await wg.fit(body, () => wg.data.batches([a, labels]), { optimizer, loss: wg.crossEntropy, compile: true });
+  return wg.nn.functionalCall(pair, pair.stateDict(), a, b);
+}
