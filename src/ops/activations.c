@@ -95,8 +95,30 @@ static wg_tensor *gate_slope(wg_tensor *x_du, wg_tensor *u) {
   return wg_mul(gate, wg_add(1, wg_mul(x_du, wg_sub(1, gate))));
 }
 
-WG_FUNCTION(silu, (a * v_sigmoid(a)), "dx = g * s * (1 + x * (1 - s)), {with} s = sigmoid(x)",
-            wg_mul(g, gate_slope(x, x)))
+// Each slope is an op of its own, a * f'(b), to make one pass over memory and not ten.
+#define SLOPE_OP(id, value, words) \
+  WG_VECTOR_LOOPS(id, 2, value)    \
+  WG_COMPOSITE_OP(id, WG_A_B, WG_MAPS, .types = WG_FLOAT_ONLY, WG_LOOPS(WG_FLOATS(id)), .rule = (words))
+
+#define OVER_SIGMOID(x) (v_constant(x, 1) + v_rough_exp2((x)*v_constant(x, -WG_LOG2_E)))
+#define SILU_SLOPE(V)                                       \
+  WG_INLINE V V##_silu_slope(V x) {                         \
+    V one = v_constant(x, 1), gate = one / OVER_SIGMOID(x); \
+    return gate * v_fma(x, one - gate, one);                \
+  }
+SILU_SLOPE(f32x4)
+SILU_SLOPE(f64x2)
+
+static wg_tensor *siluSlope_steps(const wg_node *n) {
+  return wg_mul(n->in[0], gate_slope(n->in[1], n->in[1]));
+}
+
+SLOPE_OP(
+    siluSlope, (a * V_PICK(b, silu_slope)(b)),
+    "da = g * s * (1 + b * (1 - s)), {with} s = sigmoid(b); db = g * a * s * (1 - s) * (2 + b * (1 - 2 * s))")
+
+WG_FUNCTION(silu, (a / OVER_SIGMOID(a)), "dx = g * s * (1 + x * (1 - s)), {with} s = sigmoid(x)",
+            WG_BINARY(siluSlope, g, x))
 
 typedef struct {
   int32_t approximate;
@@ -118,12 +140,6 @@ static wg_loop *gelu_loop(const wg_node *n) {
   static wg_loop *const forms[][WG_DTYPE_COUNT] = {{WG_FLOATS(gelu)}, {WG_FLOATS(gelu_tanh)}};
   return forms[((const gelu_attrs *)n->attrs)->approximate][n->out->dtype];
 }
-
-// Each form's slope is an op of its own, a * gelu'(b), to make one pass over memory and not ten.
-
-#define SLOPE_OP(id, value, words) \
-  WG_VECTOR_LOOPS(id, 2, value)    \
-  WG_COMPOSITE_OP(id, WG_A_B, WG_MAPS, .types = WG_FLOAT_ONLY, WG_LOOPS(WG_FLOATS(id)), .rule = (words))
 
 static wg_tensor *geluSlope_steps(const wg_node *n) {
   wg_tensor *x = n->in[1], *cdf = wg_mul(wg_add(1, wg_erf(wg_mul(x, ROOT_HALF))), 0.5);

@@ -18,6 +18,11 @@ wg_tensor *wg_channels_last(wg_tensor *t) {
   return t->shape.count ? wg_move_dim(wg_reshape(t, shape), 1, 3) : t;
 }
 
+wg_tensor *wg_dense_image(wg_tensor *t) {
+  wg_tensor *image = wg_channels_last(t);
+  return wg_under_view(t) ? image : wg_reshape(wg_reshape(image, WG_DIMS(t->size)), image->shape);
+}
+
 // A normalised image is read by its activation and again by that one's gradient. It is cheaper to compute it
 // for each than to store it, and steps that start from an identity of their own are not merged.
 // NOLINTNEXTLINE(misc-no-recursion): at most `steps` deep

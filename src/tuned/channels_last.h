@@ -10,6 +10,9 @@
 wg_tensor *wg_channels_last(wg_tensor *t);
 wg_tensor *wg_channels_first(wg_tensor *t);
 
+// The same for a kernel to read. If that takes a copy, it is a node, which several kernels can share.
+wg_tensor *wg_dense_image(wg_tensor *t);
+
 // What `t` is such a view of, or NULL.
 wg_tensor *wg_under_view(const wg_tensor *t);
 

@@ -70,6 +70,7 @@ export default {
   geluSlope: geluSlope('none'),
   geluTanhSlope: geluSlope('tanh'),
   silu: unary('F.silu'),
+  siluSlope: slope('a * torch.sigmoid(b) * (1 + b * (1 - torch.sigmoid(b)))', [-30, 0, 30]),
   softplus: unary('F.softplus', real, withOptions({ beta: 2, threshold: 1 })),
   relu6: cornered('F.relu6', [0, 6]),
   relu6Slope: slope('torch.ops.aten.hardtanh_backward(a, b, 0, 6)', [-1, 0, 6, 7]),
