@@ -57,7 +57,8 @@ static bool suits_packing(const wg_node *n) {
 }
 
 static bool pack_weight(const wg_node *n, wg_tensor **in, wg_list *results) {
-  if (!suits_packing(n) || !wg_is_steady(in[1])) return false;
+  // A product that is steady as a whole may be kept already.
+  if (!suits_packing(n) || !wg_is_steady(in[1]) || wg_is_steady(in[0])) return false;
   bool is_linear = n->op == &wg_op_linear;
   wg_tensor *x = wg_reshape(in[0], WG_DIMS(rows_of(in[0]), wg_extent(in[0], -1))),
             *w = wg_keep(wg_packed(is_linear ? wg_move_dim(in[1], 0, 1) : in[1]));

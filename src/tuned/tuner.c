@@ -3,6 +3,7 @@
 #include "tuned/channels_last.h"
 #include "tuned/convolution.h"
 #include "tuned/kept.h"
+#include "tuned/lookups.h"
 #include "tuned/products.h"
 
 static bool put_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
@@ -13,6 +14,7 @@ static bool put_channels_last(const wg_node *n, wg_tensor **in, wg_list *results
 void wg_tune(wg_plan *plan) {
   wg_rewrite(plan, wg_is_tunable_convolution, put_channels_last);
   wg_rewrite(plan, wg_lacks_filter, wg_prepare_filter);
+  wg_multiply_tables(plan);
   wg_pack_weights(plan);
   wg_keep_marked(plan);
 }

@@ -1,6 +1,7 @@
 // Work for every kernel that is split between threads. It runs in Node, in a page and in a worker.
 import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
+import { recur } from '../../dist/ops/recur.js';
 
 export function digest(tensor) {
   const { buffer } = tensor.data();
@@ -37,6 +38,11 @@ function makeCases(dtype) {
     return normalised.relu().conv2d(depthwise, null, { groups: 24 }).conv2d(strided, null, { stride: 2 });
   };
   const tuned = wg.jit((...inputs) => withGradients(block, ...inputs));
+  const lstm = (batch, hidden) => {
+    const inputs = [random(9, batch, 4 * hidden), random(4 * hidden, hidden).div(hidden), random(batch, hidden)];
+    const layer = (terms, weight, h0) => recur(terms, weight, h0, { cell: 'lstm', c0: h0 })[0];
+    return () => withGradients(layer, ...inputs);
+  };
   return {
     product: () => x.matmul(y),
     'transposed product': () => y.transpose(0, 1).matmul(x.transpose(0, 1)),
@@ -76,6 +82,12 @@ function makeCases(dtype) {
       withGradients((a, w) => wg.batchNorm(a, null, null, w, w, { training: true }), images, row.slice(0, 0, 6)),
     'layer norm': () => withGradients((a, w) => wg.layerNorm(a, [523], w, w), x, row),
     attention: () => withGradients((q) => wg.scaledDotProductAttention(q, q, q, { isCausal: true }), heads),
+    'normal numbers': () => {
+      wg.manualSeed(2); // it is repeated until a worker helps
+      return wg.randn([200_003], { dtype });
+    },
+    'LSTM over many examples': lstm(37, 24),
+    'LSTM of a wide state': lstm(1, 250),
     SGD: () => updated(wg.optim.SGD, { momentum: 0.9 }, x, x),
     Adam: () => updated(wg.optim.Adam, {}, x, x),
     RMSprop: () => updated(wg.optim.RMSprop, {}, x, x),

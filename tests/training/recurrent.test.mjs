@@ -116,6 +116,24 @@ test('a compiled layer follows its weights', () => {
   assertClose(flat(compiled(x)), flat(gru.forward(x)));
 });
 
+test('a compiled layer looks up its products with a small embedding, which follow the weights', () => {
+  const [embed, lstm] = [own(new nn.Embedding(40, 32)), own(new nn.LSTM(32, 9, { batchFirst: true }))];
+  const ids = wg.randint(0, 40, [32, 32]);
+  const run = (x) => flat(lstm.forward(x));
+  // Only the first keeps each row of the embedding whole.
+  const models = [(x) => x, (x) => x.transpose(1, 2), (x) => x.reshape([32, 16, 64]).transpose(0, 1).reshape(x.shape)];
+  models.forEach((move, i) => {
+    const eager = (ids) => run(move(embed.forward(ids)));
+    const compiled = own(wg.jit(eager));
+    assert.equal(/lookUp/.test(compiled.plan(ids)), i === 0);
+    for (const weight of [embed.weight, lstm.weight_ih_l0, lstm.bias_hh_l0]) {
+      weight.assign(weight.neg());
+      assertClose(compiled(ids), eager(ids));
+    }
+    assertFails(() => compiled(ids.add(40)), 'Index', { op: 'embedding' });
+  });
+});
+
 test('a batch may be empty, and a sequence without one has one length', () => {
   const lstm = own(new nn.LSTM(2, 3, { dtype }));
   const empty = wg.ones([5, 0, 2], { dtype });

@@ -2,17 +2,15 @@
 
 #include "kernels/parallel.h"
 #include "kernels/plane.h"
+#include "kernels/row.h"
 
-// A row times a matrix is bound by its loads, so it loses nothing for want of a fused multiply-add. A panel
-// is as wide as the sums that hide the latency of an addition, and is read from end to end.
-enum { PANEL_VECTORS = 8, PANEL_BYTES = PANEL_VECTORS * sizeof(f32x4) };
+enum { PANEL_BYTES = WG_ROW_VECTORS * sizeof(f32x4) };
 enum { FEWEST_USES = 4, FEWEST_TILE_ROWS = 3, CACHE_LINE = 64 };
 
 typedef struct {
   const wg_factor *factor;
   int32_t rows;
   wg_matrix out, start, a;
-  bool is_backwards;
 } row_product;
 
 #define TEMPLATE "recurrent/kernels/factor_template.h"
@@ -46,11 +44,9 @@ void wg_pack_factor(wg_factor *f, void *room) {
   f->b.data = packed;
 }
 
-void wg_times_factor(const wg_factor *f, int32_t use, int32_t rows, wg_matrix out, wg_matrix start,
-                     wg_matrix a) {
+void wg_times_factor(const wg_factor *f, int32_t rows, wg_matrix out, wg_matrix start, wg_matrix a) {
   if (f->packing == WG_FOR_ROWS) {
-    // Every other product starts from the last panel, which the one before has left in the nearest cache.
-    wg_parallel_ranges(FOR_DTYPE(f->dtype, multiply_panels), &(row_product){f, rows, out, start, a, use % 2},
+    wg_parallel_ranges(FOR_DTYPE(f->dtype, multiply_panels), &(row_product){f, rows, out, start, a},
                        panel_count(f), 2.0 * rows * f->k * f->n);
     return;
   }

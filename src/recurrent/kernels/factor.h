@@ -24,6 +24,5 @@ int64_t wg_factor_size(const wg_factor *f);
 void wg_pack_factor(wg_factor *f, void *room);
 
 // out[rows, n] = start[rows, n] + a[rows, k] @ b. The elements of each row are adjacent. `start` is zero when
-// its data is NULL, and may be `out`. `use` counts the products, and changes no result.
-void wg_times_factor(const wg_factor *f, int32_t use, int32_t rows, wg_matrix out, wg_matrix start,
-                     wg_matrix a);
+// its data is NULL, and may be `out`.
+void wg_times_factor(const wg_factor *f, int32_t rows, wg_matrix out, wg_matrix start, wg_matrix a);

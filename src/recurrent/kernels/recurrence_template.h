@@ -57,7 +57,7 @@ static void TYPED(forward)(void *context, int32_t share) {
     real *gates = (real *)p->gates + at * gates_width;
 
     wg_matrix start = r->cell == WG_GRU ? rows_at(p->bias, 0) : rows_at(terms, terms_width);
-    wg_times_factor(&r->weight, done, rows, rows_at(gates, gates_width), start, rows_at(old_h, width));
+    wg_times_factor(&r->weight, rows, rows_at(gates, gates_width), start, rows_at(old_h, width));
     for (ptrdiff_t i = 0; i < rows; i++) {
       real *own = gates + i * gates_width, *out = is_projected ? own + 5 * n : h + i * width;
       if (is_padding(r, step, first + i))
@@ -70,7 +70,7 @@ static void TYPED(forward)(void *context, int32_t share) {
         TYPED(rnn)(p, n, out, own);
     }
     if (is_projected)
-      wg_times_factor(&r->projection, done, rows, rows_at(h, width), rows_at(NULL, 0),
+      wg_times_factor(&r->projection, rows, rows_at(h, width), rows_at(NULL, 0),
                       rows_at(gates + 5 * n, gates_width));
     for (ptrdiff_t i = 0; i < rows; i++) {
       if (!is_padding(r, step, first + i)) continue;
@@ -143,7 +143,7 @@ static void TYPED(backward)(void *context, int32_t share) {
     if (p->gc) TYPED(add_to)(rows * n, dc, (const real *)p->gc + at * n);
     if (is_projected) {
       TYPED(copy)(rows * width, dproduct, dh);
-      wg_times_factor(&r->projection, done, rows, rows_at(dterms, terms_width), rows_at(NULL, 0),
+      wg_times_factor(&r->projection, rows, rows_at(dterms, terms_width), rows_at(NULL, 0),
                       rows_at(dh, width));
     }
     for (ptrdiff_t i = 0; i < rows; i++) {
@@ -162,7 +162,7 @@ static void TYPED(backward)(void *context, int32_t share) {
         TYPED(rnn_back)(r->cell == WG_RELU_RNN, n, out, g, own);
       if (!is_gru) TYPED(clear)(width, g);
     }
-    wg_times_factor(&r->weight, done, rows, rows_at(dh, width), rows_at(dh, width),
+    wg_times_factor(&r->weight, rows, rows_at(dh, width), rows_at(dh, width),
                     rows_at(is_gru ? dproduct : dterms, terms_width));
   }
 }
