@@ -34,7 +34,7 @@ if(EMSCRIPTEN)
   file(GLOB kernels src/kernels/*.c src/*/kernels/*.c src/control/run.c)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/transform/flow.c src/transform/reverse.c src/wasm/boundary.c
        src/wasm/calls.c)
-  list(FILTER op_path EXCLUDE REGEX "/(dims|error|link|op|profile|state|text)[.]c$")
+  list(FILTER op_path EXCLUDE REGEX "/(dims|error|heapsort|link|op|profile|state|text)[.]c$")
   file(GLOB loopless src/codegen/*.c src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/recurrent/*.c
        src/transform/*.c src/tuned/*.c src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")

@@ -1,7 +1,7 @@
 // Fits buffers into the arena. Two may share a place if their lives do not overlap.
 #include "compile/plan.h"
+#include "core/heapsort.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static uint64_t aligned(uint64_t offset, size_t bytes) {
@@ -83,7 +83,7 @@ static uint64_t fit_mirrored(wg_buffer **buffers, int count) {
     buffers[i]->first = -buffers[i]->last;
     buffers[i]->last = -first;
   }
-  if (count) qsort(buffers, count, sizeof(wg_buffer *), by_birth);
+  wg_heapsort(buffers, count, sizeof(wg_buffer *), by_birth);
   wg_buffer **alive = wg_scratch(count, sizeof(wg_buffer *));
   uint64_t size = 0;
   for (int i = 0, alive_count = 0; alive && i < count && size <= INT32_MAX; i++) {

@@ -1,9 +1,8 @@
 #include "transform/pieces.h"
 
+#include "core/heapsort.h"
 #include "ops/ops.h"
 #include "transform/flow.h"
-
-#include <stdlib.h>
 
 typedef struct wg_piece {
   wg_node *node; // NULL once it has been taken
@@ -114,7 +113,7 @@ wg_tensor *wg_take_pieces(wg_pieces *pieces, uint64_t id) {
     taken[i] = pieces->all.at[newest->mark - 1];
     pieces->all.at[newest->mark - 1] = (piece){0};
   }
-  qsort(taken, count, sizeof(piece), by_place);
+  wg_heapsort(taken, count, sizeof(piece), by_place);
 
   wg_tensor *sum = NULL;
   for (int first = 0, end = 0; first < count; first = end) {

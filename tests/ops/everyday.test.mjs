@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import * as wg from 'wengert';
+import { exported } from './harness/calls.mjs';
 
 await wg.init();
 
@@ -33,8 +34,8 @@ describe('over the whole range', () => {
       it(`${name} and its slope are accurate in ${dtype}`, () => {
         const x = wg.tensor(points, { dtype });
         for (const [f, exact] of [
-          [wg[name], value],
-          [slopesOf(wg[name]), slope],
+          [exported.get(name), value],
+          [slopesOf(exported.get(name)), slope],
         ])
           for (const [i, actual] of flat(f(x)).entries()) {
             const expected = exact(x.data()[i]);
