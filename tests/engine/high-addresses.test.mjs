@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import * as wg from 'wengert';
 import { readAddress, wasm } from '../../dist/engine/engine.js';
 import { TENSOR } from '../../dist/engine/layout.js';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { peek } from '../../dist/tensor/tensor.js';
 import { CHECKS } from '../ops/checks/index.mjs';
 import { callOf, signatureFor } from '../ops/harness/calls.mjs';
@@ -19,6 +20,7 @@ for (const bytes of [2 ** 30, 2 ** 30, ...Array.from({ length: 64 }, (_, i) => 5
   do tensor = wasm.blank(0, bytes) >>> 0;
   while (bytes < 2 ** 30 && wasm.first_element(readAddress(tensor + TENSOR.storage)) >>> 0 < HIGH);
 }
+linkEveryOp('test');
 
 test('a new tensor lies above 2 GiB, with its elements', () => {
   for (const size of [1, 10, 1000]) {

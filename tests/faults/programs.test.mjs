@@ -3,9 +3,12 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import * as wg from 'wengert';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { describeOps } from '../../dist/ops/signature.js';
 import { assertProper, assertSound, watched } from './engine.mjs';
 import { sampling } from './sampling.mjs';
+
+linkEveryOp('test');
 
 const INPUTS = 'input x: [2, 3]\ninput image: [1, 2, 4, 4]\ninput ids: [2] int\n';
 const BODIES = [
