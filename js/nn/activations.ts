@@ -5,10 +5,10 @@ import { full, hardshrink, prelu } from '../ops/all.js';
 import * as ops from '../ops/functional/index.js';
 import { type Parameter, parameter } from '../ops/state.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
+import { checkCall, Stateless } from './applying.js';
 import { build, floatDType, type LayerOptions } from './building.js';
 import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
-import { checkCall, Stateless } from './stateless.js';
 
 /** `relu6` as a module. */
 export class ReLU6 extends Stateless {

@@ -1,11 +1,12 @@
 // Convolutions as layers.
-import { checkNoMore, checkWhole, showShape } from '../base/checks.js';
+import { checkNoMore, checkWhole } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { choice, flag, type Option, oneOf, readCall, whole } from '../base/options.js';
 import { within } from '../memory/scopes.js';
-import { conv1d, conv2d, convTranspose2d } from '../ops/all.js';
+import { conv1d, conv2d, convTranspose2d, pad } from '../ops/all.js';
 import type { Parameter } from '../ops/state.js';
 import type { Dims } from '../ops/types.js';
+import type { Conv } from '../ops/windows.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { build, checkExtents, extents, floatDType, type LayerOptions, uniformParameter } from './building.js';
 import { dependOnFields } from './fields.js';
@@ -13,7 +14,7 @@ import { Module } from './module.js';
 
 // Not #private, which clone() cannot copy.
 const OP = Symbol('op');
-const PAD = Symbol('pad');
+const CONVOLVE = Symbol('convolve');
 
 interface WindowOptions extends LayerOptions {
   /** How far the window moves at each step; by default 1. */
@@ -26,7 +27,7 @@ interface WindowOptions extends LayerOptions {
   bias?: boolean;
 }
 
-/** Options of `Conv1d` and `Conv2d`. */
+/** Options of `Conv1d`, `Conv2d` and `Conv3d`. */
 export interface ConvOptions extends WindowOptions {
   /** 'same' keeps the size, and 'valid' is no padding. */
   padding?: Dims | 'same' | 'valid';
@@ -34,7 +35,7 @@ export interface ConvOptions extends WindowOptions {
   paddingMode?: 'zeros' | 'reflect' | 'replicate' | 'circular';
 }
 
-/** Options of `ConvTranspose2d`. */
+/** Options of the transposed convolutions. */
 export interface ConvTransposeOptions extends WindowOptions {
   /** Taken off both sides of the output; by default 0. */
   padding?: Dims;
@@ -59,15 +60,8 @@ function checkChannels(op: string, channels: { inChannels: number; outChannels: 
 
 const fanIn = (shape: number[]): number => shape.slice(1).reduce((size, extent) => size * extent);
 
-/** For each way to pad: where position `i`, which may lie outside 0 to n - 1, is read from, and how far outside it may lie. */
-const PADDINGS = {
-  reflect: { source: (i: number, n: number) => n - 1 - Math.abs(n - 1 - Math.abs(i)), reach: (n: number) => n - 1 },
-  replicate: { source: (i: number, n: number) => Math.min(Math.max(i, 0), n - 1), reach: () => Infinity },
-  circular: { source: (i: number, n: number) => (i + n) % n, reach: (n: number) => n },
-};
-
 /** A convolution over any number of dims. */
-abstract class Convolution extends Module {
+export abstract class Convolution extends Module {
   /** Of shape [outChannels, inChannels / groups, ...kernelSize]. */
   weight!: Parameter;
   /** Of shape [outChannels]; `null` with `bias: false`. */
@@ -85,10 +79,12 @@ abstract class Convolution extends Module {
   /** What the padding is filled with. */
   readonly paddingMode: NonNullable<ConvOptions['paddingMode']>;
   private readonly [OP]: string;
+  private readonly [CONVOLVE]: Conv;
 
   /** @internal */
   constructor(
-    dims: 1 | 2,
+    dims: number,
+    convolve: Conv,
     /** How many channels the input has. */
     readonly inChannels: number,
     /** How many channels the output has. */
@@ -108,6 +104,7 @@ abstract class Convolution extends Module {
       paddingMode,
     });
     this[OP] = op;
+    this[CONVOLVE] = convolve;
     this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, dims, 1);
     this.stride = settings.stride;
     this.padding = settings.padding;
@@ -128,44 +125,36 @@ abstract class Convolution extends Module {
     checkNoMore(this[OP], surplus);
     dependOnFields(this);
     const { weight, bias, stride, padding, dilation, groups, paddingMode } = this;
-    const convolve = stride.length === 1 ? conv1d : conv2d;
-    if (paddingMode === 'zeros') return convolve(x, weight, bias, { stride, padding, dilation, groups });
-    return within(this[OP], () => convolve(this[PAD](x, paddingMode), weight, bias, { stride, dilation, groups }));
-  }
-
-  private [PAD](x: Tensor, mode: keyof typeof PADDINGS): Tensor {
-    const { kernelSize, dilation, padding } = this;
-    const { source, reach } = PADDINGS[mode];
-    const { shape } = checkTensor(this[OP], 'x', x);
-    if (padding === 'valid' || shape.length <= kernelSize.length) return x; // the op says what is wrong with such a shape
-    return kernelSize.reduce((padded, size, i) => {
-      const dim = shape.length - kernelSize.length + i;
+    const convolve = this[CONVOLVE];
+    // The op says what is wrong with a shape of too few dims.
+    if (paddingMode === 'zeros' || padding === 'valid' || checkTensor(this[OP], 'x', x).ndim <= stride.length)
+      return convolve(x, weight, bias, { stride, padding, dilation, groups });
+    const pads = this.kernelSize.reduce<number[]>((later, size, i) => {
       const total = padding === 'same' ? dilation[i] * (size - 1) : 2 * padding[i];
-      const before = Math.floor(total / 2);
-      if (total - before > reach(shape[dim]))
-        fail('Shape', this[OP], `x of shape ${showShape(shape)} is too small for ${mode} padding of ${total - before}`);
-      const positions = Array.from({ length: shape[dim] + total }, (_, at) => source(at - before, shape[dim]));
-      return padded.indexSelect(dim, positions);
-    }, x);
+      return [Math.floor(total / 2), Math.ceil(total / 2), ...later];
+    }, []);
+    return within(this[OP], () =>
+      convolve(pad(x, pads, { mode: paddingMode }), weight, bias, { stride, dilation, groups }),
+    );
   }
 }
 
 /** Convolves x[batch, inChannels, length]. */
 export class Conv1d extends Convolution {
   constructor(inChannels: number, outChannels: number, kernelSize: Dims, options?: ConvOptions, ...surplus: never[]) {
-    super(1, inChannels, outChannels, kernelSize, options, surplus);
+    super(1, conv1d, inChannels, outChannels, kernelSize, options, surplus);
   }
 }
 
 /** Convolves x[batch, inChannels, height, width]. */
 export class Conv2d extends Convolution {
   constructor(inChannels: number, outChannels: number, kernelSize: Dims, options?: ConvOptions, ...surplus: never[]) {
-    super(2, inChannels, outChannels, kernelSize, options, surplus);
+    super(2, conv2d, inChannels, outChannels, kernelSize, options, surplus);
   }
 }
 
-/** The transpose of `Conv2d`, which makes images larger. */
-export class ConvTranspose2d extends Module {
+/** The transpose of a convolution over any number of dims. */
+export abstract class TransposedConvolution extends Module {
   /** Of shape [inChannels, outChannels / groups, ...kernelSize]. */
   weight!: Parameter;
   /** Of shape [outChannels]; `null` with `bias: false`. */
@@ -182,21 +171,28 @@ export class ConvTranspose2d extends Module {
   readonly dilation: readonly number[];
   /** How many separate groups the channels form. */
   readonly groups: number;
+  private readonly [OP]: string;
+  private readonly [CONVOLVE]: Conv<ConvTransposeOptions>;
 
+  /** @internal */
   constructor(
+    dims: number,
+    convolve: Conv<ConvTransposeOptions>,
     /** How many channels the input has. */
     readonly inChannels: number,
     /** How many channels the output has. */
     readonly outChannels: number,
     kernelSize: Dims,
-    options?: ConvTransposeOptions,
-    ...surplus: never[]
+    options: ConvTransposeOptions | undefined,
+    surplus: unknown[],
   ) {
     super();
-    const op = 'ConvTranspose2d';
-    const table = { ...windowTable(2), padding: extents(2, 0, 0), outputPadding: extents(2, 0, 0) };
+    const op = `ConvTranspose${dims}d`;
+    const table = { ...windowTable(dims), padding: extents(dims, 0, 0), outputPadding: extents(dims, 0, 0) };
     const settings = readCall(op, { inChannels, outChannels, kernelSize }, options, surplus, table);
-    this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, 2, 1);
+    this[OP] = op;
+    this[CONVOLVE] = convolve;
+    this.kernelSize = checkExtents(op, 'kernelSize', kernelSize, dims, 1);
     this.stride = settings.stride;
     this.padding = settings.padding;
     this.outputPadding = settings.outputPadding;
@@ -211,9 +207,22 @@ export class ConvTranspose2d extends Module {
   }
 
   forward(x: Tensor, ...surplus: never[]): Tensor {
-    checkNoMore('ConvTranspose2d', surplus);
+    checkNoMore(this[OP], surplus);
     dependOnFields(this);
     const { stride, padding, outputPadding, dilation, groups } = this;
-    return convTranspose2d(x, this.weight, this.bias, { stride, padding, outputPadding, dilation, groups });
+    return this[CONVOLVE](x, this.weight, this.bias, { stride, padding, outputPadding, dilation, groups });
+  }
+}
+
+/** The transpose of `Conv2d`, which makes images larger. */
+export class ConvTranspose2d extends TransposedConvolution {
+  constructor(
+    inChannels: number,
+    outChannels: number,
+    kernelSize: Dims,
+    options?: ConvTransposeOptions,
+    ...surplus: never[]
+  ) {
+    super(2, convTranspose2d, inChannels, outChannels, kernelSize, options, surplus);
   }
 }

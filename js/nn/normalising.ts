@@ -12,8 +12,8 @@ import { dependOnFields } from './fields.js';
 import { Module } from './module.js';
 
 // Not #private, which clone() cannot copy.
-const OP = Symbol('op');
-const RANKS = Symbol('ranks');
+export const OP = Symbol('op');
+export const RANKS = Symbol('ranks');
 
 function checkShape(op: string, shape: Shape | number): number[] {
   if (Array.isArray(shape) && !shape.length) reject(op, 'normalizedShape', 'a number, or an array of some', shape);
@@ -140,20 +140,20 @@ export class GroupNorm extends Module {
   }
 }
 
-/** Options of `BatchNorm1d` and `BatchNorm2d`. */
+/** Options of the batch norms and the instance norms. */
 export interface BatchNormOptions extends LayerOptions {
   /** Added to the variance before its root is taken; by default 1e-5. */
   eps?: number;
   /** The share of each batch in the running statistics, by default 0.1. With `null`, all batches count alike. */
   momentum?: number | null;
-  /** Whether it learns a scale and a shift; true by default. */
+  /** Whether it learns a scale and a shift. By default a batch norm does, and an instance norm does not. */
   affine?: boolean;
-  /** Without running statistics, evaluation too uses the batch's own. */
+  /** Without running statistics, evaluation too uses the input's own. It has the same default as `affine`. */
   trackRunningStats?: boolean;
 }
 
 /** The fields that hold state have PyTorch's spelling, because they are the keys of the state dict. */
-abstract class BatchNorm extends Module {
+export abstract class ChannelNorm extends Module {
   /** The scale of each channel; `null` with `affine: false`. */
   weight: Parameter | null = null;
   /** The shift of each channel; `null` with `affine: false`. */
@@ -168,8 +168,10 @@ abstract class BatchNorm extends Module {
   readonly eps: number;
   /** The share of each batch in the running statistics, or `null` if all count alike. */
   readonly momentum: number | null;
-  private readonly [OP]: string;
-  private readonly [RANKS]: number[];
+  /** @internal */
+  protected readonly [OP]: string;
+  /** @internal */
+  protected readonly [RANKS]: number[];
 
   /** @internal */
   constructor(
@@ -179,13 +181,14 @@ abstract class BatchNorm extends Module {
     readonly numFeatures: number,
     options: BatchNormOptions | undefined,
     surplus: unknown[],
+    isFull = true,
   ) {
     super();
     const { eps, momentum, affine, trackRunningStats, dtype } = readCall(op, { numFeatures }, options, surplus, {
       eps: real(1e-5),
       momentum: nullable(real(0.1, 0, 1)),
-      affine: flag(true),
-      trackRunningStats: flag(true),
+      affine: flag(isFull),
+      trackRunningStats: flag(isFull),
       dtype: floatDType,
     });
     const shape = [checkWhole(op, 'numFeatures', numFeatures, 1)];
@@ -205,7 +208,9 @@ abstract class BatchNorm extends Module {
       }
     });
   }
+}
 
+abstract class BatchNorm extends ChannelNorm {
   forward(x: Tensor, ...surplus: never[]): Tensor {
     const op = this[OP];
     checkNoMore(op, surplus);
@@ -250,5 +255,12 @@ export class BatchNorm1d extends BatchNorm {
 export class BatchNorm2d extends BatchNorm {
   constructor(numFeatures: number, options?: BatchNormOptions, ...surplus: never[]) {
     super('BatchNorm2d', [4], numFeatures, options, surplus);
+  }
+}
+
+/** Standardises each channel of x[batch, channels, depth, height, width], and keeps running statistics for `eval()`. */
+export class BatchNorm3d extends BatchNorm {
+  constructor(numFeatures: number, options?: BatchNormOptions, ...surplus: never[]) {
+    super('BatchNorm3d', [5], numFeatures, options, surplus);
   }
 }

@@ -1,39 +1,11 @@
 // The layers that are an op with its settings, and have no state.
 import { checkNoMore, checkNumber, checkWhole, isPlainObject } from '../base/checks.js';
-import { choice, option, readCall, real, whole } from '../base/options.js';
+import { choice, readCall, real, whole } from '../base/options.js';
 import * as ops from '../ops/all.js';
-import type { Dims } from '../ops/types.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
-import { checkExtents, extents } from './building.js';
+import { checkCall, Stateless } from './applying.js';
 import { declareFields, dependOnFields } from './fields.js';
 import { Module } from './module.js';
-
-// Not #private, which clone() cannot copy.
-const OP = Symbol('op');
-const APPLY = Symbol('apply');
-
-/** For the constructor of a layer that has no options. */
-const checkCall = (op: string, leading: Record<string, unknown>, surplus: unknown[]) =>
-  readCall(op, leading, undefined, surplus, {});
-
-abstract class Stateless extends Module {
-  private readonly [OP]: string;
-  private readonly [APPLY]: (x: Tensor) => Tensor;
-
-  /** @internal `apply` must not close over the layer, since a clone shares it. */
-  constructor(op: string, apply: (x: Tensor) => Tensor) {
-    super();
-    this[OP] = op;
-    this[APPLY] = apply;
-  }
-
-  forward(x: Tensor, ...surplus: never[]): Tensor {
-    checkNoMore(this[OP], surplus);
-    return this[APPLY](checkTensor(this[OP], 'x', x));
-  }
-}
-
-export { checkCall, Stateless };
 
 /** Gives its input back. It holds the place of a layer that was taken out. */
 export class Identity extends Stateless {
@@ -165,41 +137,6 @@ export class Flatten extends Stateless {
     const table = { startDim: whole(1, -Infinity), endDim: whole(-1, -Infinity) };
     const { startDim, endDim } = readCall('Flatten', {}, options as object, surplus, table);
     super('Flatten', (x) => ops.flatten(x, startDim, endDim));
-  }
-}
-
-/** Options of `MaxPool2d` and `AvgPool2d`. */
-export interface PoolOptions {
-  /** By default the window's size. */
-  stride?: Dims;
-  /** Added to both sides of each spatial dim; by default 0. */
-  padding?: Dims;
-}
-
-function pooling(
-  op: string,
-  pool: typeof ops.avgPool2d | typeof ops.maxPool2d<false>,
-  kernelSize: Dims,
-  options: PoolOptions | undefined,
-  surplus: unknown[],
-) {
-  const table = { stride: option(undefined, extents(2, 1, 1)), padding: extents(2, 0, 0) };
-  const { stride, padding } = readCall(op, { kernelSize }, options, surplus, table);
-  const size = checkExtents(op, 'kernelSize', kernelSize, 2, 1);
-  return (x: Tensor) => pool(x, size, { stride: stride ?? size, padding });
-}
-
-/** `maxPool2d` as a module. */
-export class MaxPool2d extends Stateless {
-  constructor(kernelSize: Dims, options?: PoolOptions, ...surplus: never[]) {
-    super('MaxPool2d', pooling('MaxPool2d', ops.maxPool2d, kernelSize, options, surplus));
-  }
-}
-
-/** `avgPool2d` as a module. */
-export class AvgPool2d extends Stateless {
-  constructor(kernelSize: Dims, options?: PoolOptions, ...surplus: never[]) {
-    super('AvgPool2d', pooling('AvgPool2d', ops.avgPool2d, kernelSize, options, surplus));
   }
 }
 

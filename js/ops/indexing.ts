@@ -1,4 +1,6 @@
 // Ops that write at positions, and give a new tensor.
+import { showShape } from '../base/checks.js';
+import { fail } from '../base/errors.js';
 import { within } from '../memory/scopes.js';
 import { fromData } from '../tensor/from-data.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
@@ -49,21 +51,25 @@ export const indexFill: (x: Operand, ...rest: Along<[ids: Indices, value: Operan
 
 const put = op('indexPut');
 
-/** Positions as they are, and a mask as the positions of its true elements, with a list for each of its dims. */
-function positionsOf(entry: Indices): Tensor[] {
+/** Adds positions to a list for each dim of x. A mask stands for those of its true elements, in each of its dims. */
+function addEntry(x: Operand, lists: Tensor[], entry: Indices): Tensor[] {
   const ids = isTensor(entry) ? entry : fromData('indexPut', entry, {}, 'int32');
-  if (ids.dtype !== 'bool') return [ids];
+  if (ids.dtype !== 'bool') return [...lists, ids];
+  if (!isTensor(x) || !ids.ndim || ids.shape.some((extent, d) => extent !== x.shape[lists.length + d]))
+    fail('Shape', 'indexPut', `a mask of shape ${showShape(ids.shape)} does not match the dims that it indexes`);
   const places = Array.from(ids.data()).flatMap((isSet, i) => (isSet ? i : []));
   let step = ids.size;
-  return ids.shape.map((extent) => {
-    step /= extent;
-    return fromData(
-      'indexPut',
-      places.map((i) => Math.floor(i / step) % extent),
-      {},
-      'int32',
-    );
-  });
+  return lists.concat(
+    ids.shape.map((extent) => {
+      step /= extent;
+      return fromData(
+        'indexPut',
+        places.map((i) => Math.floor(i / step) % extent),
+        {},
+        'int32',
+      );
+    }),
+  );
 }
 
 /**
@@ -79,9 +85,17 @@ export const indexPut: (
   !Array.isArray(ids) || !ids.length
     ? put(x, ids, ...rest)
     : within('indexPut', () => {
-        const [first, ...others] = ids.flatMap(positionsOf);
-        const zeros = others.reduce((sum, entry) => sum.add(entry), first).mul(0);
-        return put(x, zeros.add(first).stack(others.map((entry) => zeros.add(entry))), ...rest);
+        const lists = (ids as Indices[]).reduce<Tensor[]>((earlier, entry) => addEntry(x, earlier, entry), []);
+        const shape: number[] = [];
+        for (const list of lists)
+          for (const [d, extent] of [...list.shape].reverse().entries()) {
+            if (extent !== 1 && (shape[d] ?? 1) !== 1 && extent !== shape[d])
+              fail('Shape', 'indexPut', `ids of shapes ${lists.map((each) => showShape(each.shape))} do not broadcast`);
+            if ((shape[d] ?? 1) === 1) shape[d] = extent;
+          }
+        shape.reverse();
+        const [first, ...others] = lists.map((list) => list.expand(shape));
+        return put(x, first.stack(others), ...rest);
       });
 
 /** `x`, with `src` in the place of `x.slice(dim, start, end, step)`. */

@@ -109,5 +109,7 @@ export const embedding: (
   options?: {
     /** The row that gets no gradient. */
     paddingIdx?: number | null;
+    /** Divides each row's gradient by how often its id occurs. */
+    scaleGradByFreq?: boolean;
   },
 ) => Tensor = op('embedding');

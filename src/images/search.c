@@ -7,7 +7,7 @@ enum { SORTED, VALUES, SORTER };
 
 typedef struct {
   int32_t side;
-  bool right;
+  bool right, out_int32; // the result is int32 either way
 } searching;
 
 static bool searchsorted_infer(wg_node *n) {
@@ -59,7 +59,7 @@ static wg_tensor *searchsorted_batch(const wg_node *n, wg_tensor **in, int32_t s
 
 WG_OP(searchsorted, .class = WG_STEPWISE,
       WG_PARAMS(WG_TENSOR(sorted), WG_TENSOR(values), WG_OPTION(searching, right, false),
-                WG_CHOICE(searching, side, WG_UNSET, "left right"),
+                WG_OPTION(searching, out_int32, false), WG_CHOICE(searching, side, WG_UNSET, "left right"),
                 WG_TENSOR_OPTION(sorter, WG_POSITIONS, WG_UNSET)),
       .types = WG_COMPARE, .infer = searchsorted_infer, .kernel = searchsorted_kernel, .dense = true,
       .can_fail = true, .batch = searchsorted_batch,

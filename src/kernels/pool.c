@@ -124,9 +124,13 @@ WG_INLINE void overlap(const job *work, result_kind kind, ptrdiff_t plane) {
       best = better(better(best, best_in_row(x, row * width, left, middle, right)), last);
       ptrdiff_t at = small + (ptrdiff_t)i * columns + j;
       if (kind == MAXIMA) v_store(out + at, best.value);
+      if (kind == SLOPE) {
+        volatile i32x4 stored = best.place; // or the compiler finds each lane's winner by branches
+        i32x4 places = stored;
 #pragma clang loop unroll(full)
-      for (int lane = 0; lane < 4; lane++)
-        if (kind == SLOPE && j + lane >= next) out[large + best.place[lane]] += g[at + lane];
+        for (int lane = 0; lane < 4; lane++)
+          if (j + lane >= next) out[large + places[lane]] += g[at + lane];
+      }
       best = last;
     }
   }

@@ -144,8 +144,8 @@ enum { CONSTANT, REFLECT, REPLICATE, CIRCULAR };
 static wg_tensor *extended(wg_tensor *x, int dim, int32_t before, int32_t after, int mode) {
   int32_t extent = wg_extent(x, dim), last = extent - 1, most = before > after ? before : after;
   if (most > (mode == REPLICATE && extent ? most : mode == REFLECT ? last : extent))
-    wg_fail(WG_SHAPE, "dim %d of the shape %s is too small for a padding of %d in this mode", dim,
-            wg_show(x->shape), most);
+    wg_fail(WG_SHAPE, "dim %d of the shape %s is too small for %s padding of %d", dim, wg_show(x->shape),
+            mode == REFLECT ? "reflect" : "this", most);
   wg_tensor *ids = wg_empty(WG_DIMS(wg_narrow_extent((int64_t)extent + before + after)), WG_INT32);
   for (int32_t j = 0; j < ids->size && !wg_failed(); j++) {
     int32_t i = j - before, past = mode == REFLECT     ? last - (i - last)

@@ -110,20 +110,32 @@ static const wg_param of_spread[] = {WG_SPREAD, WG_UNBIASED, {0}};
 WG_EXTENSION(var, .class = WG_MACRO, .params = of_spread, .decompose = biased_steps)
 WG_EXTENSION(std, .class = WG_MACRO, .params = of_spread, .decompose = biased_steps)
 
-// ---- paddingIdx ----
+// ---- paddingIdx and scaleGradByFreq ----
 
 typedef struct {
   int32_t padding_idx;
+  bool scale_grad_by_freq;
 } padding;
 
 static wg_tensor *padded_steps(const wg_node *n) {
-  wg_tensor *ids = n->in[0], *rows = wg_binary(n->op->extends, ids, n->in[1]);
-  int32_t count = wg_extent(n->in[1], 0), id = ((const padding *)n->attrs)->padding_idx;
-  if (id < -count || id >= count) wg_fail(WG_INDEX, "paddingIdx %d is out of range for %d rows", id, count);
-  return wg_where(wg_unsqueeze(wg_eq(ids, id < 0 ? id + count : id), -1), wg_detach(rows), rows);
+  const padding *how = n->attrs;
+  wg_tensor *ids = n->in[0], *rows = wg_binary(n->op->extends, ids, n->in[1]), *value = wg_detach(rows);
+  int32_t count = wg_extent(n->in[1], 0), id = how->padding_idx;
+  if (how->scale_grad_by_freq && wg_is_float(rows->dtype)) {
+    wg_tensor *uses =
+        wg_scatter_add(wg_constant(WG_DIMS(count, 1), 0, WG_INT32), 0, wg_reshape(ids, WG_DIMS(ids->size, 1)),
+                       wg_constant(WG_DIMS(ids->size, 1), 1, WG_INT32));
+    wg_tensor *zero = wg_div(wg_sub(rows, value), wg_binary(n->op->extends, ids, uses));
+    rows = wg_where(wg_isfinite(value), wg_add(value, zero), rows);
+  }
+  if (id != WG_UNSET &&
+      WG_EXPECT(id >= -count && id < count, WG_INDEX, "paddingIdx %d is out of range for %d rows", id, count))
+    rows = wg_where(wg_unsqueeze(wg_eq(ids, id < 0 ? id + count : id), -1), value, rows);
+  return rows;
 }
 
 WG_EXTENSION(embedding, .class = WG_MACRO,
              WG_PARAMS(WG_INPUT(ids, WG_POSITIONS), WG_TENSOR(table),
-                       WG_OPTION(padding, padding_idx, WG_UNSET)),
+                       WG_OPTION(padding, padding_idx, WG_UNSET),
+                       WG_OPTION(padding, scale_grad_by_freq, false)),
              .decompose = padded_steps)

@@ -2,6 +2,11 @@
 #include "arrays.h"
 #include "kernels/index.h"
 
+static double combined(wg_combination how, double old, double given) {
+  if (how <= WG_MULTIPLY) return how == WG_REPLACE ? given : how == WG_ADD ? old + given : old * given;
+  return isnan(old) || isnan(given) ? NAN : how == WG_KEEP_LARGER ? fmax(old, given) : fmin(old, given);
+}
+
 static void test_indexing(void) {
   wg_dims shape = random_shape(3000);
   if (shape.count == 0) return;
@@ -21,13 +26,15 @@ static void test_indexing(void) {
   int jump = numbering.at[dim];
   numbering.at[dim] = 0;
   double *expected_gather = values_of(&gathered), *expected_sums = values_of(&sums);
+  wg_combination how = below(WG_KEEP_SMALLER + 1);
+  sprinkle_specials(&updates);
   for (int i = 0; i < count; i++) {
     int number = (int)offset_of(&shape, &numbering, i) + (int)get(&ids, i) * jump;
     expected_gather[i] = get(&table, number);
-    expected_sums[number] += get(&updates, i);
+    expected_sums[number] = stored(dtype, combined(how, expected_sums[number], get(&updates, i)));
   }
   wg_gather_along(&shape, dim, strided(&gathered), strided(&table), strided(&ids));
-  wg_scatter_add_along(&shape, dim, strided(&sums), strided(&updates), strided(&ids));
+  wg_scatter_along(how, &shape, dim, strided(&sums), strided(&updates), strided(&ids));
   CHECK(holds(&gathered, expected_gather));
   CHECK(holds(&sums, expected_sums));
 
@@ -41,6 +48,6 @@ static void test_indexing(void) {
 }
 
 int main(void) {
-  for (int i = 0; i < 2000; i++) test_indexing();
+  for (int i = 0; i < 4000; i++) test_indexing();
   return CHECK_DONE();
 }

@@ -50,6 +50,12 @@ int main(void) {
       CHECK(test_pool(dtype, 1 + below(2),
                       (wg_window){{height, width}, {height / 2, width / 2}, {2, 2}, {2, 2}, {0, 0}, {1, 1}}));
     }
+    for (int i = 0; i < 600; i++) { // 3 x 3 at a stride of 2, with and without a last window that overhangs
+      wg_window window = {{3 + below(6), 3 + below(24)}, {0}, {3, 3}, {2, 2}, {below(2), below(2)}, {1, 1}};
+      for (int d = 0; d < 2; d++)
+        window.out[d] = (window.in[d] + 2 * window.padding[d] - 3 + below(2)) / 2 + 1;
+      CHECK(test_pool(dtype, 1 + below(2), window));
+    }
     CHECK(test_pool(dtype, 0, random_window()));
     CHECK(test_pool(dtype, 3, (wg_window){{4, 601}, {2, 301}, {2, 3}, {2, 2}, {0, 1}, {1, 1}}));
   }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { assertClose, assertFails, assertUnchanged, own, readFixture, revive, test, wg } from './support.mjs';
 
 const { nn } = wg;
-const cases = ['layers', 'recurrent']
+const cases = ['layers', 'images', 'recurrent']
   .map(readFixture)
   .flatMap(({ tensors, cases }) => cases.map((given, i) => ({ ...given, answer: tensors[i] })));
 

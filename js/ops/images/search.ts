@@ -13,6 +13,8 @@ export const searchsorted: (
     right?: boolean;
     /** 'right' is the same as `right: true`. */
     side?: 'left' | 'right';
+    /** Changes nothing, since the result is int32 either way. */
+    outInt32?: boolean;
     /** The positions that sort `sorted`, if it is not in order. */
     sorter?: Indices | null;
   },

@@ -212,7 +212,7 @@ export default {
     torch: 'lambda sorted, values, **options: torch.searchsorted(sorted, values, **options)',
     cases: [
       [given([0, 1, 1, 3]), real(2, 3)],
-      [real(2, 5), real(2, 3), { right: true }],
+      [real(2, 5), real(2, 3), { right: true, outInt32: true }],
       [real(4), real(), { side: 'right' }],
       [real(0), real(2)],
       [given([2, -1, 0]), real(N), { sorter: givenIds([1, 2, 0]) }],

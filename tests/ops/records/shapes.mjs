@@ -343,7 +343,11 @@ export default {
   },
   embedding: {
     torch: 'F.embedding',
-    edges: [[givenIds([0, 2, 1, 2]), real(3, 2), { paddingIdx: -1 }]],
+    edges: [{ paddingIdx: -1 }, { scaleGradByFreq: true }].map((options) => [
+      givenIds([0, 2, 1, 2]),
+      real(3, 2),
+      options,
+    ]),
     cases: [
       [ids([4], 3), real(3, 2)],
       [ids([2, 3], 4), real(4, 2)],
