@@ -7,10 +7,9 @@ import { nullable, option, readOptions } from '../base/options.js';
 import { within } from '../memory/scopes.js';
 import { assignAll, buffer, type Parameter, type State, transaction, willChange } from '../ops/state.js';
 import { derivativeOrThrow } from '../tensor/refusals.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { addressOf, share, type Tensor } from '../tensor/tensor.js';
 import { refuseUnderJit, tracing } from '../tensor/tracing.js';
-import { Differentiated } from '../transforms/arguments.js';
-import { backpropagate, type Loss } from '../transforms/grad.js';
+import { backpropagate, type Loss, type Recordable } from '../transforms/grad.js';
 import { checkStateDict, type StateDict, snapshot } from '../tree/state-dict.js';
 import { checkPositive, clip } from './clip.js';
 import { type Group, type ParameterGroup, type Rate, readGroups } from './groups.js';
@@ -200,11 +199,13 @@ export abstract class Optimizer {
   /** @internal Gives what `fn` gave, and the gradients of the parameters that it reaches. Call it inside a scope. */
   protected [DIFFERENTIATE]<R extends Loss>(fn: () => R, clipNorm: number | null): [R, Map<Parameter, Tensor>] {
     const trainable = [...this.parameters].filter(([, parameter]) => parameter.requiresGrad);
-    const call = new Differentiated('minimize', [trainable.map(([, parameter]) => parameter)], 0);
+    // Held, because `fn` may dispose of a parameter.
+    const sources = trainable.map(([name, parameter]) => ({ name, tensor: share(addressOf('minimize', parameter)) }));
+    const call: Recordable = { sources, record: (tape, f) => tape.run(f) };
     const [result, flowAt, metPrecomputed] = backpropagate('minimize', () => callNow('minimize', fn), call, true);
     const reached: Parameter[] = [];
     const gradients: Tensor[] = [];
-    call.sources.forEach((source, i) => {
+    sources.forEach((source, i) => {
       const [name, parameter] = trainable[i];
       const flow = flowAt(source);
       source.tensor.dispose(); // or the update could not write in place

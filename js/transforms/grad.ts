@@ -40,11 +40,14 @@ function lossIn(op: string, result: unknown): Tensor {
   );
 }
 
+/** What a sweep needs of a call: the tensors that it is by, and a way to run it on the tape. */
+export type Recordable = Pick<Differentiated, 'sources' | 'record'>;
+
 /** Calls `f`, and gives what it returned and what the sweep found. Call it inside a scope. */
 export function backpropagate<R>(
   op: string,
   f: (...args: never[]) => R,
-  call: Differentiated,
+  call: Recordable,
   isForAStep = false,
 ): [result: R, flowAt: (source: Source) => Flow, metPrecomputed: boolean] {
   return withTrace(op, 'tape', (tape) => {
