@@ -56,7 +56,7 @@ static void run_in_parts(const wg_generated *g) {
 static void run_siblings(const wg_generated *g) {
   wg_strided totals = wg_view_of(g->storage);
   size_t size = wg_itemsize(totals.dtype);
-  int32_t each = g->storage->shape.at[1], strides[WG_MAX_DIMS];
+  int32_t each = g->storage->shape.at[1], strides[WG_MAX_DIMS] = {0};
   wg_parallel(run_part, &(parts){g, totals.data, each * size}, g->parts, g->work);
   totals.strides = strides;
   for (int r = 0; r < g->writes.count; r++) {

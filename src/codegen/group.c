@@ -300,7 +300,9 @@ static void replace_steps(const grouping *g) {
 }
 
 void wg_group_steps(wg_plan *plan) {
+  wg_mark mark = wg_mark_temporaries();
   wg_rewrite_steps(plan);
+  wg_drain(mark, NULL);
   grouping g = {plan, wg_scratch(plan->buffers.count, sizeof(facts))};
   wg_step *steps = plan->steps.at;
   if (wg_failed()) return;

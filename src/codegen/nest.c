@@ -257,7 +257,7 @@ static bool sums_rows(const nest *n) { return n->reduced & n->outer; }
 static void add_to_partial_sum(nest *n) {
   wg_affine offset = {0};
   wg_dims shape;
-  int32_t strides[WG_MAX_DIMS];
+  int32_t strides[WG_MAX_DIMS] = {0};
   for (int r = 0; n->g->writes.at[r] != n->root->out; r++)
     offset.constant += wg_partial_sums(n->g->writes.at[r]->node, &shape, strides);
   wg_partial_sums(n->root, &shape, strides);
@@ -298,8 +298,9 @@ static void reduce(nest *n, wg_value *results) {
 static nest begin_nest(const wg_plan *plan, const wg_generated *g, wg_module_text *module) {
   nest n = {wg_begin_function(plan, module), g, .vector_axis = g->vector_axis};
   take_root(&n, 0);
-  n.inner = g->writes.count > 1 ? 1u << wg_column_dim(n.shape) : n.reduced & ~n.unrolled;
-  n.outer = looped_dims(n.shape) & ~n.inner;
+  unsigned looped = looped_dims(n.shape);
+  n.inner = g->writes.count > 1 ? looped & (looped - 1) : n.reduced & ~n.unrolled;
+  n.outer = looped & ~n.inner;
   n.f.lanes = wg_lanes_for(g);
   n.f.is_sum = n.reduced && wg_fold_of(n.root) == WG_SUM;
   return n;

@@ -105,8 +105,8 @@ void wg_write_batch(const wg_plan *plan, wg_generated *batch, wg_module_text *mo
   for (int first = 0, stored = 0; first < batch->nodes.count && !wg_failed(); first += count) {
     wg_node n = *batch->nodes.at[first];
     wg_tensor stand_ins[WG_MAX_MAP_INPUTS], *in[WG_MAX_MAP_INPUTS];
+    memcpy(in, n.in, n.count * sizeof(wg_tensor *));
     for (int i = 0; i < n.count; i++) {
-      in[i] = n.in[i];
       if (!is_gathered(&f, batch, first, i)) continue;
       for (int k = 0; k < count; k++) column[k] = batch->nodes.at[first + k]->in[i];
       stand_ins[i] = *in[i];

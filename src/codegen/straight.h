@@ -4,7 +4,7 @@
 #include "codegen/function.h"
 
 // Engines take much longer to optimise a longer function, and gain nothing by it.
-enum { WG_LONGEST_RUN = 400 };
+enum { WG_LONGEST_RUN = 800 };
 
 // About how many instructions the node would take, or 0 if it cannot be written so.
 int wg_straight_length(const wg_node *n);
