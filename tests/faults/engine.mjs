@@ -30,6 +30,7 @@ export function freeAll() {
 wg.parseProgram('input x');
 wg.cond(true, Math.abs, Math.abs, 0);
 wg.scope(() => void wg.cat(wg.zeros([2 ** 16]).split(1)));
+wg.scope(() => void wg.jit(wg.sin)(wg.tensor(1)));
 const EMPTY = held();
 
 /** Frees everything, after which the engine must be empty, have nothing open, and work. */
