@@ -105,3 +105,17 @@ test("a loss's weights are a buffer, which outlives the scope that it was made i
   assert.deepEqual(Object.keys(loss.stateDict()), ['weight']);
   assert.equal(loss.forward(wg.ones([1, 4]), [2]).item(), -3);
 });
+
+test('each of them can be cloned', () => {
+  const modules = [
+    ...Object.keys(ACTIVATIONS).map((name) => [new nn[name](), [ramp()]]),
+    ...Object.entries(LOSSES).map(([name, [, inputs, settings]]) => [new nn[name](settings()), inputs()]),
+    ...[new nn.Threshold(1, 9), new nn.PReLU(4), new nn.Dropout2d()].map((module) => [module, [ramp()]]),
+  ];
+  for (const [module, args] of modules) {
+    const copy = own(module.clone()).eval();
+    const expected = module.eval().forward(...args);
+    module.train().dispose();
+    assert.deepEqual(copy.forward(...args).data(), expected.data());
+  }
+});
