@@ -3,7 +3,7 @@
 import * as wg from 'wengert';
 
 const { nn } = wg;
-const [STEPS, BATCH, LONGEST] = [200, 32, 27];
+const [STEPS, BATCH, LONGEST] = [300, 32, 27];
 const LETTERS = '. -abcdefghijklmnopqrstuvwxyz'; // the full stop starts and ends a word
 const IGNORED = -100;
 

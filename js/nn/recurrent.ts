@@ -55,13 +55,11 @@ export interface SequenceOptions {
 
 const lengthsOption: Option<Tensor | undefined> = (op, name, given) => {
   if (given === undefined || given === null) return undefined;
-  if (isList(given))
-    return fromData(
-      op,
-      Array.from(given, (length) => whole(0, 1, 2 ** 31 - 1)(op, `each of ${name}`, length ?? null)),
-      { dtype: 'int32' },
-      'int32',
-    );
+  if (isList(given)) {
+    const check = whole(0, 1, 2 ** 31 - 1);
+    const lengths = Array.from({ length: given.length }, (_, i) => check(op, `each of ${name}`, given[i] ?? null));
+    return fromData(op, lengths, { dtype: 'int32' });
+  }
   if (!isTensor(given)) reject(op, name, 'a tensor or an array of whole numbers', given);
   if (given.dtype !== 'int32' && given.dtype !== 'uint8')
     fail('DType', op, `${name} must be int32 or uint8, but is ${given.dtype}. Convert it with to('int32')`);

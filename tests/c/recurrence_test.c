@@ -34,7 +34,7 @@ static double dot(const double *a, const double *b, int n) {
 
 static void plain_step(const problem *p, const double *terms, double *h, double *c) {
   ptrdiff_t n = p->r.hidden, width = p->r.width;
-  double s[4 * MOST_HIDDEN] = {0}, out[MOST_HIDDEN];
+  double s[4 * MOST_HIDDEN] = {0}, out[MOST_HIDDEN] = {0};
   for (ptrdiff_t i = 0; i < wg_term_blocks(p->r.cell) * n; i++)
     s[i] = dot(p->given[WEIGHT] + i * width, h, width) + (p->r.cell == WG_GRU ? p->given[BIAS][i] : terms[i]);
   for (ptrdiff_t j = 0; j < n; j++) {
