@@ -47,34 +47,35 @@ function failMissing(signature: Signature, missing: Param): never {
   );
 }
 
-/** `value`, or else what the options have for the param. */
-function orByName(op: string, param: Param, value: unknown, options: Record<string, unknown>): unknown {
-  for (const key of param.keys) {
-    if (isAbsent(options[key])) continue;
-    if (!isAbsent(value)) fail('Argument', op, `${key} is given twice. Give it by position or by name`);
-    value = options[key];
-  }
-  return value;
-}
+const failTwice = (op: string, name: string): never =>
+  fail('Argument', op, `${name} is given twice. Give it by position or by name`);
 
 /** One value for each param, `undefined` where none was given. The options may follow any argument. */
 export function bind(signature: Signature, args: readonly unknown[]): unknown[] {
   const { name, params, keys } = signature;
+  const values: unknown[] = new Array(params.length);
   let count = args.length;
   while (count && args[count - 1] === undefined) count--;
-  let options: Record<string, unknown> | undefined;
-  if (count && !isTensor(args[count - 1]) && isPlainObject(args[count - 1]))
-    options = checkOptions(name, args[--count] as Record<string, unknown>, keys);
-  const values: unknown[] = [];
+  const options = count ? args[count - 1] : null;
+  if (typeof options === 'object' && !isTensor(options) && isPlainObject(options)) {
+    count--;
+    for (const key of Object.keys(options)) {
+      const at = keys.get(key);
+      if (at === undefined) checkOptions(name, options, [...keys.keys()]);
+      else if (values[at] === undefined) values[at] = options[key] ?? undefined;
+      else if (!isAbsent(options[key])) failTwice(name, key);
+    }
+  }
   let next = 0;
-  for (const param of params) {
-    let value = options && orByName(name, param, undefined, options);
+  for (let i = 0; i < params.length; i++) {
+    const { presence } = params[i];
+    const isNamed = values[i] !== undefined;
     // A dim that is named leaves its place to the required arguments after it, as in x.gather(ids, { dim: 1 }).
-    const yields = value !== undefined && params[count]?.presence === 'required';
-    if (param.presence !== 'named' && next < count && !yields)
-      value = options ? orByName(name, param, args[next++], options) : args[next++];
-    if (param.presence === 'required' && isAbsent(value)) failMissing(signature, param);
-    values.push(value ?? undefined);
+    if (next < count && presence !== 'named' && !(isNamed && params[count]?.presence === 'required')) {
+      const value = args[next++];
+      if (!isAbsent(value)) values[i] = isNamed ? failTwice(name, params[i].keys[0]) : value;
+    }
+    if (values[i] === undefined && presence === 'required') failMissing(signature, params[i]);
   }
   if (next < count)
     fail('Argument', name, `there is a surplus argument, ${describe(args[next])}. The call is ${usage(signature)}`);
@@ -120,7 +121,8 @@ function call(plain: Signature, args: readonly unknown[]): unknown {
   try {
     // Checking may call the engine, and so overwrite the inbox. All of it comes before any writing.
     for (let i = 0; i < params.length; i++) {
-      const [param, value] = [params[i], values[i]];
+      const param = params[i];
+      const value = values[i];
       if (!param.isTensor) values[i] = checkAttribute(name, param, value);
       else if (param.kind !== 'list') slots.push(toSlot(name, param, value, temporaries));
       else if (Array.isArray(value)) for (const item of value) slots.push(toSlot(name, param, item, temporaries));

@@ -29,8 +29,8 @@ export interface Signature {
   /** Whether it gives a list of tensors, as a macro and an op with several outputs do. */
   givesList: boolean;
   params: Param[];
-  /** All that the options object may hold. */
-  keys: string[];
+  /** For each key that the options object may have, the position of its param. */
+  keys: Map<string, number>;
   /** The op of the same name that a call goes to if it gives any of that op's further arguments. */
   extension?: Signature;
 }
@@ -78,7 +78,7 @@ export function signatureAt(address: Address): Signature {
     givesList: form !== 'tensor' || (kind === 'macro' && !readAddress(address + OP.decompose)),
     rule: readText(readAddress(address + OP.rule)),
     params,
-    keys: params.flatMap((param) => param.keys),
+    keys: new Map(params.flatMap((param, i) => param.keys.map((key) => [key, i]))),
   };
   signatures.set(address, signature);
   return signature;
