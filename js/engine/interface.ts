@@ -78,7 +78,6 @@ export const PRESENCES = [
   'required',
   'optional',
   'named',
-  'either',
 ] as const;
 
 export const STATUSES = [

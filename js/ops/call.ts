@@ -102,13 +102,13 @@ function toSlot(op: string, param: Param, value: unknown, temporaries: Tensor[])
 }
 
 /** A flag that has its default is as good as not given. */
-const isGiven = ({ kind, fallback }: Param, value: unknown): boolean =>
-  value !== undefined && (kind !== 'flag' || value !== Boolean(fallback));
+const isIdle = ({ kind, fallback }: Param, value: unknown): boolean => kind === 'flag' && value === Boolean(fallback);
 
 /** The op that a call goes to: the extension if `values` give any of its own arguments, and else the plain one. */
 export function choose(plain: Signature, values: readonly unknown[]): Signature {
   const full = plain.extension ?? plain;
-  for (let i = plain.params.length; i < values.length; i++) if (isGiven(full.params[i], values[i])) return full;
+  for (let i = plain.params.length; i < values.length; i++)
+    if (values[i] !== undefined && !isIdle(full.params[i], values[i])) return full;
   return plain;
 }
 

@@ -32,7 +32,7 @@ export interface Signature {
   /** For each key that the options object may have, the position of its param. */
   keys: Map<string, number>;
   /** The op of the same name that a call goes to if it gives any of that op's further arguments. */
-  extension?: Signature;
+  extension: Signature | null;
 }
 
 const camelCase = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -79,6 +79,7 @@ export function signatureAt(address: Address): Signature {
     rule: readText(readAddress(address + OP.rule)),
     params,
     keys: new Map(params.flatMap((param, i) => param.keys.map((key) => [key, i]))),
+    extension: null,
   };
   signatures.set(address, signature);
   return signature;

@@ -77,7 +77,7 @@ typedef struct {
 } wg_reals;
 
 // An optional argument goes by position or by name, and a named one by name alone.
-typedef enum { WG_REQUIRED, WG_OPTIONAL, WG_NAMED, WG_EITHER } wg_presence;
+typedef enum { WG_REQUIRED, WG_OPTIONAL, WG_NAMED } wg_presence;
 
 // The fallback that says "not given": a NULL tensor, this very number, or a list whose count is WG_NOT_GIVEN.
 enum { WG_UNSET = INT32_MIN };
@@ -110,7 +110,6 @@ typedef struct {
 #define WG_ARG_IS(type, field, meaning)          {#field, WG_REQUIRED, WG_UNSET, WG_FIELD(type, field), NULL, meaning}
 #define WG_ARG_OR(type, field, fallback, ...)    {#field, WG_OPTIONAL, fallback, WG_FIELD(type, field), __VA_ARGS__}
 #define WG_OPTION(type, field, fallback)         {#field, WG_NAMED, fallback, WG_FIELD(type, field)}
-#define WG_ARG_OR_OPTION(type, field, fallback)  {#field, WG_EITHER, fallback, WG_FIELD(type, field)}
 #define WG_CHOICE(type, field, fallback, words)  {#field, WG_NAMED, fallback, WG_FIELD(type, field), words}
 // clang-format on
 
@@ -172,8 +171,7 @@ struct wg_op {
 
   wg_class class;
   const wg_param *params;
-  const wg_op
-      *extends; // of a macro that has this op's name and params, and then options that are seldom given
+  const wg_op *extends; // see ops/extensions.h
   wg_form form;
   int outputs;     // how many its kernel fills, if that is not one and no subroutine says
   int subroutines; // how many pointers to a wg_subroutine its attributes start with

@@ -317,8 +317,8 @@ static wg_tensor *diagonal_steps(const wg_node *n) {
 }
 
 WG_LINEAR_OP(diagonal,
-             WG_PARAMS(WG_TENSOR(x), WG_ARG_OR_OPTION(diagonal_attrs, offset, 0),
-                       WG_ARG_OR_OPTION(diagonal_attrs, dim1, 0), WG_ARG_OR_OPTION(diagonal_attrs, dim2, 1)),
+             WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(diagonal_attrs, offset, 0), WG_ARG_OR(diagonal_attrs, dim1, 0),
+                       WG_ARG_OR(diagonal_attrs, dim2, 1)),
              .decompose = diagonal_steps, .rule = "dx = g {on that diagonal}, {and 0 elsewhere}")
 
 wg_tensor *wg_diagonal(wg_tensor *x, int32_t offset, int dim1, int dim2) {

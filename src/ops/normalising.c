@@ -230,8 +230,7 @@ static wg_tensor *batchNorm_steps(const wg_node *n) {
 
 WG_COMPOSITE_OP(batchNorm,
                 WG_PARAMS(WG_TENSOR(x), WG_TENSOR_OR_NONE(runningMean), WG_TENSOR_OR_NONE(runningVar),
-                          {"weight", WG_EITHER, WG_UNSET, WG_OPERAND},
-                          {"bias", WG_EITHER, WG_UNSET, WG_OPERAND},
+                          WG_TENSOR_OR_NONE(weight), WG_TENSOR_OR_NONE(bias),
                           WG_OPTION(wg_batch_attrs, training, false),
                           WG_OPTION(wg_batch_attrs, momentum, 0.1), WG_OPTION(wg_batch_attrs, eps, 1e-5)),
                 NORMALISES, .rule = WG_STANDARD_RULE)
