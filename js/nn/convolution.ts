@@ -129,10 +129,11 @@ export abstract class Convolution extends Module {
     // The op says what is wrong with a shape of too few dims.
     if (paddingMode === 'zeros' || padding === 'valid' || checkTensor(this[OP], 'x', x).ndim <= stride.length)
       return convolve(x, weight, bias, { stride, padding, dilation, groups });
-    const pads = this.kernelSize.reduce<number[]>((later, size, i) => {
+    const pads = this.kernelSize.flatMap((size, i) => {
       const total = padding === 'same' ? dilation[i] * (size - 1) : 2 * padding[i];
-      return [Math.floor(total / 2), Math.ceil(total / 2), ...later];
-    }, []);
+      return [Math.ceil(total / 2), Math.floor(total / 2)];
+    });
+    pads.reverse(); // from the last dim, with the odd one after the image
     return within(this[OP], () =>
       convolve(pad(x, pads, { mode: paddingMode }), weight, bias, { stride, dilation, groups }),
     );
