@@ -12,13 +12,18 @@ export * from './shapes.js';
 export * from './statistics.js';
 export {
   type AvgPoolOptions,
+  /** The mean of each window. The stride is the size by default. */
   avgPool2d,
   type ConvOptions,
   type ConvTransposeOptions,
+  /** Convolves x[batch, in, length] with w[out, in / groups, taps]. */
   conv1d,
+  /** Convolves x[batch, in, height, width] with w[out, in / groups, rows, columns]. */
   conv2d,
+  /** The transpose of `conv2d`, with w[in, out / groups, rows, columns]. */
   convTranspose2d,
   type InterpolateOptions,
+  /** Resizes the dims after [batch, channels]. */
   interpolate,
   type MaxPoolOptions,
   maxPool2d,

@@ -2,7 +2,7 @@
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import { maker } from './leaves.js';
-import type { DTypeOption, Indices, MakeOptions, Operand, Rest, Shape } from './types.js';
+import type { ByKey, DTypeOption, Indices, MakeOptions, Operand, Rest, Shape } from './types.js';
 
 /** A tensor of zeros. */
 export const zeros: (shape: Shape, options?: MakeOptions) => Tensor = maker('zeros');
@@ -43,7 +43,7 @@ export const eye: (
 /** A new last dim of extent `n`, with a 1 at each id. It is int32 by default. */
 export const oneHot: (
   ids: Indices,
-  ...rest: [n: number, options?: DTypeOption] | [options: DTypeOption & { numClasses: number }]
+  ...rest: [n: number, options?: DTypeOption] | [options: DTypeOption & ByKey<'numClasses', number>]
 ) => Tensor = op('oneHot');
 
 /** Uniform random numbers in [0, 1). */

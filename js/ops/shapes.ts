@@ -1,7 +1,7 @@
 // Ops that move elements, and read or write them at positions.
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
-import type { Along, Dims, Either, Indices, Operand, Rest, Shape } from './types.js';
+import type { Along, ByKey, Dims, Either, Indices, Operand, Rest, Shape } from './types.js';
 
 /** @inline */
 type Bounds = [start?: number | null, end?: number | null, step?: number];
@@ -25,7 +25,8 @@ export const unsqueeze: (x: Operand, ...rest: Along) => Tensor = op('unsqueeze')
 export const transpose: (x: Operand, a: number, b: number) => Tensor = op('transpose');
 
 /** Puts the dims in a new order. */
-export const permute: (x: Operand, dims: readonly number[] | { dims: readonly number[] }) => Tensor = op('permute');
+export const permute: (x: Operand, dims: readonly number[] | ByKey<'dims', readonly number[]>) => Tensor =
+  op('permute');
 
 /** Broadcasts to a shape without copying. An extent of -1 stays as it is. */
 export const expand: (x: Operand, shape: Shape) => Tensor = op('expand');
@@ -35,14 +36,14 @@ export const slice: (
   x: Operand,
   ...rest:
     | [dim: number, ...Either<Bounds, ['start', 'end', 'step']>]
-    | [options: { dim: number; start?: number | null; end?: number | null; step?: number }]
+    | [options: ByKey<'dim', number> & Partial<ByKey<'start' | 'end', number | null> & ByKey<'step', number>>]
 ) => Tensor = op('slice');
 
 /** The slice at one index, without that dim. */
 export const select: (x: Operand, ...rest: Along<[index: number]>) => Tensor = op('select');
 
 /** Reverses dims. */
-export const flip: (x: Operand, dims: Dims | { dims: Dims }) => Tensor = op('flip');
+export const flip: (x: Operand, dims: Dims | ByKey<'dims', Dims>) => Tensor = op('flip');
 
 /** Shifts elements along a dim, and round to its start; with no dim, in the flattened tensor. */
 export const roll: (x: Operand, shift: Dims, ...rest: Either<[dims?: Dims], ['dims']>) => Tensor = op('roll');

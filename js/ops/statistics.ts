@@ -2,7 +2,7 @@
 import type { Tensor } from '../tensor/tensor.js';
 import { op } from './call.js';
 import type { Ordered } from './reductions.js';
-import type { Along, InDType, Indices, Mask, Operand, Reduction, Rest } from './types.js';
+import type { Along, ByKey, InDType, Indices, Mask, Operand, Reduction, Rest } from './types.js';
 
 /** @inline */
 type Keepdim = {
@@ -126,7 +126,10 @@ export const maskedSelect: (x: Operand, mask: Mask) => Tensor = op('maskedSelect
 
 /** The different values, or slices along a dim, in order. With more to return, it gives an array. */
 export const unique: {
-  (x: Operand, ...rest: [dim: number | null, options: More] | [options: More & { dim?: number | null }]): Tensor[];
+  (
+    x: Operand,
+    ...rest: [dim: number | null, options: More] | [options: More & Partial<ByKey<'dim', number | null>>]
+  ): Tensor[];
   (x: Operand, ...rest: Rest<[dim?: number | null], Uniqueness, ['dim']>): Tensor;
 } = op('unique');
 

@@ -18,6 +18,12 @@ export type Shape = readonly number[];
 /** One dim or several. A negative one counts from the end. */
 export type Dims = number | readonly number[];
 
+/**
+ * An argument that is given by its name.
+ * @inline
+ */
+export type ByKey<Name extends string, Value> = { [Key in Name]: Value };
+
 /** The first of some optional arguments, under the first of `Names`, and so on. */
 type ByName<Optional, Names> = [Optional, Names] extends [
   [(infer First)?, ...infer Later],
@@ -54,8 +60,8 @@ export type Either<Optional extends unknown[], Names extends string[]> = Optiona
  * @inline
  */
 export type Along<After extends unknown[] = [], Options = never> = [Options] extends [never]
-  ? [dim: number, ...After] | [...After, options: { dim: number }]
-  : [dim: number, ...After, options?: Options] | [...After, options: Options & { dim: number }];
+  ? [dim: number, ...After] | [...After, options: ByKey<'dim', number>]
+  : [dim: number, ...After, options?: Options] | [...After, options: Options & ByKey<'dim', number>];
 
 /**
  * The option of the ops that make a tensor from nothing.

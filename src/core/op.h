@@ -85,6 +85,7 @@ enum { WG_UNSET = INT32_MIN };
 // The counts of a list that has no entries, since it was not given or a word was given for it.
 enum { WG_NOT_GIVEN = -1, WG_FIRST_WORD = -2 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the macros below give the fields in this order
 typedef struct {
   const char *name;
   wg_presence presence;
