@@ -19,24 +19,47 @@ function decode(text: string): Uint8Array<ArrayBuffer> {
   return bytes.subarray(256, length);
 }
 
-const LOCAL_GET = 32;
-const LOCAL_TEE = 34;
+const enum Header {
+  Opcodes,
+  Locals,
+  Constants,
+  Offsets,
+  Calls,
+  Data,
+  EndOfCode,
+  Length,
+}
 
 /**
- * Code repeats itself, but with other local variables, so it compresses a tenth better without them. The byte after each
- * local.get, local.set and local.tee is therefore moved to the end, last first. A uint32 says where the code ends.
+ * Code repeats itself, but with other operands, so it compresses an eighth better with each kind of them in a stream of
+ * its own. In the data that follows it, a zero comes with the number of zeros after it. The bytes start with eight
+ * uint32: where each stream starts, where the code ends, and the module's length. scripts/lib/embed.mjs parses the code
+ * in just the same way, so it does not matter that this is rough.
  */
 export function unpack(text: string): Uint8Array<ArrayBuffer> {
   const packed = decode(text);
-  const endOfCode = new DataView(packed.buffer, packed.byteOffset).getUint32(0);
-  const module = new Uint8Array(packed.length - 4);
-  let from = 4;
+  const next = new Uint32Array(packed.slice(0, 32).buffer);
+  const module = new Uint8Array(next[Header.Length]);
   let at = 0;
-  for (let moved = packed.length; at < endOfCode; ) {
-    const byte = packed[from++];
-    module[at++] = byte;
-    if (byte >= LOCAL_GET && byte <= LOCAL_TEE) module[at++] = packed[--moved];
+  const copyNumber = (stream: number) => {
+    do module[at] = packed[next[stream]++];
+    while (module[at++] > 127);
+  };
+  while (at < next[Header.EndOfCode]) {
+    const opcode = packed[next[Header.Opcodes]++];
+    const hasAddress = opcode === 253 ? packed[next[Header.Opcodes]] < 12 : opcode >= 40 && opcode <= 62;
+    module[at++] = opcode;
+    if (opcode >= 32 && opcode <= 34) copyNumber(Header.Locals);
+    else if (opcode === 65 || opcode === 66) copyNumber(Header.Constants);
+    else if (opcode === 16) copyNumber(Header.Calls);
+    else if (opcode === 12 || opcode === 13 || opcode === 253) copyNumber(Header.Opcodes); // a branch's depth, or a SIMD opcode
+    if (!hasAddress) continue;
+    copyNumber(Header.Opcodes); // its alignment
+    copyNumber(Header.Offsets);
   }
-  module.set(packed.subarray(from, from + module.length - at), at);
+  for (let from = next[Header.Data]; at < module.length; at++) {
+    module[at] = packed[from++];
+    if (!module[at]) at += packed[from++];
+  }
   return module;
 }

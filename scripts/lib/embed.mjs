@@ -6,7 +6,6 @@ const DIRECT = 90;
 /** webpack warns of a file above 250,000 bytes, and an escaped symbol takes two. */
 const MOST_PART_LENGTH = 240_000;
 const CODE_SECTION = 10;
-const LOCAL_INSTRUCTIONS = [32, 33, 34];
 const DATA_ALIGNMENT = 128; // of src/core/link.c
 
 /** @param {string} file a path within the checkout */
@@ -26,21 +25,39 @@ function endOfCode(module) {
 }
 
 /** @param {Uint8Array} module */
-function withLocalsMoved(module) {
-  const [end, code, locals] = [endOfCode(module), [], []];
+function inStreams(module) {
+  const streams = [[], [], [], [], [], []];
+  const [opcodes, locals, constants, offsets, calls, data] = streams;
+  const end = endOfCode(module);
   let at = 0;
+  const moveNumber = (stream) => {
+    do stream.push(module[at]);
+    while (module[at++] > 127);
+  };
   while (at < end) {
-    code.push(module[at++]);
-    if (LOCAL_INSTRUCTIONS.includes(code.at(-1))) locals.push(module[at++]);
+    const opcode = module[at++];
+    const hasAddress = opcode === 253 ? module[at] < 12 : opcode >= 40 && opcode <= 62;
+    opcodes.push(opcode);
+    if ([32, 33, 34].includes(opcode)) moveNumber(locals);
+    else if ([65, 66].includes(opcode)) moveNumber(constants);
+    else if (opcode === 16) moveNumber(calls);
+    else if ([12, 13, 253].includes(opcode)) moveNumber(opcodes);
+    if (hasAddress) [opcodes, offsets].forEach(moveNumber);
   }
-  const header = Buffer.alloc(4);
-  header.writeUInt32BE(end);
-  return Buffer.concat([header, Buffer.from(code), module.subarray(at), Buffer.from(locals.reverse())]);
+  while (at < module.length) {
+    const first = at++;
+    while (module[first] === 0 && module[at] === 0 && at - first < 256) at++;
+    data.push(...(module[first] ? [module[first]] : [0, at - first - 1]));
+  }
+  const starts = streams.map((_, i) => 32 + streams.slice(0, i).flat().length);
+  return Buffer.concat(
+    [Uint32Array.of(...starts, end, module.length).buffer, ...streams].map((part) => Buffer.from(part)),
+  );
 }
 
 /** @param {Uint8Array} module */
 function toText(module) {
-  const bytes = withLocalsMoved(module);
+  const bytes = inStreams(module);
   const counts = new Array(256).fill(0);
   for (const byte of bytes) counts[byte]++;
   const ranking = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);

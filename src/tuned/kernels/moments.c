@@ -13,14 +13,14 @@ typedef struct {
 
 // Adds a band of `rows` to the stretch, for some vectors from channel c on. Without `g`, x - centre takes its
 // place.
-WG_INLINE void add_vectors(int vectors, stretch *s, int32_t c, int32_t rows, ptrdiff_t step, const float *x,
-                           const float *g) {
+WG_INLINE void add_vectors(int vectors, bool has_g, stretch *s, int32_t c, int32_t rows, ptrdiff_t step,
+                           const float *x, const float *g) {
   f32x4 centres[WIDE / 4], sums[WIDE / 4] = {0}, products[WIDE / 4] = {0};
   for (ptrdiff_t v = 0; v < vectors; v++) centres[v] = v_load(s->centres + c + 4 * v);
 #pragma clang loop unroll(disable)
   for (ptrdiff_t at = c; rows > 0; rows--, at += step)
     for (ptrdiff_t v = 0; v < vectors; v++) {
-      f32x4 centred = v_load(x + at + 4 * v) - centres[v], term = g ? v_load(g + at + 4 * v) : centred;
+      f32x4 centred = v_load(x + at + 4 * v) - centres[v], term = has_g ? v_load(g + at + 4 * v) : centred;
       sums[v] += term, products[v] += term * centred;
     }
   for (ptrdiff_t v = 0; v < vectors; v++, c += 4) {
@@ -29,11 +29,11 @@ WG_INLINE void add_vectors(int vectors, stretch *s, int32_t c, int32_t rows, ptr
   }
 }
 
-WG_INLINE void add_band(stretch *s, int32_t channels, int32_t rows, ptrdiff_t step, const float *x,
-                        const float *g) {
+WG_INLINE void add_band(bool has_g, stretch *s, int32_t channels, int32_t rows, ptrdiff_t step,
+                        const float *x, const float *g) {
   int32_t c = 0;
-  for (; c <= channels - WIDE; c += WIDE) add_vectors(WIDE / 4, s, c, rows, step, x, g);
-  for (; c < channels; c += 4) add_vectors(1, s, c, rows, step, x, g);
+  for (; c <= channels - WIDE; c += WIDE) add_vectors(WIDE / 4, has_g, s, c, rows, step, x, g);
+  for (; c < channels; c += 4) add_vectors(1, has_g, s, c, rows, step, x, g);
 }
 
 static void sum_columns(const wg_moments_job *job, int32_t first, int32_t channels) {
@@ -52,9 +52,9 @@ static void sum_columns(const wg_moments_job *job, int32_t first, int32_t channe
     FOR_BLOCKS(top, rows, length, BAND_ROWS) {
       ptrdiff_t at = (ptrdiff_t)(done + top) * job->channels + first;
       if (job->g)
-        add_band(&s, channels, rows, job->channels, job->x + at, job->g + at);
+        add_band(true, &s, channels, rows, job->channels, job->x + at, job->g + at);
       else
-        add_band(&s, channels, rows, job->channels, job->x + at, NULL);
+        add_band(false, &s, channels, rows, job->channels, job->x + at, NULL);
     }
 #pragma clang loop vectorize(disable)
     for (int32_t c = 0; c < channels; c++) {
