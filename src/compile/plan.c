@@ -98,11 +98,7 @@ void wg_plan_free(wg_plan *plan) {
     wg_generated_free(plan->steps.at[at].generated);
   }
   for (int i = 0; i < plan->places.count; i++) wg_release(plan->places.at[i].tensor);
-  for (int i = 0; i < plan->kept.count; i++) {
-    wg_release(plan->kept.at[i].value);
-    wg_trace_free(plan->kept.at[i].recipe);
-  }
-  WG_FREE_ARRAY(plan->kept);
+  if (plan->keeper) plan->keeper->release(plan);
   WG_FREE_ARRAY(plan->steps);
   WG_FREE_ARRAY(plan->buffers);
   WG_FREE_ARRAY(plan->places);
@@ -195,7 +191,7 @@ void wg_plan_run(const wg_plan *plan, wg_tensor *(*argument)(int i),
                  void (*deliver)(wg_tensor *const *results, int count)) {
   int inputs = plan->trace->inputs.count;
   wg_generator generator = wg_random;
-  if (plan->refresh) plan->refresh(plan);
+  if (plan->keeper) plan->keeper->refresh(plan);
   find_inputs(plan, argument);
   for (int i = 0; i < plan->results.count; i++) {
     wg_tensor *result = wg_empty(plan->results.at[i]->shape, plan->results.at[i]->dtype);

@@ -78,12 +78,13 @@ typedef struct {
   bool is_skipped;
 } wg_step;
 
-// A constant that follows state, such as a packed weight. See src/tuned/kept.c.
+// A constant that follows state, such as a packed weight, and what looks after a plan's. See src/tuned/kept.c.
+typedef struct wg_kept wg_kept;
+struct wg_plan;
 typedef struct {
-  wg_tensor *value;
-  wg_trace *recipe; // whose inputs stand for state, and whose last node gives the value
-  unsigned writes;  // to that state in all, when the value was last computed
-} wg_kept;
+  void (*refresh)(const struct wg_plan *plan); // brings them up to date
+  void (*release)(struct wg_plan *plan);
+} wg_keeper;
 
 typedef struct wg_plan {
   // Its nodes are the kernels, and its placeholders point into the buffers. For each input, `values` has
@@ -98,8 +99,9 @@ typedef struct wg_plan {
   WG_ARRAY(wg_place) places;
   WG_ARRAY(wg_moving_place) moving;
   wg_tensor *arena;
-  WG_ARRAY(wg_kept) kept;
-  void (*refresh)(const struct wg_plan *plan); // brings those up to date
+  WG_ARRAY(wg_kept *) kept;
+  size_t kept_bytes;
+  const wg_keeper *keeper; // or NULL
 
   // Where each input, and then each result, lies during a run. All are row-major, and no result overlaps
   // anything else. The array is there before the first pass, and stays where it is.

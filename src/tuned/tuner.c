@@ -16,5 +16,5 @@ void wg_tune(wg_plan *plan) {
   wg_rewrite(plan, wg_lacks_filter, wg_prepare_filter);
   wg_multiply_tables(plan);
   wg_pack_weights(plan);
-  wg_keep_marked(plan);
+  wg_remove_marks(plan);
 }
