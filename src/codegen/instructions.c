@@ -199,7 +199,8 @@ wg_value wg_elementwise(wg_function *f, const wg_node *n, const wg_value *operan
   wg_dtype dtype = dtype_of(n);
   if (is_cast(n)) return cast(f, operands[0], dtype, n->out->dtype);
   const uint8_t *steps = recipe_for(n);
-  if (!steps && f->is_sum && halves_in_exponent(n))
+  // What is compared must have the same bits in each nest, or the gradient of a maximum would not find it.
+  if (!steps && f->is_sum && halves_in_exponent(n) && !wg_buffer_of(f->plan, n->out)->is_compared)
     return power_of(f, dtype, operands[0], halves_in_exponent(n));
   if (!steps) return wg_call(f, n->op->loop(n), dtype, n->count, operands);
   if (n->op == &wg_op_where)

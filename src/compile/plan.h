@@ -24,6 +24,7 @@ typedef struct {
   int same_as; // the buffer whose place it takes over, or itself
   const wg_node
       *inlined; // what makes it, if generated code does that wherever it is read, and it has no place
+  bool is_compared; // within such a nest, as it is or after further steps
 } wg_buffer;
 
 // Where a placeholder's element [0, ..., 0] lies.

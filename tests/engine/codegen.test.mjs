@@ -63,6 +63,16 @@ tidyTest('the sums over the rows and the columns of pairs have one nest, with a 
   assertClose(compiled(p).div(203), f(p).div(203), 1e-4);
 });
 
+tidyTest('the gradient of a maximum finds it among powers', () => {
+  const [p, q] = [wg.randn([130], { dtype: 'float64' }), wg.randn([150], { dtype: 'float64' })];
+  const powers = (p) => p.unsqueeze(1).sub(q).square().add(0.5).pow(-3);
+  for (const f of [wg.grad((p) => powers(p).mul(3).amax([1]).sum()), (p) => powers(p).ge(powers(p).max()).sum()]) {
+    const compiled = wg.jit(f);
+    assertClose(compiled(p), f(p), 1e-12);
+    assert.match(compiled.plan(), /generated, loops/);
+  }
+});
+
 tidyTest('a small power in a long sum is multiplied out, and is right at the ends of the range', () => {
   const bases = [0, -0, Infinity, -Infinity, NaN, 1, -1, 0.3, -0.3, 7, -7, 1e-30, 1e30, 1e-300, -1e300];
   for (const [dtype, tolerance] of [

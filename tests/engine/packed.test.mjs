@@ -1,7 +1,7 @@
 // Products whose weights a plan keeps in packed form.
 import assert from 'node:assert/strict';
 import * as wg from 'wengert';
-import { assertClose, tidyTest } from './support.mjs';
+import { assertClose, held, tidyTest } from './support.mjs';
 
 const isPacked = (compiled, ...args) => String(compiled.plan(...args)).includes('packedLinear');
 
@@ -44,6 +44,34 @@ tidyTest('a packed weight follows every change to its parameter', () => {
     assertClose(infer(x), layer.forward(x), 0);
   }
   for (const owner of [infer, compiledTrain, sgd, layer]) owner.dispose();
+});
+
+tidyTest('plans share a packed weight, which is live in each and goes with the last', () => {
+  const [w, other, constant] = [wg.parameter(wg.randn([256, 256])), wg.parameter(wg.randn([256, 256])), wg.randn([256, 256])];
+  const weightBytes = 4 * w.size;
+  const inputs = [2, 3, 4, 5].map((rows) => wg.randn([rows, 256]));
+  const layers = (x) => wg.linear(wg.linear(x, w).matmul(constant), w).matmul(constant);
+  const [first, second] = [wg.jit(layers), wg.jit(layers)];
+  const before = held().bytes;
+  const copies = () => Math.round((held().bytes - before) / weightBytes);
+  const checkAll = (compiled, f) => {
+    for (const x of inputs) wg.scope(() => assertClose(compiled(x), f(x), 0));
+  };
+  for (const compiled of [first, second, first]) {
+    checkAll(compiled, layers);
+    wg.scope(() => void w.assign(w.neg()));
+  }
+  assert.equal(copies(), 2);
+  first.dispose();
+  checkAll(second, layers);
+
+  // None of these is the same value as one that is kept already.
+  const weights = [() => other, () => w.transpose(0, 1), () => w.mul(2), () => w.mul(3), () => w.add(3), () => constant.neg()];
+  const all = (x) => wg.stack(weights.map((weight) => wg.linear(x, weight())));
+  wg.scope(() => checkAll(wg.jit(all), all));
+  second.dispose();
+  assert.equal(copies(), 0);
+  for (const state of [w, other]) state.dispose();
 });
 
 tidyTest('a plan that takes a gradient keeps no second copy of a weight', () => {
