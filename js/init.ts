@@ -3,8 +3,9 @@ import { checkFlag, checkNoMore, checkNumber, checkOptions, checkWhole } from '.
 import { fail } from './base/errors.js';
 import { laterNotes } from './base/notes.js';
 import { startWatchingStack } from './base/stack.js';
+import { isOlderV8 } from './base/v8.js';
 import { planImports } from './compile/plan.js';
-import { connect, notReady } from './engine/engine.js';
+import { connect, notReady, wasm } from './engine/engine.js';
 import { profileImports } from './engine/profile.js';
 import { installMethods } from './ops/methods.js';
 import { spillImports, startSpilling } from './spill/sweep.js';
@@ -91,6 +92,8 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
       `The heap is limited to ${Math.floor(engine.maxMemory / 2 ** 20)} MiB, because this platform refused more.`,
     );
   connect(engine.exports, engine.memory);
+  // In Node 22, whose V8 is 12.4, the tall tile halves the speed of a product. In Node 24 it does not.
+  wasm.use_tall_tiles(!isOlderV8(136));
   startLinking(engine.memory, pool !== undefined);
   installMethods();
   startWatchingStack();

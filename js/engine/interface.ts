@@ -196,6 +196,7 @@ export type CoreExports = {
   trace_open(trace: Address): number;
   unlink_module(module: Address): void;
   usage(): Address;
+  use_tall_tiles(on: boolean | number): void;
   use_threads(threads: number, maySleep: boolean | number): void;
   watch(t: Address): Address;
   worker_bytes(): number;
@@ -266,7 +267,7 @@ export type RecurrentImports = {
 }
 
 export type TunedExports = {
-  tune(on: boolean | number): void;
+  tune(on: boolean | number, ignoresCosts: boolean | number): void;
 }
 
 export type TunedImports = {

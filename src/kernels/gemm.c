@@ -64,6 +64,8 @@ enum { TILE_ROWS = 6 };
 enum { SHORT_ROWS = 4, BAND_ROWS = 24, FEW_ROWS = 64, DEPTH = 256, THIN_BLOCK = 1024, L1_BYTES = 32 << 10 };
 enum { STRIP = 16, MANY_PRODUCTS = 8 };
 
+bool wg_has_tall_tiles = true;
+
 static const double zeros[WG_PANEL_BYTES / DEPTH / sizeof(double)];
 
 #define TEMPLATE "kernels/gemm_template.h"

@@ -25,6 +25,10 @@ typedef struct {
 
 void wg_gemm(const wg_product *product);
 
+// A product's tall tile needs every vector register, and some engines have one too few for it. Turning it off
+// changes no bit of a result.
+extern bool wg_has_tall_tiles;
+
 // A product copies `b` into the order in which it reads it. For a b[k, n] of floats that is used many times,
 // that can be done once. The first function gives the number of elements that the second writes.
 int64_t wg_gemm_packed_size(wg_dtype dtype, int32_t k, int32_t n);

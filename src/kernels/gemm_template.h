@@ -79,8 +79,8 @@ WG_OUTLINE void TYPED(multiply_short)(const job *p) { TYPED(multiply_tiles)(SHOR
 // The same for any number of rows. Eight are two short tiles, so that at most one row is repeated.
 WG_OUTLINE void TYPED(multiply_band)(job p) {
   for (int32_t left = p.m; left > 0; left -= p.m) {
-    bool is_tall =
-        TILE_ROWS > SHORT_ROWS && left > SHORT_ROWS && (left <= TILE_ROWS || left > 2 * SHORT_ROWS);
+    bool is_tall = TILE_ROWS > SHORT_ROWS && wg_has_tall_tiles && left > SHORT_ROWS &&
+                   (left <= TILE_ROWS || left > 2 * SHORT_ROWS);
     p.m = smaller(left, is_tall ? TILE_ROWS : SHORT_ROWS);
     (is_tall ? TYPED(multiply_tall) : TYPED(multiply_short))(&p);
     p.a = matrix_from(p.a, DTYPE, p.m, 0), p.start = matrix_from(p.start, DTYPE, p.m, 0);

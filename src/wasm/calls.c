@@ -1,5 +1,6 @@
 // Exports: the ops' descriptions, and the call that applies any of them.
 #include "core/state.h"
+#include "kernels/gemm.h"
 #include "ops/random.h"
 #include "wasm/boundary.h"
 
@@ -26,3 +27,5 @@ bool WG_EXPORT(apply_all)(const wg_op *op, int count) {
   wg_list_free(&results);
   return wg_finish(mark);
 }
+
+void WG_EXPORT(use_tall_tiles)(bool on) { wg_has_tall_tiles = on; }

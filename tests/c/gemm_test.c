@@ -78,6 +78,7 @@ int main(void) {
   for (int done = 0; done < 4000;) {
     int m = extent(), n = extent(), k = extent();
     if ((m + 4) * (n + 4) * (k + 4) > 300000) continue;
+    wg_has_tall_tiles = done % 4 > 0;
     test_product(ONE_OF(WG_UINT8, WG_INT32, WG_FLOAT32, WG_FLOAT32, WG_FLOAT32, WG_FLOAT64, WG_FLOAT64), m, n,
                  k);
     done++;
