@@ -16,6 +16,7 @@ function explain(why: string): void {
 const link = /* @__PURE__ */ linker(codegen, { refused: (why: Address) => explain(readText(why >>> 0)) });
 const linkTuner = /* @__PURE__ */ linker(tuned);
 let isOn = true;
+let ignoresCosts = false;
 
 function unlessRefused<Exports>(linkFamily: (op: string) => Exports, op: string): Exports | undefined {
   try {
@@ -35,12 +36,12 @@ export function generating<T>(fn: () => T): T {
   const generator = linkGenerator('jit');
   const tuner = unlessRefused(linkTuner, 'jit');
   generator?.generate_code(isOn);
-  tuner?.tune(isOn);
+  tuner?.tune(isOn, ignoresCosts);
   try {
     return fn();
   } finally {
     generator?.generate_code(false);
-    tuner?.tune(false);
+    tuner?.tune(false, false);
   }
 }
 
@@ -52,4 +53,9 @@ export function interpreted<T>(fn: () => T): T {
   } finally {
     isOn = true;
   }
+}
+
+/** While this is on, plans get the tuned convolutions even where those do not pay, as on the small shapes of tests. */
+export function alwaysTune(on: boolean): void {
+  ignoresCosts = on;
 }

@@ -120,7 +120,8 @@ static void note_read(const grouping *g, const facts *reader, const wg_tensor *t
       !wg_runs_along_dims(g->plan, t, f->maker->out))
     return;
   const wg_buffer *result = wg_buffer_of(g->plan, n->out);
-  wg_buffer_of(g->plan, t)->is_compared |= n->op->types & WG_COMPARE || (result->inlined && result->is_compared);
+  wg_buffer_of(g->plan, t)->is_compared |=
+      n->op->types & WG_COMPARE || (result->inlined && result->is_compared);
   f->reads++;
   f->root = reader->root;
   int copies = reader->copies * (wg_is_fold(n) && !wg_is_long_fold(n) ? wg_terms_of(n) : 1);

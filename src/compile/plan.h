@@ -22,9 +22,10 @@ typedef struct {
   int first, last; // the steps that write it and that last read it
   int readers;
   int same_as; // the buffer whose place it takes over, or itself
-  const wg_node
-      *inlined; // what makes it, if generated code does that wherever it is read, and it has no place
-  bool is_compared; // within such a nest, as it is or after further steps
+
+  // What makes it, if generated code does that wherever it is read, and it has no place.
+  const wg_node *inlined;
+  bool is_compared; // by such code, as it is or after further steps
 } wg_buffer;
 
 // Where a placeholder's element [0, ..., 0] lies.
@@ -79,7 +80,8 @@ typedef struct {
   bool is_skipped;
 } wg_step;
 
-// A constant that follows state, such as a packed weight, and what looks after a plan's. See src/tuned/kept.c.
+// A constant that follows state, such as a packed weight, and what looks after a plan's. See
+// src/tuned/kept.c.
 typedef struct wg_kept wg_kept;
 struct wg_plan;
 typedef struct {

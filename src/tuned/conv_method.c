@@ -5,7 +5,7 @@
 #include "tuned/convolution.h"
 #include "tuned/kept.h"
 
-extern wg_op wg_op_convOutput, wg_op_convInput, wg_op_convWeight, wg_op_biasedConvOutput,
+extern wg_op wg_op_permute, wg_op_convOutput, wg_op_convInput, wg_op_convWeight, wg_op_biasedConvOutput,
     wg_op_biasedConvInput;
 
 // Beyond these the kernels' offsets could overflow, or a patch would not fit their working memory.
@@ -50,19 +50,62 @@ static bool describe(const wg_node *n, wg_conv_settings *how) {
 
 bool wg_is_tunable_convolution(const wg_node *n) { return describe(n, &(wg_conv_settings){0}); }
 
-// Both costs are in multiply-adds of a product, for one pair of channels.
-static bool winograd_pays(const wg_conv_settings *how, bool is_steady) {
+// ---- Costs, in multiply-adds of a large product. The numbers were fitted to times in Chromium. ----
+
+// For one pair of channels.
+static double winograd_cost(const wg_conv_settings *how, bool is_steady) {
   enum { TILE_COST = 500, READ_COST = 300, TRANSFORM_COST = 1200 }; // for a channel; and the two for a filter
+  return wg_tiles_in(how) *
+             (WG_POINTS + TILE_COST * (1.0 / how->job.in_channels + 1.0 / how->job.out_channels)) +
+         (is_steady ? READ_COST : TRANSFORM_COST);
+}
+
+static bool winograd_pays(const wg_conv_settings *how, bool is_steady) {
   const wg_conv_job *job = &how->job;
   int32_t from = job->in_channels, to = job->out_channels;
   bool fits =
       how->method == WG_CONV_PATCHES && (from | to) % 4 == 0 && (from | to) < WG_MOST_WINOGRAD_CHANNELS;
   for (int d = 0; d < 2; d++)
     fits &= job->window.taps[d] == 3 && job->window.stride[d] == 1 && job->window.dilation[d] == 1;
-  double cost = wg_tiles_in(how) * (WG_POINTS + TILE_COST * (1.0 / from + 1.0 / to)) +
-                (is_steady ? READ_COST : TRANSFORM_COST);
-  return fits && cost < 9.0 * wg_pixels_in(job);
+  return fits && winograd_cost(how, is_steady) < 9.0 * wg_pixels_in(job);
 }
+
+// For an element of y. The core's kernels are slow on small maps, and have no epilogue.
+static double core_cost(const wg_conv_settings *how) {
+  const wg_conv_job *job = &how->job;
+  double taps = wg_taps_in(job), map = (double)job->window.out[0] * job->window.out[1];
+  double epilogue = how->unknown == WG_CONV_OUTPUT ? 15 : 0;
+  if (how->method == WG_CONV_DEPTHWISE) return (25 + 1.8 * taps) * (1 + 40 / map) + epilogue;
+  return (20 + 1.25 * taps * job->in_channels) * (1 + 16 / (map + 4)) + epilogue;
+}
+
+// The same for the kernels here, which are slow on few channels. So are the sums for a bias or a norm.
+static double tuned_cost(const wg_conv_settings *how, bool is_steady) {
+  const wg_conv_job *job = &how->job;
+  double taps = wg_taps_in(job), from = job->in_channels, to = job->out_channels;
+  bool finds_weight = how->unknown == WG_CONV_WEIGHT;
+  double sums = finds_weight ? 500 / to : 0;
+  if (how->method == WG_CONV_DEPTHWISE) return 20 + 3 * taps + 1200 / to + sums;
+  if (how->method == WG_CONV_WINOGRAD)
+    return 25 + 1.1 * winograd_cost(how, is_steady) * from / wg_pixels_in(job) + sums;
+  double gathering = taps == 1 ? 0 : (finds_weight ? 60 : 17) / to;
+  return 8 + taps * from * (1 + gathering) + sums;
+}
+
+double wg_cost_of_images(const wg_node *n) {
+  enum { TURN_COST = 30 };
+  // A permutation of a permutation is taken to undo it.
+  if (n->op == &wg_op_permute && n->out->shape.count == 4)
+    return (wg_made_by(n->in[0], &wg_op_permute) ? -1.0 : 1.0) * TURN_COST * n->out->size;
+  wg_conv_settings plain;
+  const wg_conv_settings *tuned = wg_convolution_of(n), *how = tuned ? tuned : &plain;
+  if (!tuned && !describe(n, &plain)) return 0;
+  double cost =
+      tuned ? tuned_cost(how, wg_lacks_filter(n) && wg_is_steady(n->in[WG_CONV_FILTER])) : core_cost(how);
+  return cost * wg_pixels_in(&how->job) * how->job.out_channels;
+}
+
+// ---- The rule ----
 
 bool wg_convolve_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
   wg_conv_settings how;

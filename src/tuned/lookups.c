@@ -77,4 +77,4 @@ static bool look_up_products(const wg_node *n, wg_tensor **in, wg_list *results)
   return wg_give(results, WG_APPLY(lookUp, &n->out->shape, wg_narrow(ids, -1, 0, 1), wg_keep(products)));
 }
 
-void wg_multiply_tables(wg_plan *plan) { wg_rewrite(plan, follows_a_table, look_up_products); }
+void wg_multiply_tables(wg_plan *plan) { wg_rewrite(plan, follows_a_table, look_up_products, NULL); }

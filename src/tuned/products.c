@@ -65,4 +65,4 @@ static bool pack_weight(const wg_node *n, wg_tensor **in, wg_list *results) {
   return wg_give(results, WG_APPLY(packedLinear, &n->out->shape, x, w, is_linear ? in[2] : NULL));
 }
 
-void wg_pack_weights(wg_plan *plan) { wg_rewrite(plan, suits_packing, pack_weight); }
+void wg_pack_weights(wg_plan *plan) { wg_rewrite(plan, suits_packing, pack_weight, NULL); }

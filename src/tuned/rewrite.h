@@ -9,8 +9,13 @@
 // Pushes the node's new outputs, or gives false to leave it as it is.
 typedef bool wg_rewrite_rule(const wg_node *n, wg_tensor **in, wg_list *results);
 
-// Runs a pass, if the trace has a node that `concerns` it.
-void wg_rewrite(wg_plan *plan, bool (*concerns)(const wg_node *n), wg_rewrite_rule *rule);
+// An estimate of a node's time, in any unit.
+typedef double wg_cost_of(const wg_node *n);
+
+// Runs a pass, if the trace has a node that `concerns` it. With `cost_of`, a pass that raises the cost is
+// undone.
+void wg_rewrite(wg_plan *plan, bool (*concerns)(const wg_node *n), wg_rewrite_rule *rule,
+                wg_cost_of *cost_of);
 
 // For a rule: the plan that is being rewritten, whether it has steps of derivative rules, and how often an
 // old tensor is read.

@@ -47,11 +47,17 @@ tidyTest('a packed weight follows every change to its parameter', () => {
 });
 
 tidyTest('plans share a packed weight, which is live in each and goes with the last', () => {
-  const [w, other, constant] = [wg.parameter(wg.randn([256, 256])), wg.parameter(wg.randn([256, 256])), wg.randn([256, 256])];
+  const [w, other, constant] = [
+    wg.parameter(wg.randn([256, 256])),
+    wg.parameter(wg.randn([256, 256])),
+    wg.randn([256, 256]),
+  ];
   const weightBytes = 4 * w.size;
   const inputs = [2, 3, 4, 5].map((rows) => wg.randn([rows, 256]));
   const layers = (x) => wg.linear(wg.linear(x, w).matmul(constant), w).matmul(constant);
   const [first, second] = [wg.jit(layers), wg.jit(layers)];
+  const negate = () => wg.scope(() => void w.assign(w.neg()));
+  negate(); // until now it shared its storage
   const before = held().bytes;
   const copies = () => Math.round((held().bytes - before) / weightBytes);
   const checkAll = (compiled, f) => {
@@ -59,14 +65,21 @@ tidyTest('plans share a packed weight, which is live in each and goes with the l
   };
   for (const compiled of [first, second, first]) {
     checkAll(compiled, layers);
-    wg.scope(() => void w.assign(w.neg()));
+    negate();
   }
   assert.equal(copies(), 2);
   first.dispose();
   checkAll(second, layers);
 
   // None of these is the same value as one that is kept already.
-  const weights = [() => other, () => w.transpose(0, 1), () => w.mul(2), () => w.mul(3), () => w.add(3), () => constant.neg()];
+  const weights = [
+    () => other,
+    () => w.transpose(0, 1),
+    () => w.mul(2),
+    () => w.mul(3),
+    () => w.add(3),
+    () => constant.neg(),
+  ];
   const all = (x) => wg.stack(weights.map((weight) => wg.linear(x, weight())));
   wg.scope(() => checkAll(wg.jit(all), all));
   second.dispose();

@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { alwaysTune } from '../../dist/compile/codegen.js';
 import { spillNow } from '../../dist/spill/sweep.js';
 import { held, tidyTest } from './support.mjs';
 
 const { nn } = wg;
+alwaysTune(true);
 
 /** Every element agrees to a share of the largest, and what is not finite is the same. */
 function assertAgrees(found, expected, what = '', tolerance = 2e-5) {
@@ -26,9 +28,9 @@ function assertAgrees(found, expected, what = '', tolerance = 2e-5) {
 
 /** For a test with state, which a scope does not free. */
 const scopedTest = (name, body) =>
-  test(name, () => {
+  test(name, (t) => {
     wg.manualSeed(1);
-    wg.scope(body);
+    wg.scope(() => body(t));
   });
 
 const widened = (tensors) => tensors.map((tensor) => tensor.to('float64'));
@@ -271,4 +273,25 @@ tidyTest("a NaN or an infinity reaches no more pixels than it does without Winog
     assertAgrees(compiled(x), f(x), String(special));
   }
   assert.match(compiled.plan(), /winogradOutput.*winogradInput/s);
+});
+
+scopedTest("a plan keeps the core's kernels where the others would be slower", (t) => {
+  alwaysTune(false);
+  t.after(() => alwaysTune(true));
+  const pair = (x, w) => x.conv2d(w, null, { padding: 1 }).tanh().conv2d(w, null, { padding: 1 });
+  const depthwise = (x, w) => x.conv2d(w, null, { groups: 32 });
+  for (const [name, f, x, w, isTuned] of [
+    ['few channels', pair, [2, 8, 32, 32], [8, 8, 3, 3], false],
+    ['many channels', pair, [2, 48, 16, 16], [48, 48, 3, 3], true],
+    ['a cheap layer between two changes of layout', depthwise, [2, 32, 32, 32], [32, 1, 3, 3], false],
+    ['the same on a small map', depthwise, [8, 32, 4, 4], [32, 1, 3, 3], true],
+  ])
+    for (const g of [f, withGradients(f)])
+      assert.equal(/convOutput/.test(check(name, (x, w) => g(x, w.mul(0.05)), [x, w], [])), !isTuned, name);
+
+  const [norm, weight, x] = [new nn.BatchNorm2d(8), wg.parameter(wg.randn([8, 8, 3, 3])), wg.randn([2, 8, 32, 32])];
+  const compiled = wg.jit((x) => norm.forward(x.conv2d(weight)));
+  compiled(x);
+  assert.match(compiled.plan(), /convOutput/);
+  assertAgrees(norm.buffers().running_mean, x.conv2d(weight).mean([0, 2, 3]).mul(0.1), 'its writes to state');
 });

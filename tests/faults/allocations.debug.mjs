@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import * as wg from 'wengert';
+import { alwaysTune } from '../../dist/compile/codegen.js';
 import { wasm } from '../../dist/engine/engine.js';
 import { spillNow } from '../../dist/spill/sweep.js';
 import { getRandomState, setRandomState } from '../../dist/tensor/random.js';
@@ -135,12 +136,18 @@ faultTest('a compilation of generated loops and scalar code', () => {
   return () => assert.match(compiled.plan(points), /generated, loops.*generated, straight/s);
 });
 
-for (const isTraining of [false, true])
+// With 8 channels the tuner's work does not pay, and is undone.
+for (const [isTraining, width] of [
+  [false, 16],
+  [true, 16],
+  [false, 8],
+])
   faultTest(
-    `the first call of tuned convolutions, in ${isTraining ? 'training' : 'evaluation'}`,
+    `the first call of convolutions of ${width} channels, in ${isTraining ? 'training' : 'evaluation'}`,
     (w) => {
-      w.made.set('model', new nn.Sequential(new nn.Conv2d(16, 16, 3), new nn.BatchNorm2d(16), new nn.ReLU()));
-      const [model, x] = [w.model.train(isTraining), wg.randn([2, 16, 18, 18])];
+      alwaysTune(width > 8);
+      w.made.set('model', new nn.Sequential(new nn.Conv2d(width, width, 3), new nn.BatchNorm2d(width), new nn.ReLU()));
+      const [model, x] = [w.model.train(isTraining), wg.randn([2, width, 18, 18])];
       const loss = (images) => model.forward(images).sum();
       const compiled = wg.jit(isTraining ? wg.grad(loss) : loss);
       return () => compiled(x);

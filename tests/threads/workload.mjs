@@ -1,4 +1,5 @@
 // Work for every kernel that is split between threads. It runs in Node, in a page and in a worker.
+import { alwaysTune } from '../../dist/compile/codegen.js';
 import { wasm } from '../../dist/engine/engine.js';
 import * as wg from '../../dist/index.js';
 import { recur } from '../../dist/ops/recur.js';
@@ -38,6 +39,9 @@ function makeCases(dtype) {
     return normalised.relu().conv2d(depthwise, null, { groups: 24 }).conv2d(strided, null, { stride: 2 });
   };
   const tuned = wg.jit((...inputs) => withGradients(block, ...inputs));
+  alwaysTune(true);
+  tuned.plan(...wide);
+  alwaysTune(false);
   const lstm = (batch, hidden) => {
     const inputs = [random(9, batch, 4 * hidden), random(4 * hidden, hidden).div(hidden), random(batch, hidden)];
     const layer = (terms, weight, h0) => recur(terms, weight, h0, { cell: 'lstm', c0: h0 })[0];
