@@ -95,23 +95,22 @@ function dropOptional(states: Map<string, State>, record: Readonly<StateDict>): 
 }
 
 /**
- * Copies modules and the arrays, records, Maps and Sets in them. `copies` has those that are made already. JS can copy neither
- * private fields nor closures, so it refuses a function that may lead to the original: one that says `this`, is bound, is
- * compiled, or only passes its arguments on, as what `grad` or `checkpoint` gives does.
+ * Whether a function may lead to the module that it was made in. JS does not show closures, so this goes by the source: it is
+ * compiled, is bound, has no name and only passes its arguments on, as what `grad` gives does, or uses `this` or `super`.
+ * Before another word, as in a message, `this` is prose.
  */
+const mayCloseOver = (f: object & { name: string }): boolean =>
+  DISPOSE in f || /^bound |^\(\.\.\.|\b(this|super)\b(?! \w)/.test(f.name + f);
+
+/** Copies modules and the arrays, records, Maps and Sets in them. `copies` has those that are made already. */
 function copyOf(value: unknown, copies: Map<unknown, unknown>, name: unknown): unknown {
   const refuse = (what: string) => fail('Argument', 'clone', `${what} cannot be copied. Use public fields and methods`);
-  if (
-    typeof value === 'function' &&
-    !value.prototype &&
-    (DISPOSE in value || /^bound |^\(\.\.\.|\bthis\b/.test(value.name + value))
-  )
-    refuse(`the closure in ${String(name)}`);
+  if (typeof value === 'function' && !value.prototype && mayCloseOver(value)) refuse(`the closure in ${String(name)}`);
   if (copies.has(value)) return copies.get(value);
   const isCollection = value instanceof Map || value instanceof Set;
   if (!(isCollection || isModule(value) || Array.isArray(value) || isPlainObject(value))) return value;
   for (let Class = value.constructor; Class?.prototype instanceof Module; Class = Object.getPrototypeOf(Class))
-    if (/\.#\w/.test(`${Class}`)) refuse(`the #private members of ${Class.name}`);
+    if (/this\.#/.test(`${Class}`)) refuse(`the #private members of ${Class.name}`);
   const copy = isCollection ? (value instanceof Map ? new Map() : new Set()) : Array.isArray(value) ? [] : {};
   copies.set(value, Object.setPrototypeOf(copy, Object.getPrototypeOf(value)));
   for (const key of Reflect.ownKeys(value)) {
@@ -253,7 +252,7 @@ export abstract class Module {
     }
   }
 
-  /** Converts its float parameters and buffers, which stay the same objects. Do it before an optimizer's first step. */
+  /** Converts its float parameters and buffers, which stay the same objects. Call it before you make the optimizer. */
   to(dtype: FloatDType, ...surplus: never[]): this {
     checkNoMore('to', surplus);
     oneOf('float32', 'float64')('to', 'dtype', dtype);

@@ -153,7 +153,8 @@ const isOperand = (value: unknown): value is Tensor | number => typeof value ===
 export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op: string) => unknown): F {
   let signature: Signature | undefined;
   let arity = -1;
-  const apply = (...args: unknown[]) => {
+  // Not an arrow, which a minifier leaves nameless: a module's clone() would take it for what a transform gives.
+  function apply(...args: unknown[]) {
     if (!signature) {
       link?.(name);
       signature = signatureOf(name);
@@ -163,6 +164,6 @@ export function op<F = (...args: unknown[]) => Tensor>(name: string, link?: (op:
     if (args.length !== arity || !args.every(isOperand)) return call(signature, args);
     send(name, args);
     return adopt(check(name, wasm.apply(signature.address, arity)));
-  };
+  }
   return apply as F;
 }

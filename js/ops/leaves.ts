@@ -7,12 +7,13 @@ import { op } from './call.js';
 /** `op`, for one of those. */
 export function maker<F>(name: string, link?: (op: string) => unknown): F {
   const make = op(name, link);
-  return ((...args: unknown[]) => {
+  function apply(...args: unknown[]) {
     const last = args[args.length - 1];
     if (!isPlainObject(last) || !('requiresGrad' in last)) return make(...args);
     const { requiresGrad = false, ...options } = last;
     return within(name, () =>
       label(name, fromData(name, make(...args.slice(0, -1), options)), undefined, requiresGrad),
     );
-  }) as F;
+  }
+  return apply as F;
 }
