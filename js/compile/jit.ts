@@ -5,6 +5,7 @@ import { readOptions, whole } from '../base/options.js';
 import { wasm } from '../engine/engine.js';
 import { disposable, Resource, within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { hasStandIns } from '../tensor/tracing.js';
 import { CapturedScope } from '../transforms/captured-scope.js';
 import type { Holding } from '../transforms/products.js';
 import { Call } from './call.js';
@@ -122,7 +123,7 @@ function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
   const compiled = (...args: never[]) => {
     plans.checkLive();
     // What f stores in its arguments outlives the call too.
-    if (!wasm.is_unwatched()) return within('jit', () => [callNow('jit', f, ...args), args])[0];
+    if (hasStandIns || !wasm.is_unwatched()) return within('jit', () => [callNow('jit', f, ...args), args])[0];
     return plans.run(f, new Call(args));
   };
   const plan = (...args: unknown[]) =>

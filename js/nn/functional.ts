@@ -5,6 +5,7 @@ import { wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { assignAll, isState, type State } from '../ops/state.js';
 import { addressOf, checkTensor, type Tensor } from '../tensor/tensor.js';
+import { withStandIns } from '../tensor/tracing.js';
 import { dependOnFields } from './fields.js';
 import { isBuffer, Module, membersOf, type Place, partsOf, statesOf } from './module.js';
 
@@ -105,5 +106,5 @@ export function functionalCall<M extends Module>(
       for (const undo of undos.reverse()) undo();
     }
   };
-  return within(OP, run)[0] as ReturnType<M['forward']>;
+  return within(OP, () => withStandIns(run))[0] as ReturnType<M['forward']>;
 }

@@ -171,6 +171,12 @@ export class LBFGS extends Optimizer {
     return within('minimize', () =>
       transaction('minimize', () => {
         const [result, first] = measure();
+        if (first.gradient.dtype !== this.#memory.lastGradient.dtype)
+          fail(
+            'DType',
+            'minimize',
+            `the history of LBFGS is not ${first.gradient.dtype}. After to(), make a new optimizer`,
+          );
         checkPoint(first);
         let point: Point | null = first;
         for (let left = this.#settings.maxIter; point && left > 0; left--) {

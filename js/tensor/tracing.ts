@@ -31,6 +31,19 @@ export function whileTracing<T>(notes: Tracing, fn: () => T): T {
   }
 }
 
+/** Whether `functionalCall` has put other tensors in a module's fields. A plan would not see them, so jit stands aside. */
+export let hasStandIns = false;
+
+export function withStandIns<T>(fn: () => T): T {
+  const had = hasStandIns;
+  hasStandIns = true;
+  try {
+    return fn();
+  } finally {
+    hasStandIns = had;
+  }
+}
+
 /** Guards a change that a compiled function could not make again at each call. */
 export function refuseUnderJit(op: string, change: string): void {
   if (tracing) fail('Trace', op, `${change} cannot be replayed by jit. Do it outside the compiled function`);

@@ -82,7 +82,44 @@ test('what would still lead to the original is refused', () => {
   }
   for (const wrap of [(f) => f, wg.jit, wg.grad, wg.vmap, wg.checkpoint, wg.jacrev, null])
     assertFails(() => own(new Closing(wrap)).clone(), 'Argument', /closure in run/);
-  own(own(new Closing(() => (x) => x.relu())).clone());
+  class Inheriting extends nn.Linear {
+    run = (x) => super.forward(x);
+  }
+  assertFails(() => own(new Inheriting(1, 1)).clone(), 'Argument', /closure in run/);
+});
+
+test('what cannot lead to the original is no bar to a clone', () => {
+  class Counted extends nn.Identity {
+    static #count = 0;
+    id = Counted.#count++;
+    check = (x) => x ?? assert.fail('this layer needs an input');
+    ops = [(x) => x.relu(), wg.gelu, wg.randnLike, wg.zeros];
+  }
+  const original = new Counted();
+  assert.deepEqual(original.clone(), original);
+});
+
+test('a function that a module has compiled sees the stand-ins, and does not keep them', () => {
+  class Scale extends nn.Module {
+    gain = wg.parameter(2);
+    run = wg.jit((x) => x.mul(this.gain));
+    forward(x) {
+      return this.run(x);
+    }
+  }
+  const [scale, x] = [own(new Scale()), wg.tensor(1)];
+  const withGain = (gain) => functionalCall(scale, { gain: wg.tensor(gain) }, x).item();
+  assert.deepEqual([withGain(3), scale.forward(x).item(), withGain(4), scale.forward(x).item()], [3, 2, 4, 2]);
+  assert.match(scale.run.plan(), /mul/);
+});
+
+test('LBFGS refuses weights that have been converted since it was made', () => {
+  const layer = own(new nn.Linear(1, 1));
+  const lbfgs = own(new optim.LBFGS(layer));
+  layer.to('float64');
+  assertUnchanged([layer, lbfgs], () =>
+    assertFails(() => lbfgs.minimize(() => layer.weight.square().sum()), 'DType', /make a new optimizer/),
+  );
 });
 
 test('to converts floats in place, for optimizers and compiled functions that were made before', () => {
