@@ -4,6 +4,7 @@ export * from './activations.js';
 export { type AttendOptions, MultiheadAttention, type MultiheadAttentionOptions } from './attention.js';
 export { type CellOptions, GRUCell, LSTMCell, RNNCell } from './cells.js';
 export { Conv1d, Conv2d, type ConvOptions, ConvTranspose2d, type ConvTransposeOptions } from './convolution.js';
+export { CosineSimilarity, PairwiseDistance } from './distances.js';
 export { functionalCall } from './functional.js';
 export * from './images/convolution.js';
 export * from './images/losses.js';

@@ -1,8 +1,8 @@
 // The layers that pad or resize. A padding is one number, or a before and an after for each dim, from the last.
 import { checkWhole, reject } from '../base/checks.js';
 import { choice, flag, nullable, type Option, option, readCall, real } from '../base/options.js';
-import { interpolate, pad } from '../ops/all.js';
-import type { Dims } from '../ops/types.js';
+import { interpolate, pad, unflatten } from '../ops/all.js';
+import type { Dims, Shape } from '../ops/types.js';
 import type { InterpolateOptions } from '../ops/windows.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { checkCall, Stateless } from './applying.js';
@@ -29,6 +29,18 @@ export class Upsample extends Stateless {
       recomputeScaleFactor: nullable(flag(false)),
     });
     super('Upsample', (x) => interpolate(x, settings));
+  }
+}
+
+/** `unflatten` as a module. */
+export class Unflatten extends Stateless {
+  constructor(dim: number, unflattenedSize: Shape, ...surplus: never[]) {
+    const op = 'Unflatten';
+    checkCall(op, { dim, unflattenedSize }, surplus);
+    checkWhole(op, 'dim', dim, -Infinity);
+    if (!Array.isArray(unflattenedSize)) reject(op, 'unflattenedSize', 'an array of sizes', unflattenedSize);
+    const sizes = Array.from(unflattenedSize, (size) => checkWhole(op, 'unflattenedSize', size, -1));
+    super(op, (x) => unflatten(x, dim, sizes));
   }
 }
 

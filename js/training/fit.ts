@@ -70,8 +70,8 @@ export interface EpochResult {
 export interface FitOptions<Output = Tensor, Target = Tensor> {
   /** Updates the model's parameters after each batch. */
   optimizer: Optimizer;
-  /** The mean loss of a batch. By default `crossEntropy` for int32 or uint8 targets, and else `mseLoss`. */
-  loss?: (output: Output, y: Target) => Tensor;
+  /** The mean loss of a batch, as a function or a module. By default `crossEntropy` for int32 or uint8 targets, and else `mseLoss`. */
+  loss?: ((output: Output, y: Target) => Tensor) | Module;
   /** What else to measure, by name: each gives its mean over a batch. 'accuracy' is the share of the labels that score highest. */
   metrics?: 'accuracy' | Readonly<Record<string, 'accuracy' | ((output: Output, y: Target) => Tensor | number)>>;
   /** 1 by default. */

@@ -4,6 +4,7 @@ import { fail } from '../base/errors.js';
 import type { Option } from '../base/options.js';
 import { isFloat } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
+import { Module } from '../nn/module.js';
 import { crossEntropy, mseLoss } from '../ops/losses.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 
@@ -59,8 +60,12 @@ const own = (what: string, fn: (output: unknown, y: unknown) => unknown): Measur
   terms: (_, examples) => examples,
 });
 
-export const lossOption: Option<Measure> = (op, name, given) =>
-  given === undefined ? DEFAULT_LOSS : own('the loss', checkFunction(op, name, given as never));
+export const lossOption: Option<Measure> = (op, name, given) => {
+  if (given === undefined) return DEFAULT_LOSS;
+  if (!(given instanceof Module)) return own('the loss', checkFunction(op, name, given as never));
+  checkFunction(op, "the loss's forward", given.forward);
+  return own('the loss', (output, y) => given.forward(output as never, y as never));
+};
 
 export const metricsOption: Option<Record<string, Measure>> = (op, name, given = {}) => {
   const record = given === 'accuracy' ? { accuracy: given } : given;

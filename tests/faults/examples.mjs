@@ -78,6 +78,8 @@ export const EXAMPLES = {
     args: [{}],
     next: [w.x, w.x, w.x.abs()],
   })),
+  ...layers('CosineSimilarity PairwiseDistance', (w) => ({ args: [1, {}], next: [w.x, w.x] })),
+  'nn.Unflatten': (w) => ({ args: [1, [1, -1]], next: [w.x] }),
   'nn.CosineEmbeddingLoss': (w) => ({ args: [{}], next: [w.x, w.x, w.ids] }),
   ...layers('BatchNorm1d LayerNorm RMSNorm', (w) => ({ args: [3, {}], next: [w.x] })),
   ...layers('AvgPool2d MaxPool2d BatchNorm2d', (w) => ({ args: [2, {}], next: [w.image] })),

@@ -44,6 +44,15 @@ test('fit is the loop that one would write by hand', async () => {
   for (const [i, mean] of means.entries()) close(history[i].loss, mean);
 });
 
+test('a loss may be a module', async () => {
+  for (const compile of [false, true]) {
+    const model = new wg.nn.Linear(3, 3);
+    const expected = wg.l1Loss(model.forward(x), x).item();
+    const options = { optimizer: new wg.optim.SGD(model), loss: new wg.nn.L1Loss(), compile };
+    close((await wg.fit(model, [x, x], options)).history[0].loss, expected);
+  }
+});
+
 test('float targets are fitted by squared error, with any optimizer', async () => {
   const target = x.matmul(wg.tensor([[1], [-2], [0.5]]));
   for (const [Optimizer, options] of [

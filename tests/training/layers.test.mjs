@@ -1,6 +1,7 @@
 // Each layer against PyTorch's, and what it does with bad input.
 import assert from 'node:assert/strict';
 import * as activations from '../../dist/nn/activations.js';
+import * as distances from '../../dist/nn/distances.js';
 import * as losses from '../../dist/nn/losses.js';
 import { assertClose, assertFails, assertUnchanged, own, readFixture, revive, test, wg } from './support.mjs';
 
@@ -41,7 +42,8 @@ test('every layer has a case, and refuses unknown options and surplus arguments'
   const isLayer = (name) =>
     /^[A-Z]/.test(name) && !/^(Module|Sequential|Transformer(..coder|DecoderLayer))$/.test(name);
   // stacks.test.mjs has the transformer's other parts, and stateless.test.mjs those that only stand for an op.
-  const layers = Object.keys(nn).filter((name) => isLayer(name) && !(name in activations || name in losses));
+  const elsewhere = ['Unflatten', ...Object.keys({ ...activations, ...distances, ...losses })];
+  const layers = Object.keys(nn).filter((name) => isLayer(name) && !elsewhere.includes(name));
   for (const name of layers) {
     const { args, inputs } = cases.find(({ layer }) => layer === name) ?? assert.fail(`${name} has no case`);
     assertFails(() => new nn[name](...args, { inplace: true }), 'Argument', { op: name });

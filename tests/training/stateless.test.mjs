@@ -119,3 +119,22 @@ test('each of them can be cloned', () => {
     assert.deepEqual(copy.forward(...args).data(), expected.data());
   }
 });
+
+test('Unflatten, CosineSimilarity and PairwiseDistance take their settings, and can be cloned', () => {
+  const [a, b] = [wg.tensor([[3, 4]]), wg.tensor([[6, 0]])];
+  const run = (module, ...args) =>
+    module
+      .clone()
+      .forward(...args)
+      .toArray();
+  assert.deepEqual(run(new nn.Unflatten(1, [-1, 1]), a), [[[3], [4]]]);
+  assert.ok(Math.abs(run(new nn.CosineSimilarity(), a, b)[0] - 0.6) < 1e-6);
+  assert.deepEqual(run(new nn.CosineSimilarity({ dim: 0 }), a, b), [1, 0]);
+  assert.deepEqual(run(new nn.PairwiseDistance({ eps: 0 }), a, b), [5]);
+  assert.deepEqual(run(new nn.PairwiseDistance(Infinity, { eps: 0, keepdim: true }), a, b), [[4]]);
+  assert.throws(() => new nn.Unflatten(1, 2), { kind: 'Argument', message: /unflattenedSize/ });
+  for (const [op, args] of Object.entries({ Unflatten: [1, [2]], CosineSimilarity: [], PairwiseDistance: [] })) {
+    assert.throws(() => new nn[op](...args, { inplace: true }), { kind: 'Argument', op });
+    assert.throws(() => new nn[op](...args).forward(a, b, 1), { kind: 'Argument', op, message: /surplus/ });
+  }
+});
