@@ -126,6 +126,19 @@ static wg_tensor *largest(wg_tensor *sizes, unsigned dims) {
   return wg_add(top, wg_sum(wg_sub(tied, wg_detach(tied)), dims));
 }
 
+// Each block of the rows of a is a cdist of its own, so that only its differences are held at one time.
+enum { MOST_GAPS = 1 << 22 };
+extern wg_op wg_op_cdist, wg_op_cat;
+
+static wg_tensor *by_blocks(const wg_node *n, int32_t rows) {
+  wg_tensor *a = n->in[0];
+  int32_t all = wg_extent(a, -2), count = (all - 1) / rows + 1;
+  wg_tensor **blocks = wg_scratch(count, sizeof(wg_tensor *));
+  for (int32_t i = 0, left = all; i < count && !wg_failed(); i++, left -= rows)
+    blocks[i] = WG_APPLY(cdist, n->attrs, wg_narrow(a, -2, all - left, left < rows ? left : rows), n->in[1]);
+  return wg_failed() ? &wg_poison : wg_apply(&wg_op_cat, blocks, count, &(wg_along){-2});
+}
+
 static wg_tensor *cdist_steps(const wg_node *n) {
   const distance_attrs *attrs = n->attrs;
   wg_tensor *a = n->in[0], *b = n->in[1];
@@ -137,6 +150,8 @@ static wg_tensor *cdist_steps(const wg_node *n) {
   bool is_large = wg_extent(a, -2) > 25 || wg_extent(b, -2) > 25;
   if (attrs->p == 2 && (attrs->compute_mode == IF_NECESSARY ? is_large : attrs->compute_mode == BY_PRODUCT))
     return by_product(a, b);
+  double rows = fmax(floor((double)MOST_GAPS / b->size / wg_span(&a->shape, 0, a->shape.count - 2)), 1);
+  if (rows < wg_extent(a, -2)) return by_blocks(n, (int32_t)rows);
   wg_tensor *gaps = wg_sub(wg_unsqueeze(a, -2), wg_unsqueeze(b, -3));
   unsigned last = wg_one_dim(gaps, -1);
   return wg_without(!width            ? wg_sum(gaps, last)
