@@ -70,13 +70,14 @@ export function writeAttribute(struct: Address, { kind, offset }: Param, value: 
 /** An attribute as a caller would write it, or `undefined` for one that was not given. */
 export function readAttribute(
   struct: Address,
-  { kind, offset, choices }: Param,
+  { kind, offset, choices, presence, fallback }: Param,
 ): number | number[] | string | boolean | undefined {
   const at = struct + offset;
   if (kind === 'flag') return u8[at] !== 0;
   if (kind === 'text') return readText(at);
   const first = kind === 'real' ? f64[at >>> 3] : readInt(at);
-  if (kind === 'real' || kind === 'int') return first === UNSET ? undefined : (choices[first] ?? first);
+  if (kind === 'real' || kind === 'int')
+    return first === UNSET && fallback === UNSET && presence !== 'required' ? undefined : (choices[first] ?? first);
   if (first < 0) return choices[FIRST_WORD - first];
   return kind === 'ints' ? readInts(at) : Array.from(f64.subarray((at >>> 3) + 1, (at >>> 3) + 1 + first));
 }

@@ -68,3 +68,37 @@ void wg_argsort_lanes(wg_dtype dtype, wg_lanes lanes, int32_t k, bool descending
       for (ptrdiff_t j = 0; j < k; j++) out[(outer * k + j) * lanes.inner + inner] = order[j];
     }
 }
+
+// Quickselect. Equal keys go by position, as in the sort. The pivots are pseudo-random, so that no ordinary
+// pattern in the keys makes it quadratic.
+static int32_t select_one(const lane *keys, int32_t length, int32_t rank, int32_t *order) {
+  for (int32_t i = 0; i < length; i++) order[i] = i;
+  for (uint32_t low = 0, high = length, state = 0;;) {
+    state = state * 1664525 + 1013904223;
+    uint32_t chosen = low + (uint32_t)((uint64_t)state * (high - low) >> 32), split = low;
+    int32_t pivot = order[chosen];
+    double key = key_at(keys, pivot);
+    order[chosen] = order[--high];
+    for (uint32_t i = low; i < high; i++) {
+      int32_t at = order[i];
+      double own = key_at(keys, at);
+      order[i] = order[split], order[split] = at;
+      bool is_less = comes_before(keys, own, key), is_more = comes_before(keys, key, own);
+      split += is_less | (!is_more & (at < pivot));
+    }
+    if (split == (uint32_t)rank) return pivot;
+    if (split > (uint32_t)rank)
+      high = split;
+    else // the pivot is gone, so those after it stand one place early
+      low = split, rank--;
+  }
+}
+
+void wg_argkth_lanes(wg_dtype dtype, wg_lanes lanes, int32_t k, int32_t *out, const void *in,
+                     int32_t *scratch) {
+  for (ptrdiff_t at = 0; at < (ptrdiff_t)lanes.outer * lanes.inner; at++) {
+    ptrdiff_t start = at / lanes.inner * lanes.length * lanes.inner + at % lanes.inner;
+    out[at] =
+        select_one(&(lane){dtype, element_at(in, dtype, start), lanes.inner}, lanes.length, k - 1, scratch);
+  }
+}

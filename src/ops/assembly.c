@@ -148,14 +148,14 @@ static wg_tensor *extended(wg_tensor *x, int dim, int32_t before, int32_t after,
             mode == REFLECT ? "reflect" : "this", most);
   wg_tensor *ids = wg_empty(WG_DIMS(wg_narrow_extent((int64_t)extent + before + after)), WG_INT32);
   for (int32_t j = 0; j < ids->size && !wg_failed(); j++) {
-    int32_t i = j - before, past = mode == REFLECT     ? last - (i - last)
-                                   : mode == REPLICATE ? last
-                                                       : i - extent;
-    ((int32_t *)ids->data)[j] = i > last            ? past
-                                : i >= 0            ? i
-                                : mode == REFLECT   ? -i
-                                : mode == REPLICATE ? 0
-                                                    : i + extent;
+    int64_t i = (int64_t)j - before, past = mode == REFLECT     ? last - (i - last)
+                                            : mode == REPLICATE ? last
+                                                                : i - extent;
+    ((int32_t *)ids->data)[j] = (int32_t)(i > last            ? past
+                                          : i >= 0            ? i
+                                          : mode == REFLECT   ? -i
+                                          : mode == REPLICATE ? 0
+                                                              : i + extent);
   }
   return wg_index_select(x, dim, ids);
 }

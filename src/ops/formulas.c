@@ -125,15 +125,15 @@ static wg_tensor *nanToNum_steps(const wg_node *n) {
   const settings *to = n->attrs;
   wg_tensor *x = n->in[0], *y = x;
   if (!wg_is_float(x->dtype)) return x;
-  double most = x->dtype == WG_FLOAT32 ? FLT_MAX : DBL_MAX;
-  y = wg_where(wg_eq(x, INFINITY), to->posinf == WG_UNSET ? most : to->posinf, y);
-  y = wg_where(wg_eq(x, -INFINITY), to->neginf == WG_UNSET ? -most : to->neginf, y);
+  double most = x->dtype == WG_FLOAT32 ? FLT_MAX : DBL_MAX; // which the defaults stand for
+  y = wg_where(wg_eq(x, INFINITY), to->posinf == DBL_MAX ? most : to->posinf, y);
+  y = wg_where(wg_eq(x, -INFINITY), to->neginf == -DBL_MAX ? -most : to->neginf, y);
   return wg_where(wg_isnan(x), to->nan, y);
 }
 
 WG_COMPOSITE_OP(nanToNum,
-                WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(settings, nan, 0), WG_ARG_OR(settings, posinf, WG_UNSET),
-                          WG_ARG_OR(settings, neginf, WG_UNSET)),
+                WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(settings, nan, 0), WG_ARG_OR(settings, posinf, DBL_MAX),
+                          WG_ARG_OR(settings, neginf, -DBL_MAX)),
                 .rule = "dx = where(isfinite(x), g, 0)")
 
 // ---- Of several operands ----

@@ -228,13 +228,29 @@ typedef struct {
   bool keepdim;
 } rank;
 
-// The position of the k-th smallest element along a dim, which stays.
-static wg_tensor *ranked(wg_tensor *x, int dim, int32_t k) {
-  wg_tensor *order = wg_argsort(x, dim, false);
-  if (k < 1 || k > wg_extent(x, dim))
-    wg_fail(WG_INDEX, "there is no value number %d among the %d of dim %d", k, wg_extent(x, dim), dim);
-  return wg_narrow(order, dim, k - 1, 1);
+static bool argkth_infer(wg_node *n) {
+  if (!argsort_infer(n)) return false;
+  const rank *attrs = n->attrs;
+  int32_t length = wg_extent(n->out, attrs->dim);
+  n->out->shape.at[attrs->dim] = 1;
+  return WG_EXPECT(attrs->k >= 1 && attrs->k <= length, WG_INDEX,
+                   "there is no value number %d among the %d of dim %d", attrs->k, length, attrs->dim);
 }
+
+static void argkth_kernel(const wg_node *n) {
+  wg_lanes lanes = wg_lanes_along(n);
+  int32_t *scratch = n->out->size ? wg_scratch(lanes.length, sizeof(int32_t)) : NULL;
+  if (scratch)
+    wg_argkth_lanes(n->in[0]->dtype, lanes, ((const rank *)n->attrs)->k, (int32_t *)n->out->data,
+                    n->in[0]->data, scratch);
+}
+
+// The position of the k-th smallest element along a dim, which stays.
+WG_OP(argkth, .class = WG_STEPWISE, WG_PARAMS(WG_TENSOR(x), WG_ARG(rank, k), WG_ARG(rank, dim)),
+      .infer = argkth_infer, .kernel = argkth_kernel, .can_fail = true, .dense = true,
+      .batch = wg_batch_along, .rule = A_POSITION)
+
+static wg_tensor *ranked(wg_tensor *x, int dim, int32_t k) { return WG_APPLY(argkth, (&(rank){dim, k}), x); }
 
 // The position of the lower median, or of the first NaN.
 static wg_tensor *middle(wg_tensor *x, int dim) {

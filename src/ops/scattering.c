@@ -61,10 +61,11 @@ static wg_tensor *scatterInto_partial(const wg_node *n, int i, wg_tensor *g) {
     return wg_mul(marks[i],
                   wg_div(g, at_its_place(n, i, wg_scatter_add(marks[0], wg_dim_of(n), n->in[1], marks[2]))));
   // The product of the other zeros is 1 for none and their sum for one. For more, the power 1.5 has its value
-  // and its slope, and beyond those it gives NaN rather than a wrong number.
+  // and its slope, and beyond those it gives NaN rather than a wrong number. A zero of x that is left out
+  // would count -1 others, and make its masked share infinite.
   wg_tensor *others = wg_sub(at_its_place(n, i, binned(n, WG_ADD, marks[0], marks[2])), marks[i]);
   wg_tensor *sum = wg_sub(at_its_place(n, i, binned(n, WG_ADD, zeros[0], zeros[2])), zeros[i]);
-  g = wg_mul(g, wg_pow(sum, wg_where(wg_gt(others, 1), 1.5, others)));
+  g = wg_mul(g, wg_pow(sum, wg_where(wg_gt(others, 1), 1.5, wg_abs(others))));
   return wg_mul(g, wg_div(at_its_place(n, i, binned(n, WG_MULTIPLY, rest[0], rest[2])), rest[i]));
 }
 

@@ -185,3 +185,52 @@ describe('a macro', () => {
     for (const result of results) assert.deepEqual(flat(result), [1, 2]);
   });
 });
+
+describe('at the edges', () => {
+  it('kthvalue picks what a stable sort does, for every k', () => {
+    const x = wg.randint(0, 9, [3, 60, 2]).to('float32').sub(1).log();
+    const order = x.argsort(1);
+    for (let k = 1; k <= 60; k++) assert.deepEqual(flat(x.kthvalue(k, 1).indices), flat(order.select(1, k - 1)));
+  });
+
+  it('cdist in blocks of rows gives what each row gives alone', () => {
+    const [a, b] = [wg.randint(0, 9, [2, 35, 64]), wg.randint(0, 9, [1024, 64])].map((t) => t.to('float32'));
+    const whole = (x, y) => wg.cdist(x, y, 1);
+    const byRows = (x, y) =>
+      wg.cat(
+        x.split(1, 1).map((row) => whole(row, y)),
+        1,
+      );
+    const slopes = (f) =>
+      wg
+        .grad(([x, y]) => f(x, y).sum())([a, b])
+        .map(flat);
+    assert.deepEqual(flat(whole(a, b)), flat(byRows(a, b)));
+    assert.deepEqual(flat(wg.jit(whole)(a, b)), flat(byRows(a, b)));
+    assert.deepEqual(slopes(whole), slopes(byRows));
+  });
+
+  it('a product scattered over zeros that are left out has second derivatives', () => {
+    const product = ([x, src]) => x.scatterReduce(0, [0, 0], src, 'prod', { includeSelf: false }).sum();
+    const slopes = (inputs) => wg.cat(wg.grad(product)(inputs)).sum();
+    const second = wg.grad(slopes, { allowZero: true })([wg.zeros([2]), wg.tensor([2, 4])]);
+    assert.deepEqual(
+      second.map((t) => flat(t.add(0))),
+      [
+        [0, 0],
+        [1, 1],
+      ],
+    );
+  });
+
+  it('a tape shows a setting of -2^31', () => {
+    const tape = new wg.Tape();
+    tape.run(() => wg.hardtanh(wg.tensor([1], { requiresGrad: true }), -(2 ** 31), 0));
+    assert.deepEqual(tape.operations()[0].attributes, { minVal: -(2 ** 31), maxVal: 0 });
+  });
+
+  it('a replicated edge may lie any way off', () => {
+    const far = 2 ** 31 - 1;
+    assert.deepEqual(flat(wg.tensor([1, 2, 3]).pad([-far, far], { mode: 'replicate' })), [3, 3, 3]);
+  });
+});

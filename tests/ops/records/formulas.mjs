@@ -46,6 +46,7 @@ export default {
     edges: [
       [given(SPECIAL), 1, 2, 3],
       [given(SPECIAL), { posinf: -Infinity, neginf: NaN }],
+      [given(SPECIAL), { neginf: -(2 ** 31) }],
     ],
   }),
   hypot: binary('torch.hypot', real, real, { needsTensors: true }),

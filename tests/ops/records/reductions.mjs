@@ -108,6 +108,16 @@ export default {
     edges: [[given([1, 0, 1, NaN, 1, NaN, 2, 2]), 3, 0, { descending: true }]],
     invalid: { Index: [[real(2), 3]] },
   },
+  argkth: {
+    isInternal: true,
+    torch: 'lambda x, k, dim: x.argsort(dim=dim, stable=True).narrow(dim, k - 1, 1)',
+    cases: [
+      [real(5, 2), 4, 0],
+      [real(2, N), 2, -1],
+    ],
+    edges: [1, 3, 4, 7, 8].map((k) => [given([1, 0, 1, NaN, 1, NaN, 2, 2]), k, 0]),
+    invalid: { Index: [[real(2), 3, 0]] },
+  },
   topk: {
     torch: `lambda x, k, dim=-1, largest=True, sorted=True: [
       part.narrow(dim, 0, k) if x.ndim else part for part in x.sort(dim=dim, descending=largest, stable=True)]`,
