@@ -85,7 +85,7 @@ export const indexPut: (
   !Array.isArray(ids) || !ids.length
     ? put(x, ids, ...rest)
     : within('indexPut', () => {
-        const lists = (ids as Indices[]).reduce<Tensor[]>((earlier, entry) => addEntry(x, earlier, entry), []);
+        const lists = [...(ids as Indices[])].reduce<Tensor[]>((earlier, entry) => addEntry(x, earlier, entry), []);
         const shape: number[] = [];
         for (const list of lists)
           for (const [d, extent] of [...list.shape].reverse().entries()) {

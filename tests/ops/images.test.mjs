@@ -192,3 +192,8 @@ test("an instance norm keeps the batch's mean of its examples' statistics, and e
     'the output',
   );
 });
+
+test('indexPut refuses a hole among its ids, which would shift the others to an earlier dim', () => {
+  const ids = Object.assign([], { 1: [0] });
+  assert.throws(() => wg.indexPut(wg.zeros([2, 2]), ids, 1), { kind: 'Argument', op: 'indexPut' });
+});
