@@ -32,14 +32,20 @@ export { buffer, Parameter, parameter, State, type StateOptions } from './ops/st
 export type {
   Along,
   Binary,
+  ByKey,
   Dims,
   DTypeOption,
   Either,
+  InDType,
   Indices,
+  MakeOptions,
   Mask,
   Operand,
+  Reduced,
+  Reduction,
   Rest,
   Shape,
+  Spread,
   Unary,
 } from './ops/types.js';
 /** Optimizers. */

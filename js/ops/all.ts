@@ -11,9 +11,11 @@ export * from './reductions.js';
 export * from './shapes.js';
 export * from './statistics.js';
 export {
+  type AvgPool,
   type AvgPoolOptions,
   /** The mean of each window. The stride is the size by default. */
   avgPool2d,
+  type Conv,
   type ConvOptions,
   type ConvTransposeOptions,
   /** Convolves x[batch, in, length] with w[out, in / groups, taps]. */
@@ -25,7 +27,10 @@ export {
   type InterpolateOptions,
   /** Resizes the dims after [batch, channels]. */
   interpolate,
+  type Maxima,
+  type MaxPool,
   type MaxPoolOptions,
   maxPool2d,
   type PoolOptions,
+  type ReturnIndices,
 } from './windows.js';

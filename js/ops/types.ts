@@ -72,7 +72,10 @@ export interface DTypeOption {
   dtype?: DType;
 }
 
-/** @inline */
+/**
+ * The options of the ops that make floats from nothing.
+ * @inline
+ */
 export type MakeOptions = DTypeOption & {
   /** Makes it a leaf that tapes follow. */
   requiresGrad?: boolean;
@@ -90,13 +93,19 @@ export type Unary = (x: Operand) => Tensor;
  */
 export type Binary = (a: Operand, b: Operand) => Tensor;
 
-/** @inline */
+/**
+ * The option of the ops that can work in another dtype.
+ * @inline
+ */
 export type InDType = {
   /** The dtype that `x` is converted to first, and that the result has. */
   dtype?: DType;
 };
 
-/** @inline */
+/**
+ * The options of a variance.
+ * @inline
+ */
 export type Spread = {
   /** Taken off n in the divisor; by default 1. */
   correction?: number;
@@ -104,7 +113,10 @@ export type Spread = {
   unbiased?: boolean;
 };
 
-/** @inline */
+/**
+ * An op that folds some dims, or all.
+ * @inline
+ */
 export type Reduction<Options = unknown, Result = Tensor> = (
   x: Operand,
   ...rest: Rest<

@@ -63,26 +63,41 @@ export interface InterpolateOptions {
   antialias?: boolean;
 }
 
-/** @inline */
+/**
+ * A convolution, with an optional bias.
+ * @inline
+ */
 export type Conv<Options = ConvOptions> = (
   x: Tensor,
   w: Tensor,
   ...rest: Rest<[b?: Tensor | null], Options, ['bias']>
 ) => Tensor;
 
-/** @inline */
+/**
+ * A pool that takes means.
+ * @inline
+ */
 export type AvgPool = (x: Tensor, size: Dims, options?: AvgPoolOptions) => Tensor;
 
-/** @inline */
+/**
+ * The option of the pools that take maxima.
+ * @inline
+ */
 export type ReturnIndices<WithIndices> = {
   /** Gives `[values, indices]`, where an index counts the elements of one channel's image in row-major order. */
   returnIndices?: WithIndices;
 };
 
-/** @inline */
+/**
+ * What such a pool gives.
+ * @inline
+ */
 export type Maxima<WithIndices> = WithIndices extends true ? [values: Tensor, indices: Tensor] : Tensor;
 
-/** @inline */
+/**
+ * A pool that takes maxima.
+ * @inline
+ */
 export type MaxPool<Size = Dims, Options = MaxPoolOptions> = <WithIndices extends boolean = false>(
   x: Tensor,
   size: Size,

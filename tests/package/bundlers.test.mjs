@@ -108,6 +108,7 @@ for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
         'relaxed',
         'codegen',
         'functional',
+        'images',
         'program',
         'recurrent',
         'tuned',

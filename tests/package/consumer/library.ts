@@ -15,3 +15,4 @@ export const batches = (x: wg.Tensor) => wg.data.batches([x], { batchSize: 2 });
 export const parts = (model: wg.nn.Module) => [model.parameters(), model.stateDict()] as const;
 export const run = (text: string) => wg.parseProgram(text).backward().run({ x: 3 });
 export const { relu, add, sum, conv2d, mseLoss, crossEntropy, zeros, sort } = wg;
+export const everything = { ...wg };
