@@ -3,7 +3,7 @@ import { callNow, checkFunction, isPlainObject, reject, showShape } from '../bas
 import { fail, WengertError } from '../base/errors.js';
 import { wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
-import { assignAll, isState, type State } from '../ops/state.js';
+import { assignForNow, isState, type State } from '../ops/state.js';
 import { addressOf, checkTensor, type Tensor } from '../tensor/tensor.js';
 import { withStandIns } from '../tensor/tracing.js';
 import { dependOnFields } from './fields.js';
@@ -61,14 +61,12 @@ function put([name, member, holder, key]: Place, tensor: Tensor): Undo {
  */
 function lend(state: State, tensor: Tensor): Undo | undefined {
   if (tensor.dtype !== state.dtype || !isPlain(tensor) || !isBuffer(state)) return undefined;
-  const old = state.detach();
   try {
-    assignAll(OP, [state], [tensor]);
+    return assignForNow(OP, state, tensor);
   } catch (error) {
     if (error instanceof WengertError && error.kind === 'Trace') return undefined;
     throw error;
   }
-  return () => assignAll(OP, [state], [old]);
 }
 
 /**

@@ -109,6 +109,21 @@ export function assignAll(op: string, states: readonly State[], values: readonly
   check(op, wasm.assign(states.length));
 }
 
+/** Writes `value` to the state, and gives the function that undoes that. It must be called once, and cannot fail. */
+export function assignForNow(op: string, state: State, value: Tensor): () => void {
+  const old = hold(op, state);
+  try {
+    assignAll(op, [state], [value]);
+  } catch (error) {
+    old.dispose();
+    throw error;
+  }
+  return () => {
+    if (!isDisposed(state)) wasm.restore(addressOf(op, state), addressOf(op, old));
+    old.dispose();
+  };
+}
+
 /**
  * Runs `fn` and then `commit`. If either throws, what `fn` wrote and the random state are put back.
  * `commit` must itself change all or nothing, and so can write in place.
