@@ -19,16 +19,7 @@ function decode(text: string): Uint8Array<ArrayBuffer> {
   return bytes.subarray(256, length);
 }
 
-const enum Header {
-  Opcodes,
-  Locals,
-  Constants,
-  Offsets,
-  Calls,
-  Data,
-  EndOfCode,
-  Length,
-}
+const [OPCODES, LOCALS, CONSTANTS, OFFSETS, CALLS, DATA, END_OF_CODE, LENGTH] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /**
  * Code repeats itself, but with other operands, so it compresses an eighth better with each kind of them in a stream of
@@ -39,25 +30,25 @@ const enum Header {
 export function unpack(text: string): Uint8Array<ArrayBuffer> {
   const packed = decode(text);
   const next = new Uint32Array(packed.slice(0, 32).buffer);
-  const module = new Uint8Array(next[Header.Length]);
+  const module = new Uint8Array(next[LENGTH]);
   let at = 0;
   const copyNumber = (stream: number) => {
     do module[at] = packed[next[stream]++];
     while (module[at++] > 127);
   };
-  while (at < next[Header.EndOfCode]) {
-    const opcode = packed[next[Header.Opcodes]++];
-    const hasAddress = opcode === 253 ? packed[next[Header.Opcodes]] < 12 : opcode >= 40 && opcode <= 62;
+  while (at < next[END_OF_CODE]) {
+    const opcode = packed[next[OPCODES]++];
+    const hasAddress = opcode === 253 ? packed[next[OPCODES]] < 12 : opcode >= 40 && opcode <= 62;
     module[at++] = opcode;
-    if (opcode >= 32 && opcode <= 34) copyNumber(Header.Locals);
-    else if (opcode === 65 || opcode === 66) copyNumber(Header.Constants);
-    else if (opcode === 16) copyNumber(Header.Calls);
-    else if (opcode === 12 || opcode === 13 || opcode === 253) copyNumber(Header.Opcodes); // a branch's depth, or a SIMD opcode
+    if (opcode >= 32 && opcode <= 34) copyNumber(LOCALS);
+    else if (opcode === 65 || opcode === 66) copyNumber(CONSTANTS);
+    else if (opcode === 16) copyNumber(CALLS);
+    else if (opcode === 12 || opcode === 13 || opcode === 253) copyNumber(OPCODES); // a branch's depth, or a SIMD opcode
     if (!hasAddress) continue;
-    copyNumber(Header.Opcodes); // its alignment
-    copyNumber(Header.Offsets);
+    copyNumber(OPCODES); // its alignment
+    copyNumber(OFFSETS);
   }
-  for (let from = next[Header.Data]; at < module.length; at++) {
+  for (let from = next[DATA]; at < module.length; at++) {
     module[at] = packed[from++];
     if (!module[at]) at += packed[from++];
   }

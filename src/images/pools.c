@@ -91,6 +91,7 @@ static winners adaptive_max(const wg_node *n, int spatial, bool with_places) {
   winners w = all_of(n->in[0], spatial, with_places);
   for (int dim = shape.count - 1; dim >= shape.count - spatial && !wg_failed(); dim--) {
     int64_t from = w.values->shape.at[dim], to = shape.at[dim];
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an outputSize is at least 1
     int32_t size = (int32_t)(from / to + (from % to ? 2 : 0));
     if (from % to) {
       wg_tensor *ids = wg_empty(WG_DIMS(wg_narrow_extent(to * size)), WG_INT32);

@@ -22,7 +22,8 @@ wg_dims wg_settle_pool(wg_pooling *how, const wg_tensor *x, int spatial) {
             padding = how->padding.at[d], dilation = how->dilation.at[d];
     if (padding > taps / 2)
       wg_fail(WG_ARGUMENT, "the padding may be at most half the size, but is %d of %d", padding, taps);
-    int32_t places = wg_places(extent, taps, stride, 2LL * padding + how->ceil_mode * (stride - 1), dilation);
+    int32_t places =
+        wg_places(extent, taps, stride, 2LL * padding + (how->ceil_mode ? stride - 1 : 0), dilation);
     if ((places - 1LL) * stride - padding >= extent) places--; // it would start past the image
     shape.at[first + d] = places;
     for (int32_t j = 0; j < places && dilation > extent && !wg_failed(); j++)

@@ -170,7 +170,7 @@ static wg_tensor *interpolate_steps(const wg_node *n) {
   if (mode >= AREA && !wg_is_float(x->dtype))
     wg_fail(WG_DTYPE, "it does not take %s tensors. Convert with to('float32')", wg_dtype_name(x->dtype));
   wg_dims shape = x->shape;
-  double steps[3];
+  double steps[3] = {0};
   for (int d = 0; d < spatial && !wg_failed(); d++) {
     int32_t from = shape.at[2 + d], i = given > 1 ? d : 0;
     int32_t to = shape.at[2 + d] = by_size ? how->size.at[i] : scaled_extent(from, scales->at[i]);

@@ -4,6 +4,7 @@ import { createContext, Script } from 'node:vm';
 import * as wg from 'wengert';
 import { wasm } from '../../dist/engine/engine.js';
 import { rootScope } from '../../dist/memory/scopes.js';
+import { linkEveryOp } from '../../dist/ops/families.js';
 import { SpilledStorage } from '../../dist/spill/storage.js';
 
 /** What would be left to a finalizer, which here is never run: it could hide a leak. */
@@ -28,6 +29,7 @@ export function freeAll() {
 
 // The inbox and the outbox only grow, and a family stays once it is linked. So that comes before anything is counted.
 wg.parseProgram('input x');
+linkEveryOp('test');
 wg.cond(true, Math.abs, Math.abs, 0);
 wg.scope(() => void wg.cat(wg.zeros([2 ** 16]).split(1)));
 wg.scope(() => void wg.jit(wg.sin)(wg.tensor(1)));

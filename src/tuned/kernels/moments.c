@@ -39,6 +39,7 @@ WG_INLINE void add_band(bool has_g, stretch *s, int32_t channels, int32_t rows, 
 static void sum_columns(const wg_moments_job *job, int32_t first, int32_t channels) {
   stretch s;
   double totals[MOST_CHANNELS], products[MOST_CHANNELS];
+  memset(totals, 0, sizeof(double) * channels), memset(products, 0, sizeof(double) * channels);
   memcpy(s.centres, (job->g ? job->mean : job->x) + first, sizeof(float) * channels);
   for (int32_t done = 0, length; done < job->rows; done += length) {
     length = smaller(job->rows - done,
@@ -58,14 +59,14 @@ static void sum_columns(const wg_moments_job *job, int32_t first, int32_t channe
     }
 #pragma clang loop vectorize(disable)
     for (int32_t c = 0; c < channels; c++) {
-      double sum = s.sums[c], product = s.products[c], earlier = done ? totals[c] : 0;
+      double sum = s.sums[c], product = s.products[c], earlier = totals[c];
       if (!job->g) {
         // The squares so far are about their own mean, which the centre is to within rounding.
         double all = sum + earlier - (double)done * s.centres[c], before = all - sum;
         product += (done ? before * before / done : 0) - all * all / (done + length);
         sum += (double)length * s.centres[c];
       }
-      totals[c] = earlier + sum, products[c] = (done ? products[c] : 0) + product;
+      totals[c] = earlier + sum, products[c] += product;
     }
   }
 #pragma clang loop vectorize(disable)

@@ -165,7 +165,7 @@ static void multiply_at(void *context, int32_t point) {
   int32_t from = job->in_channels, to = job->out_channels;
   float *m = b->m + point * b->m_step;
   float *points =
-      job->points + point * (job->is_packed ? wg_gemm_packed_size(WG_FLOAT32, from, to) : from * to);
+      job->points + point * (job->is_packed ? wg_gemm_packed_size(WG_FLOAT32, from, to) : (int64_t)from * to);
   wg_matrix v = {b->v + point * b->v_step, from, 1}, earlier = {b->first ? points : NULL, from, 1};
   wg_matrix filter = b->pass->is_flipped ? (wg_matrix){points, to, 1} : (wg_matrix){points, 1, from};
   if (b->pass->finds_weight)
