@@ -19,38 +19,47 @@ function decode(text: string): Uint8Array<ArrayBuffer> {
   return bytes.subarray(256, length);
 }
 
-const [OPCODES, LOCALS, CONSTANTS, OFFSETS, CALLS, DATA, END_OF_CODE, LENGTH] = [0, 1, 2, 3, 4, 5, 6, 7];
+// Each of these loops is a small function with no rare branch, since an engine then optimises it within a few milliseconds.
+
+/** `next` has where each stream starts. */
+function interleave(module: Uint8Array, end: number, packed: Uint8Array, next: Int32Array): number {
+  // By opcode, its operands from the last: a hex digit for each, which is 8 plus the number of its stream.
+  const operands = new Uint16Array(256)
+    .fill(0x8, 12, 14) // branches
+    .fill(0xc, 16, 17) // call
+    .fill(0x9, 32, 35) // locals
+    .fill(0xb8, 40, 63) // loads and stores: an alignment and an offset
+    .fill(0xa, 65, 67) // constants
+    .fill(0x8, 253, 254); // SIMD, whose own opcodes below 12 are loads and stores
+  let at = 0;
+  for (let pending = 0; at < end || pending; at++) {
+    const byte = packed[next[pending & 7]++];
+    const isSimdAccess = +(byte === 253) & +(packed[next[0]] < 12);
+    const after = operands[byte] | (isSimdAccess * 0xb80);
+    pending = pending ? pending >> (byte < 128 ? 4 : 0) : after;
+    module[at] = byte;
+  }
+  return at;
+}
+
+/** A zero comes with the number of zeros after it. */
+function expandZeros(data: Uint8Array, packed: Uint8Array): void {
+  for (let at = 0, from = 0; at < data.length; at++) {
+    data[at] = packed[from++];
+    if (!data[at]) at += packed[from++];
+  }
+}
 
 /**
  * Code repeats itself, but with other operands, so it compresses an eighth better with each kind of them in a stream of
- * its own. In the data that follows it, a zero comes with the number of zeros after it. The bytes start with eight
- * uint32: where each stream starts, where the code ends, and the module's length. scripts/lib/embed.mjs parses the code
- * in just the same way, so it does not matter that this is rough.
+ * its own. The bytes start with eight int32: where the opcodes, locals, constants, offsets, calls and data start, where the
+ * code ends, and the module's length. scripts/lib/embed.mjs parses code in the same rough way, so nothing is lost by that.
  */
 export function unpack(text: string): Uint8Array<ArrayBuffer> {
   const packed = decode(text);
-  const next = new Uint32Array(packed.slice(0, 32).buffer);
-  const module = new Uint8Array(next[LENGTH]);
-  let at = 0;
-  const copyNumber = (stream: number) => {
-    do module[at] = packed[next[stream]++];
-    while (module[at++] > 127);
-  };
-  while (at < next[END_OF_CODE]) {
-    const opcode = packed[next[OPCODES]++];
-    const hasAddress = opcode === 253 ? packed[next[OPCODES]] < 12 : opcode >= 40 && opcode <= 62;
-    module[at++] = opcode;
-    if (opcode >= 32 && opcode <= 34) copyNumber(LOCALS);
-    else if (opcode === 65 || opcode === 66) copyNumber(CONSTANTS);
-    else if (opcode === 16) copyNumber(CALLS);
-    else if (opcode === 12 || opcode === 13 || opcode === 253) copyNumber(OPCODES); // a branch's depth, or a SIMD opcode
-    if (!hasAddress) continue;
-    copyNumber(OPCODES); // its alignment
-    copyNumber(OFFSETS);
-  }
-  for (let from = next[DATA]; at < module.length; at++) {
-    module[at] = packed[from++];
-    if (!module[at]) at += packed[from++];
-  }
+  const header = new Int32Array(packed.slice(0, 32).buffer);
+  const [data, endOfCode, length] = header.subarray(5);
+  const module = new Uint8Array(length);
+  expandZeros(module.subarray(interleave(module, endOfCode, packed, header)), packed.subarray(data));
   return module;
 }
