@@ -8,7 +8,7 @@ const LAYERS = [
   ['base', 'engine', 'wasm', 'threads'],
   ['memory', 'tensor', 'spill', 'ops', 'tree'],
   ['transforms', 'tape', 'compile', 'program'],
-  ['nn', 'optim', 'data', 'io', 'training'],
+  ['nn', 'optim', 'data', 'io', 'training', 'onnx'],
 ].flat();
 const AT_THE_TOP = ['js/index.ts', 'js/init.ts'];
 
