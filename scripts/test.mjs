@@ -80,6 +80,7 @@ await main(async () => {
   await buildPackage();
   if (files.some(needsSite)) await buildSite();
   if (files.some(needsBrowser)) await installChromium();
+  if (files.some((file) => file.startsWith('tests/onnx/'))) installDependencies(fromRoot('tests/onnx/peers'));
   if (files.some(isOfPackage)) {
     installDependencies(fromRoot('tests/package'));
     for (const install of [installFirefox, installWebKit, installNodes, installBun, installDeno]) tryTo(install);
