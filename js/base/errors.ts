@@ -24,6 +24,7 @@ export type ErrorKind =
   | 'Disposed'
   | 'Trace'
   | 'NonFinite'
+  | 'Singular'
   | 'Format'
   | 'Limit'
   | 'OutOfMemory'

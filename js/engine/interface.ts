@@ -40,6 +40,7 @@ export const ERROR_KINDS = [
   'Argument',
   'Trace',
   'NonFinite',
+  'Singular',
   'Limit',
   'OutOfMemory',
   'Parse',

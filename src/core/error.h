@@ -14,6 +14,7 @@ typedef enum {
   WG_ARGUMENT,      // "Argument"
   WG_TRACE,         // "Trace"
   WG_NON_FINITE,    // "NonFinite"
+  WG_SINGULAR,      // "Singular"
   WG_LIMIT,         // "Limit"
   WG_OUT_OF_MEMORY, // "OutOfMemory"
   WG_PARSE,         // "Parse"
