@@ -81,6 +81,7 @@ export { hessian, jacfwd, jacrev } from './transforms/jacobians.js';
 export { type Holding, jvp, linearize, type ProductOptions, vjp } from './transforms/products.js';
 export { type CustomOpDefinition, checkpoint, customOp } from './transforms/subroutines.js';
 export { type Axes, type VmapOptions, vmap } from './transforms/vmap.js';
+export type { ZeroOptions } from './transforms/zeros.js';
 export { GradientMap } from './tree/gradient-map.js';
 export type { Gradient } from './tree/gradient-types.js';
 /** Value trees: tensors inside arrays, plain objects, Maps, modules and registered classes. */

@@ -184,6 +184,7 @@ export type CoreExports = {
   set_trainable(state: Address, isTrainable: boolean | number): number;
   sleeping_workers(): number;
   state(t: Address): Address;
+  strong_zeros(on: boolean | number): number;
   take_outbox(): number;
   trace_clear(trace: Address): void;
   trace_close(): void;

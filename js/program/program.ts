@@ -1,5 +1,5 @@
 // Tensor programs. docs/programs.md defines the language, and src/program/ implements it.
-import { checkFlag, checkNoMore, checkOptions, describe, reject } from '../base/checks.js';
+import { checkNoMore, checkOptions, describe, reject } from '../base/checks.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { check, encodeText, readAddress, readInt, readText } from '../engine/engine.js';
 import { RANGE, STATEMENT } from '../engine/layout.js';
@@ -9,6 +9,7 @@ import type { TensorLike } from '../tensor/from-data.js';
 import { derivativeOrThrow } from '../tensor/refusals.js';
 import { PERMIT, type Tensor } from '../tensor/tensor.js';
 import { receive, receiveTensors, send } from '../tensor/transfer.js';
+import { checkZeros, sweeping, ZERO_OPTIONS, type ZeroOptions } from '../transforms/zeros.js';
 import { checkRecognized, nearestTo } from './diagnostics.js';
 import { bindInputs } from './inputs.js';
 import { addressesIn, type ProgramInput, type Statement, statementsOf, withParsed } from './statements.js';
@@ -16,13 +17,11 @@ import { addressesIn, type ProgramInput, type Statement, statementsOf, withParse
 const MOST_BYTES = 2 ** 20;
 
 /** Options of `Program.backward()`. */
-export interface ProgramBackwardOptions {
+export interface ProgramBackwardOptions extends ZeroOptions {
   /** The name to differentiate. By default it is that of the last statement. */
   output?: string;
   /** The names to differentiate by: inputs, or any others. By default they are the float inputs. */
   wrt?: readonly string[];
-  /** Gives zeros where the gradient would be refused with `NoGradient`. */
-  allowZero?: boolean;
 }
 
 /** A tensor program, made by `parseProgram`. It never changes, and needs no disposing. */
@@ -81,12 +80,12 @@ export class Program {
   /** The program that computes the gradients of `output`. It has the same inputs, and maybe one for a cotangent. */
   backward(options?: ProgramBackwardOptions, ...surplus: never[]): Program {
     checkNoMore('backward', surplus);
+    const given = checkOptions('backward', options, ['output', 'wrt', ...ZERO_OPTIONS]);
     const {
       output = this.names.at(-1) ?? '',
       wrt = this.inputs.filter(({ type }) => type === 'float').map(({ name }) => name),
-      allowZero = false,
-    } = checkOptions('backward', options, ['output', 'wrt', 'allowZero']);
-    checkFlag('backward', 'allowZero', allowZero);
+    } = given;
+    const { allowZero, strongZeros } = checkZeros('backward', given);
     if (!Array.isArray(wrt)) reject('backward', 'wrt', 'an array of names', wrt);
     const positions = new Map(this.names.map((name, at) => [name, at]));
     const end = this.#positionOf('output', output, positions);
@@ -101,7 +100,12 @@ export class Program {
         const advice = `and the backward pass depends on it. Declare it, as in "input ${open.name}: [4, 3]", or [] for a scalar`;
         throw new VjpRefusal('Shapeless', 'backward', open.name, why, `${why}, ${advice}`, open.source);
       }
-      const text = readText(check('backward', wasm.program_backward(program, addresses[end])));
+      const text = readText(
+        check(
+          'backward',
+          sweeping(strongZeros, () => wasm.program_backward(program, addresses[end])),
+        ),
+      );
       const inOrder = [...asked].sort((a, b) => a - b);
       for (const [i, flow] of receive().entries()) derivativeOrThrow(flow, () => this.names[inOrder[i]], allowZero);
       const gradientAt = (at: number) => readText(readAddress(addresses[at] + STATEMENT.gradient));

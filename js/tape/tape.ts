@@ -1,6 +1,6 @@
 // The tape as a first-class object.
 
-import { checkFlag, checkFunction, checkNoMore, checkOptions, checkText, reject } from '../base/checks.js';
+import { checkFunction, checkNoMore, checkOptions, checkText, reject } from '../base/checks.js';
 import { DISPOSE } from '../base/dispose.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { isFloat } from '../engine/dtype.js';
@@ -14,6 +14,7 @@ import { type Flow, send } from '../tensor/transfer.js';
 import { unitSeed } from '../transforms/arguments.js';
 import { type Backward, type Rules, registerRules } from '../transforms/rules.js';
 import { type Seeds, Trace } from '../transforms/trace.js';
+import { checkZeros, ZERO_OPTIONS, type ZeroOptions } from '../transforms/zeros.js';
 import { fitDirection } from '../tree/direction.js';
 import { type GradientMap, gradientMapOf } from '../tree/gradient-map.js';
 import type { Gradient } from '../tree/gradient-types.js';
@@ -22,11 +23,9 @@ import { type TapeJSON, toDot, toJSON } from './export.js';
 import { type Step, stepsOf } from './steps.js';
 
 /** Options of a backward pass. */
-export interface BackwardOptions {
+export interface BackwardOptions extends ZeroOptions {
   /** The cotangent of the output. It may be left out where that has one element. */
   seed?: Tensor | number;
-  /** Give zeros in place of a `NoGradient` refusal. */
-  allowZero?: boolean;
 }
 
 /** A node of the caller's own. */
@@ -137,9 +136,9 @@ export class Tape {
     options: BackwardOptions | undefined,
     sources?: Tensor[],
   ): [Map<number, Flow>, boolean] {
-    const { seed, allowZero = false } = checkOptions(op, options, ['seed', 'allowZero']);
-    checkFlag(op, 'allowZero', allowZero);
-    return [this.#trace.reverse(this.#seeds(op, output, seed), sources), allowZero];
+    const given = checkOptions(op, options, ['seed', ...ZERO_OPTIONS]);
+    const { allowZero, strongZeros } = checkZeros(op, given);
+    return [this.#trace.reverse(this.#seeds(op, output, given.seed), sources, strongZeros), allowZero];
   }
 
   /** The gradient of `output` by every tensor on the tape, intermediates too. The tape stays as it is. */

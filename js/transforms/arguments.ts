@@ -1,5 +1,5 @@
 // What the transforms share: checking their options, and choosing the tensors to differentiate by.
-import { checkFlag, checkFunction, checkNoMore, checkOptions, checkWhole, showShape } from '../base/checks.js';
+import { checkFunction, checkNoMore, checkOptions, checkWhole, showShape } from '../base/checks.js';
 import { fail, VjpRefusal } from '../base/errors.js';
 import { isFloat } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
@@ -11,13 +11,12 @@ import { addressOf, adopt, share, type Tensor } from '../tensor/tensor.js';
 import { fitDirection } from '../tree/direction.js';
 import { Aux, type Node, Structure } from '../tree/structure.js';
 import type { Trace } from './trace.js';
+import { checkZeros, ZERO_OPTIONS, type ZeroOptions } from './zeros.js';
 
 /** Options of `grad` and of the Jacobians. */
-export interface GradOptions<Which = number | readonly number[]> {
+export interface GradOptions<Which = number | readonly number[]> extends ZeroOptions {
   /** Which argument to differentiate by; by default the first. An array of them gives an array of gradients. */
   argnums?: Which;
-  /** Give zeros in place of a `NoGradient` refusal. */
-  allowZero?: boolean;
 }
 
 /** Checks a call of `grad` or its like, and gives the options with their defaults. */
@@ -29,11 +28,12 @@ export function checkGradCall(
 ): Required<GradOptions> {
   checkNoMore(op, surplus);
   checkFunction(op, 'f', f);
-  const { argnums = 0, allowZero = false } = checkOptions(op, options, ['argnums', 'allowZero']);
+  const given = checkOptions(op, options, ['argnums', ...ZERO_OPTIONS]);
+  const { argnums = 0 } = given;
   const listed = Array.from(Array.isArray(argnums) ? argnums : [argnums], (argnum) =>
     checkWhole(op, 'argnums', argnum),
   );
-  return { argnums: Array.isArray(argnums) ? listed : listed[0], allowZero: checkFlag(op, 'allowZero', allowZero) };
+  return { argnums: Array.isArray(argnums) ? listed : listed[0], ...checkZeros(op, given) };
 }
 
 /** A tensor that a derivative is by. */

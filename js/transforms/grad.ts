@@ -49,6 +49,7 @@ export function backpropagate<R>(
   f: (...args: never[]) => R,
   call: Recordable,
   isForAStep = false,
+  strongZeros = false,
 ): [result: R, flowAt: (source: Source) => Flow, metPrecomputed: boolean] {
   return withTrace(op, 'tape', (tape) => {
     if (isForAStep) wasm.trace_for_a_step(tape.address);
@@ -59,6 +60,7 @@ export function backpropagate<R>(
     const flows = tape.reverse(
       [[loss, seed]],
       call.sources.map((source) => source.tensor),
+      strongZeros,
       true,
     );
     return [result, (source) => flows.get(source.tensor.key) as Flow, tape.metPrecomputed];
@@ -71,10 +73,10 @@ function differentiate(
   options: GradOptions | undefined,
   surplus: unknown[],
 ) {
-  const { argnums, allowZero } = checkGradCall(op, f, options, surplus);
+  const { argnums, allowZero, strongZeros } = checkGradCall(op, f, options, surplus);
   return (args: unknown[]): [unknown, unknown] => {
     const call = new Differentiated(op, args, argnums);
-    const [result, flowAt] = backpropagate(op, f, call);
+    const [result, flowAt] = backpropagate(op, f, call, false, strongZeros);
     return [result, call.mirror((source) => derivativeOrThrow(flowAt(source), () => source.name, allowZero))];
   };
 }

@@ -9,9 +9,10 @@ import { checkGradCall, type GradOptions, type Source } from './arguments.js';
 import type { Chosen } from './grad.js';
 import { Linearization } from './linearization.js';
 import { moveDim, vmap } from './vmap.js';
+import type { ZeroOptions } from './zeros.js';
 
 /** For one output and one source, the block of shape `[...output, ...source]`. */
-type Blocks = (linear: Linearization, allowZero: boolean) => (output: number, source: Source) => Tensor | null;
+type Blocks = (linear: Linearization, zeros: ZeroOptions) => (output: number, source: Source) => Tensor | null;
 
 /** Maps `product` over each unit vector in the shape of `like`, put at position `at` among `count` directions. */
 function overBasis<T>(like: Tensor, at: number, count: number, product: (directions: (Tensor | null)[]) => T): T {
@@ -22,13 +23,13 @@ function overBasis<T>(like: Tensor, at: number, count: number, product: (directi
 const block = (flat: Tensor, output: Tensor, source: Source): Tensor =>
   flat.reshape([...output.shape, ...source.tensor.shape]);
 
-const byRows: Blocks = (linear, allowZero) => {
+const byRows: Blocks = (linear, zeros) => {
   const { outputs } = linear;
   const hasFloats = outputs.some((output) => isFloat(output.dtype));
   const rows = outputs.map((output, i) =>
     hasFloats && !isFloat(output.dtype)
       ? null
-      : overBasis(output, i, outputs.length, (cotangents) => linear.pull(cotangents, allowZero)),
+      : overBasis(output, i, outputs.length, (cotangents) => linear.pull(cotangents, zeros)),
   );
   return (output, source) => {
     const found = rows[output]?.get(source);
@@ -36,12 +37,12 @@ const byRows: Blocks = (linear, allowZero) => {
   };
 };
 
-const byColumns: Blocks = (linear, allowZero) => {
+const byColumns: Blocks = (linear, zeros) => {
   const { sources } = linear.call;
   const columns = new Map(
     sources.map((source, i) => [
       source,
-      overBasis(source.tensor, i, sources.length, (tangents) => linear.push(tangents, allowZero)),
+      overBasis(source.tensor, i, sources.length, (tangents) => linear.push(tangents, zeros)),
     ]),
   );
   return (output, source) => {
@@ -57,14 +58,14 @@ function jacobian(
   options: GradOptions | undefined,
   surplus: unknown[],
 ) {
-  const { argnums, allowZero } = checkGradCall(op, f, options, surplus);
+  const { argnums, ...zeros } = checkGradCall(op, f, options, surplus);
   return (...args: unknown[]) =>
     within(op, () => {
       const [linear] = Linearization.of(op, f, args, argnums);
       try {
         for (const { shape } of linear.outputs)
           for (const { tensor } of linear.call.sources) checkLimits(op, [...shape, ...tensor.shape], 4);
-        const blockAt = blocks(linear, allowZero);
+        const blockAt = blocks(linear, zeros);
         return linear.out.mirror(
           linear.outputs.map((_, output) => linear.call.mirror((source) => blockAt(output, source))),
         );

@@ -10,6 +10,7 @@ import type { Flow } from '../tensor/transfer.js';
 import { Structure } from '../tree/structure.js';
 import { type Argnums, Differentiated, type Source } from './arguments.js';
 import { type Seeds, Trace } from './trace.js';
+import type { ZeroOptions } from './zeros.js';
 
 const disposing = (tensors: Tensor[]) => () => {
   for (const tensor of tensors) tensor.dispose();
@@ -79,12 +80,16 @@ export class Linearization {
   }
 
   /** Reverse mode: the gradient by each source, from a cotangent or `null` for each output. */
-  pull(cotangents: readonly (Tensor | null)[], allowZero = false): Map<Source, Tensor | null> {
+  pull(
+    cotangents: readonly (Tensor | null)[],
+    { allowZero = false, strongZeros }: ZeroOptions = {},
+  ): Map<Source, Tensor | null> {
     const { sources } = this.call;
     const seeds: Seeds = this.outputs.flatMap((output, i) => (cotangents[i] ? [[output, cotangents[i]] as const] : []));
     const flows = this.#live().reverse(
       seeds,
       sources.map((source) => source.tensor),
+      strongZeros,
     );
     return new Map(
       sources.map((source) => [
@@ -95,7 +100,7 @@ export class Linearization {
   }
 
   /** Forward mode: the tangent of each output, from a tangent or `null` for each source. */
-  push(tangents: readonly (Tensor | null)[], allowZero = false): (Tensor | null)[] {
+  push(tangents: readonly (Tensor | null)[], { allowZero = false, strongZeros }: ZeroOptions = {}): (Tensor | null)[] {
     const { sources } = this.call;
     // Whole numbers have no tangent. They are followed all the same, to say so.
     const given = sources.map(({ tensor }, i) => tangents[i] ?? (isFloat(tensor.dtype) ? null : onesLike(tensor)));
@@ -103,6 +108,7 @@ export class Linearization {
       sources.map((source) => source.tensor),
       given,
       this.outputs,
+      strongZeros,
     );
     const names = () => sources.flatMap((source, i) => (given[i] ? [source.name] : [])).join(' and ');
     const isAnyFlowing = flows.some((flow) => flow.status === 'flowing');

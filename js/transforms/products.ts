@@ -1,11 +1,12 @@
 // Products of a function's Jacobian with a vector, from either side.
-import { checkArguments, checkFlag, checkNoMore, checkOptions } from '../base/checks.js';
+import { checkArguments, checkNoMore, checkOptions } from '../base/checks.js';
 import { isFloat } from '../engine/dtype.js';
 import { disposable, within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { fitDirection } from '../tree/direction.js';
 import type { ArgumentGradient, Direction, Gradient, Taken } from '../tree/gradient-types.js';
 import { Linearization } from './linearization.js';
+import { checkZeros, ZERO_OPTIONS, type ZeroOptions } from './zeros.js';
 
 /** A function that holds a tape. It is freed with its scope, by `dispose()`, or once it is forgotten. */
 export type Holding<F> = F &
@@ -15,22 +16,19 @@ export type Holding<F> = F &
   };
 
 /** Options of a pullback and of `jvp`. */
-export interface ProductOptions {
-  /** Give zeros in place of a `NoGradient` refusal. */
-  allowZero?: boolean;
-}
+export interface ProductOptions extends ZeroOptions {}
 
 type Directions<Args> = { [I in keyof Args]: Direction<Args[I]> };
 
-const allowsZero = (op: string, options: ProductOptions | undefined): boolean =>
-  checkFlag(op, 'allowZero', checkOptions(op, options, ['allowZero']).allowZero ?? false);
+const zerosOf = (op: string, options: ProductOptions | undefined): ZeroOptions =>
+  checkZeros(op, checkOptions(op, options, ZERO_OPTIONS));
 
 function holding<F extends object>(linear: Linearization, fn: F): Holding<F> {
   linear.freeOnceForgotten();
   return disposable(fn, () => linear.free());
 }
 
-function pull(linear: Linearization, cotangent: unknown, allowZero: boolean): unknown {
+function pull(linear: Linearization, cotangent: unknown, zeros?: ZeroOptions): unknown {
   const { op, out, outputs } = linear;
   linear.checkLive();
   const cotangents = out
@@ -40,14 +38,14 @@ function pull(linear: Linearization, cotangent: unknown, allowZero: boolean): un
   const hasFloats = outputs.some((output) => isFloat(output.dtype));
   const gradients = linear.pull(
     cotangents.map((given, i) => (hasFloats && !isFloat(outputs[i].dtype) ? null : given)),
-    allowZero,
+    zeros,
   );
   return linear.call.mirror((source) => gradients.get(source));
 }
 
-function push(linear: Linearization, tangents: readonly unknown[], allowZero: boolean): unknown {
+function push(linear: Linearization, tangents: readonly unknown[], zeros?: ZeroOptions): unknown {
   linear.checkLive();
-  return linear.out.mirror(linear.push(linear.call.align(linear.op, tangents), allowZero));
+  return linear.out.mirror(linear.push(linear.call.align(linear.op, tangents), zeros));
 }
 
 /** Calls `f`, and gives `[out, pullback]`. The pullback turns a cotangent of `out` into one gradient for each primal, and is reusable. */
@@ -68,7 +66,7 @@ const pullbackOf =
   (linear: Linearization) =>
   (cotangent: unknown, options?: ProductOptions, ...surplus: unknown[]) => {
     checkNoMore('vjp', surplus);
-    return within('vjp', () => pull(linear, cotangent, allowsZero('vjp', options)));
+    return within('vjp', () => pull(linear, cotangent, zerosOf('vjp', options)));
   };
 
 /** Calls `f`, and gives `[out, pushforward]`. That turns one tangent for each primal into the tangent of `out`, and is reusable. */
@@ -85,7 +83,7 @@ export function linearize<Args extends unknown[] = Tensor[], R = Tensor>(
 const pushforwardOf =
   (linear: Linearization) =>
   (...tangents: unknown[]) =>
-    within('linearize', () => push(linear, tangents, false));
+    within('linearize', () => push(linear, tangents));
 
 /** Forward mode: gives `[f(...primals), how it changes along the tangents]`. */
 export function jvp<Args extends unknown[] = Tensor[], R = Tensor>(
@@ -98,11 +96,11 @@ export function jvp<Args extends unknown[] = Tensor[], R = Tensor>(
   checkNoMore('jvp', surplus);
   checkArguments('jvp', 'primals', primals);
   checkArguments('jvp', 'tangents', tangents);
-  const allowZero = allowsZero('jvp', options);
+  const zeros = zerosOf('jvp', options);
   return within('jvp', () => {
     const [linear, out] = Linearization.of('jvp', f as never, primals, 'all');
     try {
-      return [out, push(linear, tangents, allowZero)] as never;
+      return [out, push(linear, tangents, zeros)] as never;
     } finally {
       linear.free();
     }

@@ -7,6 +7,7 @@ import { TRACE_KINDS } from '../engine/interface.js';
 import { Resource } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { type Flow, receive, send } from '../tensor/transfer.js';
+import { sweeping } from './zeros.js';
 
 /** What reverse mode starts from: outputs, each with its cotangent. */
 export type Seeds = readonly (readonly [output: Tensor, cotangent: Tensor])[];
@@ -83,11 +84,14 @@ export class Trace {
   }
 
   /** The flow at each source, by key. If this is the trace's `lastUse`, each value is freed as the sweep passes it. */
-  reverse(seeds: Seeds, sources?: readonly Tensor[], lastUse = false): Map<number, Flow> {
+  reverse(seeds: Seeds, sources?: readonly Tensor[], strongZeros = false, lastUse = false): Map<number, Flow> {
     const sweep = this.startReverse(seeds, sources);
     try {
       if (lastUse) this.free();
-      check(this.op, wasm.reverse_run(sweep));
+      check(
+        this.op,
+        sweeping(strongZeros, () => wasm.reverse_run(sweep)),
+      );
       this.metPrecomputed = wasm.reverse_met_precomputed(sweep) !== 0;
       return new Map(receive().map((flow) => [flow.key, flow]));
     } finally {
@@ -96,10 +100,18 @@ export class Trace {
   }
 
   /** The flow at each output. */
-  forward(sources: readonly Tensor[], tangents: readonly (Tensor | null)[], outputs: readonly Tensor[]): Flow[] {
+  forward(
+    sources: readonly Tensor[],
+    tangents: readonly (Tensor | null)[],
+    outputs: readonly Tensor[],
+    strongZeros = false,
+  ): Flow[] {
     if (this.rules.size) retainRules(this.rules);
     send(this.op, [...sources, ...tangents, ...outputs]);
-    check(this.op, wasm.forward(this.address, sources.length, outputs.length));
+    check(
+      this.op,
+      sweeping(strongZeros, () => wasm.forward(this.address, sources.length, outputs.length)),
+    );
     return receive();
   }
 }

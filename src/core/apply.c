@@ -64,11 +64,12 @@ static wg_tensor *output_from(const wg_tensor *value, uint32_t stage) {
   return stage ? wg_placeholder(value->shape, value->dtype, stage) : wg_alias(value);
 }
 
-// A composite is one node: its steps are neither recorded nor audited.
+// A composite is one node: its steps are not recorded, audited or mended.
 static wg_context enter_composite(void) {
   wg_context outer = wg_now;
   wg_now.floor = wg_depth();
   wg_now.audit = NULL;
+  wg_now.mend = NULL;
   return outer;
 }
 
@@ -93,11 +94,12 @@ static bool comes_from_parameters(const wg_node *n) {
   return false;
 }
 
-static void record(const wg_node *n) {
+static void record(wg_node *n) {
   if (comes_from_parameters(n))
     for (int j = 0; j < wg_output_count(n); j++)
       wg_output(n, j)->from_parameters = wg_is_float(wg_output(n, j)->dtype);
   wg_record(n);
+  if (wg_now.mend) wg_now.mend(n);
 }
 
 wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attrs) {

@@ -2,7 +2,7 @@
 // stack, and each node is offered to them from the top down.
 #pragma once
 
-#include "core/op.h"
+#include "core/table.h"
 
 typedef enum {
   WG_TAPE,    // takes the nodes that have a tracked input
@@ -39,11 +39,15 @@ typedef struct {
   bool drops_obstacles;      // a sweep forgets the paths that it would refuse, which a loop has accounted for
   bool inlines;              // a composite without a kernel is recorded as its steps
   bool spells_out;           // so is a fused kernel with several outputs, for a program that people will read
+  bool strong_zeros;         // a sweep has them; see transform/strong_zeros.h
   const wg_trace *deferring; // the innermost open trace that defers
   // Set by a pass of jit: what a replay does in the place of applying a node to `in`, unless it gives false.
   bool (*rewrite)(const wg_node *n, wg_tensor **in, wg_list *results);
   // Set by detectAnomaly: judges `result`, which came from the node's inputs and, in a rule, from `g`.
   void (*audit)(const wg_node *n, wg_tensor *result, wg_tensor *g);
+  // Set in a rule, for strong zeros: may replace the outputs of a node that reads what is `followed`.
+  void (*mend)(wg_node *n);
+  wg_table *followed;
 } wg_context;
 
 extern wg_context wg_now;

@@ -116,7 +116,11 @@ static wg_tensor *run_both(wg_program *program, const wg_statement *output, uint
 // It is staged in float64, so that no number is rounded on its way back into text.
 const wg_statement *wg_backward(wg_program *program, wg_statement *output, void (*report)(wg_flow flow)) {
   wg_context outer = wg_now;
-  wg_now = (wg_context){.floor = wg_depth(), .default_dtype = WG_FLOAT64, .widens = true, .spells_out = true};
+  wg_now = (wg_context){.floor = wg_depth(),
+                        .default_dtype = WG_FLOAT64,
+                        .widens = true,
+                        .spells_out = true,
+                        .strong_zeros = outer.strong_zeros};
   wg_trace *staging = wg_trace_new(WG_STAGING), *raw = wg_trace_new(WG_CAPTURE),
            *tidy = wg_trace_new(WG_CAPTURE);
   const wg_statement *first = NULL;

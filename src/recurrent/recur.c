@@ -1,5 +1,6 @@
 // A recurrent layer's loop as one op, and the op that is its rule.
 #include "recurrent/recur.h"
+#include "core/trace.h"
 
 extern wg_op wg_op_tanh, wg_op_relu;
 
@@ -218,6 +219,7 @@ static bool is_wanted(const wg_flow *shares, int i) { return shares[i].status ==
 
 // The gates have a cotangent only in a higher derivative, which is left to the decomposition.
 static bool recur_reverse(const wg_node *n, const wg_flow *arriving, wg_flow *shares) {
+  if (wg_now.strong_zeros) return false; // the kernel hides its products
   if (is_wanted(arriving, KEPT_GATES)) return false;
   wg_cell cell = wg_cell_of(n);
   wg_tensor *h = n->outs[H], *gates = n->outs[KEPT_GATES], *h_before = states_before(n, n->in[H0], h);

@@ -26,13 +26,13 @@ void wg_audit(const wg_node *n, wg_tensor *result, wg_tensor *g) {
   wg_now.audit = NULL;
   wg_mark mark = wg_mark_temporaries();
   const char *op = wg_name_of(n->by_rule && n->origin ? n->origin : n);
-  wg_forbid(unexplained(n, result, g, wg_isnan), WG_NON_FINITE, op,
-            g ? "its derivative made a NaN from values that held none. If a where() discards this element, "
-                "mask the "
-                "input too, so that the op never sees it"
-              : "it made a NaN from operands that held none. A where() that discards the NaN afterwards does "
-                "not keep it "
-                "out of the gradient: the input needs masking, as in sqrt(where(x > 0, x, 1))");
+  wg_forbid(
+      unexplained(n, result, g, wg_isnan), WG_NON_FINITE, op,
+      g ? "its derivative made a NaN from values that held none. If a where() discards this element, "
+          "pass { strongZeros: true }, or mask the input too, so that the op never sees it"
+        : "it made a NaN from operands that held none. A where() that discards the NaN afterwards does "
+          "not keep it out of the gradient without { strongZeros: true }: the input needs masking, as in "
+          "sqrt(where(x > 0, x, 1))");
   wg_forbid(unexplained(n, result, g, is_not_finite), WG_NON_FINITE, op,
             g ? "its derivative is infinite at these finite values. Keep the input away from the pole, with "
                 "clamp() or a "

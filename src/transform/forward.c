@@ -3,6 +3,7 @@
 #include "core/state.h"
 #include "ops/ops.h"
 #include "transform/expansion.h"
+#include "transform/strong_zeros.h"
 
 static wg_entry *entry_of(const wg_table *table, const wg_tensor *t) {
   return wg_table_find(table, wg_flow_id(table, t));
@@ -41,6 +42,9 @@ static void apply_rule(const wg_node *n, wg_flow *flows, wg_flow *results) {
   wg_tensor **tangents = wg_scratch(n->count, sizeof(wg_tensor *));
   if (!tangents) return;
   for (int i = 0; i < n->count; i++) tangents[i] = flows[i].value;
+  wg_following following;
+  bool follows = wg_now.strong_zeros && (n->op->jvp || n->op->jvp_all);
+  if (follows) wg_follow_zeros(&following, tangents, n->count);
   if (n->op->jvp) {
     results[0].value = wg_expand(n->op->jvp(n, tangents), n->out->shape);
   } else if (n->op->jvp_all) {
@@ -54,6 +58,7 @@ static void apply_rule(const wg_node *n, wg_flow *flows, wg_flow *results) {
   } else {
     push_through_decomposition(n, flows, results);
   }
+  if (follows) wg_stop_following(&following);
   for (int j = 0; j < wg_output_count(n); j++) wg_audit_rule(n, results[j].value, tangents, n->count);
 }
 

@@ -3,6 +3,7 @@
 #include "core/state.h"
 #include "ops/ops.h"
 #include "transform/expansion.h"
+#include "transform/strong_zeros.h"
 
 enum { IS_SOURCE = 1, PASSED_ON = 2 }; // an entry's marks
 
@@ -128,6 +129,9 @@ static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares
   wg_tensor *one, **g = n->outs ? wg_scratch(outputs, sizeof(wg_tensor *)) : &one;
   if (!g) return;
   for (int j = 0; j < outputs; j++) g[j] = arriving[j].status == WG_FLOWING ? arriving[j].value : NULL;
+  wg_following following;
+  bool follows = wg_now.strong_zeros && (op->vjp || op->vjp_all);
+  if (follows) wg_follow_zeros(&following, g, outputs);
   if (op->vjp_all)
     op->vjp_all(n, g, shares);
   else if (!op->vjp && !(op->reverse && op->reverse(n, arriving, shares)))
@@ -138,6 +142,7 @@ static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares
     shares[i].value = wg_sum_to(op->vjp ? op->vjp(n, i, g[0]) : shares[i].value, n->in[i]->shape);
     if (wg_now.audit) wg_audit_rule(n, shares[i].value, g, outputs);
   }
+  if (follows) wg_stop_following(&following);
 }
 
 // Sets the status of each share, and gives whether the rule has work to do.

@@ -8,7 +8,7 @@ void WG_IMPORT(begin_span)(void);
 void WG_IMPORT(end_span)(const char *op, double flops);
 
 // Whether a call may be replayed: no tape or transform is watching.
-bool WG_EXPORT(is_unwatched)(void) { return !wg_depth() && !wg_now.audit && !wg_now.widens; }
+bool WG_EXPORT(is_unwatched)(void) { return !wg_depth() && !wg_now.audit && !wg_now.mend && !wg_now.widens; }
 
 // The slots hold the arguments. Posts a placeholder for each. On success, end_compiling must follow.
 bool WG_EXPORT(begin_compiling)(int count) {

@@ -71,6 +71,13 @@ bool WG_EXPORT(prefer_float64)(bool on) {
   return was_on;
 }
 
+// Gives whether they were on.
+bool WG_EXPORT(strong_zeros)(bool on) {
+  bool were_on = wg_now.strong_zeros;
+  wg_now.strong_zeros = on;
+  return were_on;
+}
+
 bool WG_EXPORT(prefers_float64)(void) { return wg_now.widens; }
 wg_dtype WG_EXPORT(default_dtype)(void) { return wg_now.default_dtype; }
 void WG_EXPORT(set_default_dtype)(wg_dtype dtype) { wg_now.default_dtype = dtype; }
