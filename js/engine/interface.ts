@@ -30,6 +30,8 @@ export const DTYPES = [
   'int32',
   'float32',
   'float64',
+  'complex64',
+  'complex128',
 ] as const;
 
 export const ERROR_KINDS = [

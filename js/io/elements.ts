@@ -1,7 +1,7 @@
 // Elements as files store them, to and from tensors.
 
 import { fail } from '../base/errors.js';
-import { ARRAY_OF, type DType, type TensorData } from '../engine/dtype.js';
+import { type DType, partsOf, type TensorData } from '../engine/dtype.js';
 import { checkLimits, empty, sizeOf } from '../tensor/from-data.js';
 import { addressOf, elementsAt, read, type Tensor } from '../tensor/tensor.js';
 import { viewOf } from './bytes.js';
@@ -11,6 +11,7 @@ interface Encoding {
   width: number;
   /** What it loads as. */
   dtype: DType;
+  /** An element, or one part of a complex one. */
   get(view: DataView, at: number, isLittleEndian: boolean): number | bigint;
 }
 
@@ -30,7 +31,7 @@ function fromBrainFloat(bits: number): number {
   return word.getFloat32(0);
 }
 
-/** By safetensors' names, which the other formats' codes are translated to. */
+/** By safetensors' names, which the other formats' codes are translated to. C128 is not one of its own. */
 export const ENCODINGS = {
   BOOL: { width: 1, dtype: 'bool', get: (view, at) => (view.getUint8(at) ? 1 : 0) },
   U8: { width: 1, dtype: 'uint8', get: (view, at) => view.getUint8(at) },
@@ -45,15 +46,22 @@ export const ENCODINGS = {
   BF16: { width: 2, dtype: 'float32', get: (view, at, little) => fromBrainFloat(view.getUint16(at, little)) },
   F32: { width: 4, dtype: 'float32', get: (view, at, little) => view.getFloat32(at, little) },
   F64: { width: 8, dtype: 'float64', get: (view, at, little) => view.getFloat64(at, little) },
+  C64: { width: 8, dtype: 'complex64', get: (view, at, little) => view.getFloat32(at, little) },
+  C128: { width: 16, dtype: 'complex128', get: (view, at, little) => view.getFloat64(at, little) },
 } as const satisfies Record<string, Encoding>;
 
 export type EncodingName = keyof typeof ENCODINGS;
 
-export const isEncodingName = (name: unknown): name is EncodingName =>
-  typeof name === 'string' && Object.hasOwn(ENCODINGS, name);
-
 /** How each dtype is saved, which is how the engine holds it. */
-export const SAVED_AS = { bool: 'BOOL', uint8: 'U8', int32: 'I32', float32: 'F32', float64: 'F64' } as const;
+export const SAVED_AS = {
+  bool: 'BOOL',
+  uint8: 'U8',
+  int32: 'I32',
+  float32: 'F32',
+  float64: 'F64',
+  complex64: 'C64',
+  complex128: 'C128',
+} as const;
 
 /** What a file's header says of one tensor. */
 export interface Stored {
@@ -82,7 +90,7 @@ export function decode(op: string, { what, encoding, shape, isLittleEndian }: St
   }
   const view = viewOf(bytes);
   for (let i = 0; i < elements.length; i++) {
-    const stored = get(view, i * width, isLittleEndian);
+    const stored = get(view, (i * width) / partsOf(dtype), isLittleEndian);
     const value = Number(stored);
     if (dtype === 'int32' && value !== (value | 0))
       fail('Format', op, `${what} holds ${stored}, which does not fit int32, the widest integer. Save it as a float`);
@@ -91,8 +99,9 @@ export function decode(op: string, { what, encoding, shape, isLittleEndian }: St
   return tensor;
 }
 
-const widthOf = (tensor: Tensor): number => ARRAY_OF[tensor.dtype].BYTES_PER_ELEMENT;
-export const encodedLength = (tensor: Tensor): number => tensor.size * widthOf(tensor);
+/** The bytes of one element in the engine. */
+export const widthOf = (dtype: DType): number => ENCODINGS[SAVED_AS[dtype]].width;
+export const encodedLength = (tensor: Tensor): number => tensor.size * widthOf(tensor.dtype);
 
 /** Shows `look` the tensor as it is saved: row-major and little-endian. It must not call the engine. */
 export const readEncoded = <T>(op: string, tensor: Tensor, look: (bytes: Uint8Array) => T): T =>

@@ -27,9 +27,19 @@ const ENCODING_OF: Record<string, EncodingName | undefined> = {
   f2: 'F16',
   f4: 'F32',
   f8: 'F64',
+  c8: 'C64',
+  c16: 'C128',
 };
 
-const DESCR_OF = { bool: '|b1', uint8: '|u1', int32: '<i4', float32: '<f4', float64: '<f8' } as const;
+const DESCR_OF = {
+  bool: '|b1',
+  uint8: '|u1',
+  int32: '<i4',
+  float32: '<f4',
+  float64: '<f8',
+  complex64: '<c8',
+  complex128: '<c16',
+} as const;
 
 function findHeader(op: string, bytes: Uint8Array): { header: string; dataStart: number } {
   if (!startsWith(bytes, NPY_MAGIC)) notA(op, 'a .npy file', bytes, 'it does not start with \\x93NUMPY');
@@ -50,11 +60,11 @@ function parseHeader(op: string, header: string): Stored & { isFortranOrder: boo
     fail('Format', op, `the header has no valid '${name}': ${JSON.stringify(header.trim().slice(0, 200))}`);
 
   const descr = field('descr', /('[^']*'|"[^"]*"|\[)/);
-  const [, order, code] = /^.([<>|=]?)([a-z]\d).$/.exec(descr) ?? [];
+  const [, order, code] = /^.([<>|=]?)([a-z]\d+).$/.exec(descr) ?? [];
   const encoding = ENCODING_OF[code];
   if (!encoding) {
     const held = descr === '[' ? 'records' : `the dtype ${describe(descr.slice(1, -1))}`;
-    fail('Format', op, `the array has ${held}, and only booleans, integers and floats load. Convert it with astype()`);
+    fail('Format', op, `the array has ${held}, and only booleans and numbers load. Convert it with astype()`);
   }
   const extents = field('shape', /\(([^)]*)\)/).split(',');
   if (!extents[extents.length - 1].trim()) extents.pop();

@@ -1,12 +1,11 @@
 // NumPy's .npz: a zip archive of .npy files.
 import { checkNoMore, isPlainObject, reject } from '../base/checks.js';
 import { fail, WengertError } from '../base/errors.js';
-import { ARRAY_OF } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { checkLimits } from '../tensor/from-data.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { type Bytes, checkBytes, checkLength } from './bytes.js';
-import { ENCODINGS, encodedLength } from './elements.js';
+import { ENCODINGS, encodedLength, widthOf } from './elements.js';
 import { MAX_NPY_START, readNpy, readNpyHeader, writeNpy } from './npy.js';
 import { readZip, unzip, writeZip, type ZipEntry } from './zip.js';
 
@@ -42,7 +41,7 @@ const unpack = (entry: ZipEntry): Promise<Uint8Array> =>
   unzip(LOAD, entry, MAX_NPY_START, (start) => {
     const { stored, fileLength } = readNpyHeader(LOAD, start);
     checkLength(LOAD, entry.length, fileLength);
-    checkLimits(LOAD, stored.shape, ARRAY_OF[ENCODINGS[stored.encoding].dtype].BYTES_PER_ELEMENT);
+    checkLimits(LOAD, stored.shape, widthOf(ENCODINGS[stored.encoding].dtype));
   });
 
 /** Reads what `numpy.savez` or `numpy.savez_compressed` wrote, as tensors by name. Each converts as in `loadNpy`. */

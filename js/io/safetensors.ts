@@ -8,7 +8,7 @@ import { isFloat } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { checkTensor, read, type Tensor } from '../tensor/tensor.js';
 import { allocate, type Bytes, checkBytes, checkLength, notA, viewOf } from './bytes.js';
-import { decode, ENCODINGS, isEncodingName, readEncoded, SAVED_AS, type Stored, storedLength } from './elements.js';
+import { decode, ENCODINGS, type EncodingName, readEncoded, SAVED_AS, type Stored, storedLength } from './elements.js';
 import { HALVES, type HalfDType, writeHalves } from './half.js';
 
 /** What a safetensors file holds. */
@@ -30,6 +30,9 @@ const METADATA = '__metadata__';
 const PREFIX = 8;
 /** The reference implementation's limit. */
 const MAX_HEADER = 100_000_000;
+
+const encodings = () => Object.keys(ENCODINGS).filter((name) => name !== 'C128');
+const isEncodingName = (name: unknown): name is EncodingName => encodings().includes(name as string);
 
 const isCounts = (value: unknown): value is number[] =>
   Array.isArray(value) && value.every((count) => Number.isSafeInteger(count) && count >= 0);
@@ -60,8 +63,7 @@ function parseEntry(op: string, name: string, fields: unknown): Entry {
   const refuse: (why: string) => never = (why) => fail('Format', op, `${what} ${why}`);
   if (!isPlainObject(fields)) refuse(`must be described by an object, but has ${describe(fields)}`);
   const { dtype, shape, data_offsets: offsets } = fields;
-  if (!isEncodingName(dtype))
-    refuse(`has the dtype ${describe(dtype)}. Those that load are ${Object.keys(ENCODINGS).join(', ')}`);
+  if (!isEncodingName(dtype)) refuse(`has the dtype ${describe(dtype)}. Those that load are ${encodings().join(', ')}`);
   if (!isCounts(shape)) refuse(`must have whole numbers from 0 for its shape, but has ${describe(shape)}`);
   if (!isCounts(offsets) || offsets.length !== 2)
     refuse(`must have a start and an end for its data_offsets, but has ${describe(offsets)}`);
@@ -119,6 +121,8 @@ export function writeSafetensors(
     const tensor = checkTensor(op, JSON.stringify(name), value);
     const half = isFloat(tensor.dtype) ? floatsAs : undefined;
     const encoding = half ? HALVES[half].encoding : SAVED_AS[tensor.dtype];
+    if (!isEncodingName(encoding))
+      fail('DType', op, `${JSON.stringify(name)} is complex128, which safetensors lacks. Use saveNpz(), or complex64`);
     return { name, tensor, half, encoding, width: ENCODINGS[encoding].width, begin: 0 };
   });
   // With the widest first and the header padded, every tensor is aligned for a reader that maps the file.

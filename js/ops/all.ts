@@ -1,4 +1,5 @@
 // Every public op.
+export * from './complex.js';
 export * from './elementwise.js';
 export * from './formulas.js';
 export * from './indexing.js';

@@ -2,7 +2,7 @@
 import { describe, isPlainObject, reject, showShape } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { getDefaultDtype } from '../engine/default-dtype.js';
-import { ARRAY_OF, type DType, isFloat } from '../engine/dtype.js';
+import { ARRAY_OF, type DType, isComplex, isFloat } from '../engine/dtype.js';
 import { fromData } from '../tensor/from-data.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import type { ProgramInput, Statement } from './statements.js';
@@ -11,6 +11,7 @@ function conform({ name, shape, type }: ProgramInput, value: unknown, float: DTy
   if (value === undefined) fail('Argument', 'run', `the input ${name} is missing`, source);
   const dtype = type === 'float' ? float : type === 'int' ? 'int32' : 'bool';
   const given = isTensor(value) ? value : fromData('run', value, type === 'float' ? { dtype } : {}, dtype);
+  if (isComplex(given.dtype)) fail('DType', 'run', `the input ${name} is complex, which a program cannot take`, source);
   const found = isFloat(given.dtype) ? 'float' : given.dtype === 'bool' ? 'bool' : 'int';
   if (found !== type) {
     if (!shape && type === 'float') return given; // nothing was declared

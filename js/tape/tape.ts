@@ -3,7 +3,7 @@
 import { checkFunction, checkNoMore, checkOptions, checkText, reject } from '../base/checks.js';
 import { DISPOSE } from '../base/dispose.js';
 import { fail, VjpRefusal } from '../base/errors.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { type Address, check, wasm } from '../engine/engine.js';
 import { OWNED, Resource, within } from '../memory/scopes.js';
 import { type Operation, operationAt } from '../ops/operation.js';
@@ -156,13 +156,13 @@ export class Tape {
     const structure = new Structure('gradient', 'gradient', value);
     // As in grad(), whole numbers are followed only when asked for directly, to say why they have no gradient.
     const isAsked = (leaf: Tensor) =>
-      isFloat(leaf.dtype) ? leaf.requiresGrad || !isParameter(leaf) : leaf === (value as unknown);
+      isDifferentiable(leaf.dtype) ? leaf.requiresGrad || !isParameter(leaf) : leaf === (value as unknown);
     return within('gradient', () => {
       const [flows, allowZero] = this.#sweep('gradient', output, options, structure.tensors.filter(isAsked));
       const gradients = structure.tensors.map((leaf, i) => {
         if (!isAsked(leaf)) return null;
         const name = () => leaf.name ?? (structure.paths[i] || nameOf(leaf));
-        if (leaf.requiresGrad || !isFloat(leaf.dtype))
+        if (leaf.requiresGrad || !isDifferentiable(leaf.dtype))
           return derivativeOrThrow(flows.get(leaf.key) as Flow, name, allowZero);
         const why = 'it requires no gradient, so its uses were not recorded';
         throw new VjpRefusal(

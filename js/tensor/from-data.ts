@@ -12,7 +12,7 @@ import {
 } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { getDefaultDtype } from '../engine/default-dtype.js';
-import { checkDType, type DType, isFloat } from '../engine/dtype.js';
+import { checkDType, type DType, isComplex, isDifferentiable, isFloat } from '../engine/dtype.js';
 import { check, openInbox, wasm, writeInts } from '../engine/engine.js';
 import { DTYPES, MAX_DIMS } from '../engine/interface.js';
 import { makeRoom } from '../memory/clock.js';
@@ -172,6 +172,10 @@ export function fromData(
   const nesting = nestedShape(op, data);
   const shape = options.shape === undefined ? nesting : fitShape(op, options.shape, sizeOf(nesting));
   const dtype = options.dtype === undefined ? inferDType(op, data, nesting, numbers) : checkDType(op, options.dtype);
+  if (isComplex(dtype)) {
+    const real = dtype === 'complex64' ? 'float32' : 'float64';
+    return within(op, () => fromData(op, data, { shape, dtype: real }).to(dtype));
+  }
   const tensor = empty(op, shape, dtype);
   try {
     const elements = elementsAt(addressOf(op, tensor));
@@ -194,7 +198,7 @@ export function fromData(
 export function label(op: string, made: Tensor, name: unknown, requiresGrad: unknown): Tensor {
   try {
     if (checkFlag(op, 'requiresGrad', requiresGrad)) {
-      if (!isFloat(made.dtype))
+      if (!isDifferentiable(made.dtype))
         fail('DType', op, `only floats can have a gradient, and this is ${made.dtype}. Use { dtype: 'float32' }`);
       wasm.set_requires_grad(addressOf(op, made), true);
     }

@@ -5,7 +5,7 @@ import { checkNoMore, describe, reject, showShape, spanOf } from '../base/checks
 import { DISPOSE } from '../base/dispose.js';
 import { fail } from '../base/errors.js';
 import { checkStack } from '../base/stack.js';
-import { ARRAY_OF, type DType, isFloat, type TensorData } from '../engine/dtype.js';
+import { ARRAY_OF, type DType, isComplex, isDifferentiable, partsOf, type TensorData } from '../engine/dtype.js';
 import {
   type Address,
   check,
@@ -141,10 +141,10 @@ export class Tensor {
 
   /** Whether an open tape records the ops that use it. */
   get requiresGrad(): boolean {
-    return isFloat(this.dtype) && wasm.is_tracked(addressOf('requiresGrad', this)) !== 0;
+    return isDifferentiable(this.dtype) && wasm.is_tracked(addressOf('requiresGrad', this)) !== 0;
   }
 
-  /** A copy of the elements, in row-major order. */
+  /** A copy of the elements, in row-major order. The real and imaginary parts of complex ones alternate. */
   data(...surplus: never[]): TensorData {
     checkNoMore('data', surplus);
     return read('data', this, (elements) => elements.slice());
@@ -158,14 +158,16 @@ export class Tensor {
     if (this.size !== 1) {
       fail('Shape', 'item', `it needs one element, but the shape is ${showShape(this.shape)}. Use data() or toArray()`);
     }
+    if (isComplex(this.dtype)) fail('DType', 'item', 'a number cannot be complex. Use data(), or real() and imag()');
     const value = read('item', this, (elements) => elements[0]);
     return (this.dtype === 'bool' ? value !== 0 : value) as T;
   }
 
-  /** The elements as nested arrays. */
+  /** The elements as nested arrays. A complex one is `[real, imag]`. */
   toArray<T extends number | boolean = number>(...surplus: never[]): Nested<T> {
     checkNoMore('toArray', surplus);
-    const { shape, dtype } = this;
+    const { dtype } = this;
+    const shape = isComplex(dtype) ? [...this.shape, 2] : this.shape;
     // Past this, JS ends the process instead of throwing.
     const filled = shape.includes(0) ? shape.slice(0, shape.indexOf(0)) : shape;
     if (spanOf(filled) >= 2 ** 27) fail('Limit', 'toArray', `${showShape(shape)} is too large for arrays. Use data()`);
@@ -278,8 +280,9 @@ export const hold = (op: string, tensor: Tensor): Tensor =>
 
 /** The elements of a row-major tensor, in place. The view lasts until the engine next allocates. */
 export function elementsAt(address: Address): TensorData {
-  const Elements = ARRAY_OF[DTYPES[readInt(address + TENSOR.dtype)]];
-  return new Elements(u8.buffer, readAddress(address + TENSOR.data), readInt(address + TENSOR.size));
+  const dtype = DTYPES[readInt(address + TENSOR.dtype)];
+  const length = readInt(address + TENSOR.size) * partsOf(dtype);
+  return new ARRAY_OF[dtype](u8.buffer, readAddress(address + TENSOR.data), length);
 }
 
 /** Shows `look` the elements in row-major order. It must not call the engine. */

@@ -1,7 +1,7 @@
 // What the transforms share: checking their options, and choosing the tensors to differentiate by.
 import { checkFunction, checkNoMore, checkOptions, checkWhole, showShape } from '../base/checks.js';
 import { fail, VjpRefusal } from '../base/errors.js';
-import { isFloat } from '../engine/dtype.js';
+import { isComplex, isDifferentiable } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
 import { onesLike } from '../ops/making.js';
 import { isParameter } from '../ops/state.js';
@@ -60,7 +60,7 @@ function pathOfNumber(node: Node): string | undefined {
 
 /** A tree of plain numbers would have a gradient of nothing but `null`. */
 function checkNotAllNumbers({ op, root, tensors }: Structure, position: number): void {
-  const path = tensors.some((tensor) => isFloat(tensor.dtype)) ? undefined : pathOfNumber(root);
+  const path = tensors.some((tensor) => isDifferentiable(tensor.dtype)) ? undefined : pathOfNumber(root);
   if (path === undefined) return;
   const why = 'it holds plain numbers and no float tensor, and only tensors are differentiated';
   const advice = 'Make each number a tensor, as in { a: wg.tensor(2) }, or an array one with wg.tensor([2, 3])';
@@ -113,7 +113,7 @@ export class Differentiated {
   #source(op: string, leaf: Tensor, isDirect: boolean, path: string): Source | null {
     const name = leaf.name ?? path;
     if (isParameter(leaf) && leaf.requiresGrad) return { tensor: leaf, name };
-    if (!isDirect && (isParameter(leaf) || !isFloat(leaf.dtype))) return null;
+    if (!isDirect && (isParameter(leaf) || !isDifferentiable(leaf.dtype))) return null;
     const tensor = adopt(check(op, wasm.watch(addressOf(op, leaf))));
     this.#watched.push(tensor);
     return { tensor, name };
@@ -165,5 +165,7 @@ export class Differentiated {
 export function unitSeed(op: string, output: Tensor, advice: string): Tensor {
   if (output.size !== 1)
     fail('Shape', op, `the output must be a scalar, but has the shape ${showShape(output.shape)}. ${advice}`);
+  if (isComplex(output.dtype))
+    fail('DType', op, `the output must be real, but is ${output.dtype}. Take its abs() or real(), or use vjp()`);
   return onesLike(output);
 }

@@ -1,5 +1,5 @@
 // Whole Jacobians: one of the two products, mapped over a basis.
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { eye } from '../ops/making.js';
 import { checkLimits } from '../tensor/from-data.js';
@@ -25,9 +25,9 @@ const block = (flat: Tensor, output: Tensor, source: Source): Tensor =>
 
 const byRows: Blocks = (linear, zeros) => {
   const { outputs } = linear;
-  const hasFloats = outputs.some((output) => isFloat(output.dtype));
+  const hasFloats = outputs.some((output) => isDifferentiable(output.dtype));
   const rows = outputs.map((output, i) =>
-    hasFloats && !isFloat(output.dtype)
+    hasFloats && !isDifferentiable(output.dtype)
       ? null
       : overBasis(output, i, outputs.length, (cotangents) => linear.pull(cotangents, zeros)),
   );

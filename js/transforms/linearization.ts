@@ -1,7 +1,7 @@
 // One recorded call of a function, which can then be differentiated in either direction, any number of times.
 import { checkFunction, describe } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { Resource } from '../memory/scopes.js';
 import { onesLike } from '../ops/making.js';
 import { derivativeOrThrow } from '../tensor/refusals.js';
@@ -103,7 +103,9 @@ export class Linearization {
   push(tangents: readonly (Tensor | null)[], { allowZero = false, strongZeros }: ZeroOptions = {}): (Tensor | null)[] {
     const { sources } = this.call;
     // Whole numbers have no tangent. They are followed all the same, to say so.
-    const given = sources.map(({ tensor }, i) => tangents[i] ?? (isFloat(tensor.dtype) ? null : onesLike(tensor)));
+    const given = sources.map(
+      ({ tensor }, i) => tangents[i] ?? (isDifferentiable(tensor.dtype) ? null : onesLike(tensor)),
+    );
     const flows = this.#live().forward(
       sources.map((source) => source.tensor),
       given,

@@ -1,6 +1,6 @@
 // Products of a function's Jacobian with a vector, from either side.
 import { checkArguments, checkNoMore, checkOptions } from '../base/checks.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { disposable, within } from '../memory/scopes.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { fitDirection } from '../tree/direction.js';
@@ -35,9 +35,9 @@ function pull(linear: Linearization, cotangent: unknown, zeros?: ZeroOptions): u
     .align(cotangent, 'the cotangent')
     .map((given, i) => fitDirection(op, `the cotangent of ${out.paths[i] || 'the output'}`, given, outputs[i]));
   // Beside float outputs, whole numbers just ride along. Alone, they are followed to say why there is no gradient.
-  const hasFloats = outputs.some((output) => isFloat(output.dtype));
+  const hasFloats = outputs.some((output) => isDifferentiable(output.dtype));
   const gradients = linear.pull(
-    cotangents.map((given, i) => (hasFloats && !isFloat(outputs[i].dtype) ? null : given)),
+    cotangents.map((given, i) => (hasFloats && !isDifferentiable(outputs[i].dtype) ? null : given)),
     zeros,
   );
   return linear.call.mirror((source) => gradients.get(source));

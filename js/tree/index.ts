@@ -1,6 +1,6 @@
 // Value trees: tensors inside arrays, plain objects, Maps, modules and registered classes.
 import { callNow, checkFunction, checkNoMore, checkOptions, reject } from '../base/checks.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import type { Module } from '../nn/module.js';
 import { zerosLike } from '../ops/making.js';
@@ -41,7 +41,7 @@ export function fromGradMap<T>(
   if (!(gradients instanceof Map)) reject(op, 'the gradient map', 'a Map', gradients);
   const structure = new Structure(op, 'gradient', value);
   const gradientOf = (leaf: Tensor) => {
-    if (!isFloat(leaf.dtype) || (isParameter(leaf) && !leaf.requiresGrad)) return null;
+    if (!isDifferentiable(leaf.dtype) || (isParameter(leaf) && !leaf.requiresGrad)) return null;
     return checkTensor(op, 'each gradient', gradients.get(leaf) ?? gradients.get(leaf.key) ?? zerosLike(leaf));
   };
   return within(op, () => structure.mirror(structure.tensors.map(gradientOf))) as Gradient<T>;

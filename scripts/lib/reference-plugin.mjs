@@ -10,7 +10,7 @@ const TOPICS = {
   'Tensor programs': /^program\//,
   'Training and files': /^(nn|optim|io|data|training)\//,
   'Ops: making': /^ops\/(functional\/)?making/,
-  'Ops: element-wise': /^ops\/(elementwise|formulas)/,
+  'Ops: element-wise': /^ops\/(elementwise|formulas|complex)/,
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|statistics)/,
   'Ops: products': /^ops\/(functional\/)?products/,
   'Ops: shape and indexing': /^ops\/(functional\/|images\/)?(shapes|rearranging|indexing|search)/,

@@ -1,7 +1,7 @@
 // From what a function applied to a trace of kernels and views alone, in which nothing is computed twice.
 #include "compile/plan.h"
 #include "core/state.h"
-#include "ops/ops.h"
+#include "ops/complex.h"
 #include "transform/repeats.h"
 #include "transform/replay.h"
 
@@ -27,7 +27,10 @@ static wg_tensor *unchanged_input(const wg_node *n) {
   for (int i = 0; i < 2 && n->op == &wg_op_mul; i++)
     if (is_one(n->in[i]) && n->in[!i]->stage && wg_same_dims(&n->in[!i]->shape, &n->out->shape))
       return n->in[!i];
-  return NULL;
+  // A part of a complex number that was just put together. So a chain of complex ops fuses as real ones do.
+  const wg_node *maker = n->op == &wg_op_real || n->op == &wg_op_imag ? n->in[0]->node : NULL;
+  wg_tensor *part = maker && maker->op == &wg_op_complex ? maker->in[n->op->variant] : NULL;
+  return part && part->stage && wg_same_dims(&part->shape, &n->out->shape) ? part : NULL;
 }
 
 // a + -b is a - b.

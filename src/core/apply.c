@@ -73,9 +73,9 @@ static wg_context enter_composite(void) {
   return outer;
 }
 
-static void evaluate_composite(wg_node *n, uint32_t stage) {
+static void evaluate_composite(wg_node *n, wg_tensor *(*steps)(const wg_node *), uint32_t stage) {
   wg_context outer = enter_composite();
-  n->out = output_from(n->op->decompose(n), stage);
+  n->out = output_from(steps(n), stage);
   wg_now = outer;
 }
 
@@ -97,7 +97,7 @@ static bool comes_from_parameters(const wg_node *n) {
 static void record(wg_node *n) {
   if (comes_from_parameters(n))
     for (int j = 0; j < wg_output_count(n); j++)
-      wg_output(n, j)->from_parameters = wg_is_float(wg_output(n, j)->dtype);
+      wg_output(n, j)->from_parameters = !wg_is_whole(wg_output(n, j)->dtype);
   wg_record(n);
   if (wg_now.mend) wg_now.mend(n);
 }
@@ -113,16 +113,19 @@ wg_tensor *wg_apply(const wg_op *op, wg_tensor **in, int count, const void *attr
 
   wg_dtype dtype = wg_conform(&n);
   uint32_t stage = wg_stage_of(in, count);
-  bool is_timed = wg_profiler && !stage, is_inlined = !op->infer && (wg_now.inlines || op->class == WG_MACRO);
+  bool by_parts = n.is_complex && op->complex_steps, is_primitive = op->infer && !by_parts;
+  wg_tensor *(*steps)(const wg_node *) = by_parts ? op->complex_steps : op->decompose;
+  bool is_timed = wg_profiler && !stage,
+       is_inlined = !is_primitive && (wg_now.inlines || op->class == WG_MACRO);
   if (is_timed) wg_begin_span();
   if (wg_failed())
     n.out = &wg_poison;
-  else if (op->infer)
+  else if (is_primitive)
     evaluate_primitive(&n, dtype, stage);
   else if (is_inlined)
-    n.out = op->decompose(&n);
+    n.out = steps(&n);
   else
-    evaluate_composite(&n, stage);
+    evaluate_composite(&n, steps, stage);
   if (is_timed) wg_end_span(op->name);
   if (!wg_failed() && !is_inlined) record(&n);
 
@@ -180,6 +183,7 @@ void wg_apply_all(const wg_op *op, wg_tensor **in, int count, const void *attrs,
   if (!outer) wg_blamed = wg_name_of(&n);
 
   bool is_macro = op->class == WG_MACRO;
+  if (is_macro) wg_admit_complex(&n);
   wg_dtype dtype = is_macro ? WG_BOOL : wg_conform(&n);
   uint32_t stage = is_macro ? 0 : wg_stage_of(in, count);
   bool is_inlined = is_macro || (op->infer ? wg_now.spells_out && op->decompose_all : wg_now.inlines);

@@ -3,6 +3,7 @@
 #include "core/subroutine.h"
 
 #include <assert.h>
+#include <string.h>
 
 static const wg_op *first_op;
 
@@ -15,6 +16,7 @@ void wg_register(wg_op *op) {
     if (p->kind == WG_MASK) op->masks |= input;
     if (p->kind == WG_AS_IS || p->kind == WG_LABELS || p->kind == WG_KEY) op->as_is |= input;
     if (p->kind == WG_KEY) op->takes_key = true;
+    if (p->kind == WG_INT && !strcmp(p->name, "dtype")) op->dtype_option = p;
     if (p->kind < WG_INT) input <<= 1;
     size_t end = (size_t)p->offset + p->bytes;
     if (end > op->attrs_bytes) op->attrs_bytes = end;

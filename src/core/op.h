@@ -23,6 +23,7 @@ struct wg_node {
   wg_loop *finish;       // in a plan, a unary loop for the kernel to apply to its output
   bool tracked;          // some input requires a gradient
   bool by_rule;          // a step inside a derivative rule, which never causes a refusal
+  bool is_complex;       // an input is, or the dtype that the attributes ask for
   uint8_t default_dtype; // as it was then, which holds for its replays and its rules too
 };
 
@@ -127,10 +128,11 @@ enum {
   WG_TO_FLOAT = 1,   // whole numbers become the default dtype
   WG_FLOAT_ONLY = 2, // whole numbers are an error
   WG_NO_BOOL = 4,
-  WG_STRICT = 8,   // operands of different dtypes are an error
-  WG_WIDEN = 16,   // whole numbers give int32, and fail where the result does not fit
-  WG_COMPARE = 32, // the result is bool
-  WG_PICKS = 64,   // the result holds its operands' values, so a plain number must fit the dtype
+  WG_STRICT = 8,          // operands of different dtypes are an error
+  WG_WIDEN = 16,          // whole numbers give int32, and fail where the result does not fit
+  WG_COMPARE = 32,        // the result is bool
+  WG_PICKS = 64,          // the result holds its operands' values, so a plain number must fit the dtype
+  WG_TAKES_COMPLEX = 128, // as it is. Without this or `complex_steps`, complex numbers are an error
 };
 
 typedef enum {
@@ -200,7 +202,8 @@ struct wg_op {
   // The op in terms of others. It gives the value where there is no `infer`, and every rule that is NULL.
   wg_tensor *(*decompose)(const wg_node *n);
   void (*decompose_all)(const wg_node *n, wg_list *results); // for several outputs, and for a macro
-  bool (*draws)(const void *attrs); // whether a WG_KEY is needed; always, if this is NULL
+  wg_tensor *(*complex_steps)(const wg_node *n); // the value of a complex node, in the place of all the above
+  bool (*draws)(const void *attrs);              // whether a WG_KEY is needed; always, if this is NULL
 
   // The rules, written as ops. A cotangent may come back broadcast; the sweep sums it to shape.
   wg_rule *partial; // what an element-wise op's or a reduction's vjp and jvp are made from
@@ -226,6 +229,7 @@ struct wg_op {
   // Worked out from `params` by wg_register.
   size_t attrs_bytes;
   unsigned positions, masks, as_is; // bit i: input i is of that kind
+  const wg_param *dtype_option;     // or NULL
   bool takes_key;
   const wg_op *next;
 };
@@ -273,6 +277,14 @@ void wg_apply_known(const wg_op *op, wg_tensor **in, int count, void *attrs, wg_
 
 // Brings the inputs to the dtypes that the op works in, and gives the common one.
 wg_dtype wg_conform(wg_node *n);
+
+// The part of that which a macro needs too: sets n->is_complex, and fails if the op does not take it.
+void wg_admit_complex(wg_node *n);
+
+// For an op with a `dtype_option`. It may be WG_UNSET or WG_DEFAULT_DTYPE.
+static inline int32_t wg_dtype_asked_of(const wg_node *n) {
+  return *(const int32_t *)((const char *)n->attrs + n->op->dtype_option->offset);
+}
 
 // Whether the kernel can fail on some values of these inputs.
 bool wg_can_fail(const wg_node *n);

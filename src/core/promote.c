@@ -1,4 +1,4 @@
-// PyTorch's promotion. The category (bool, whole, float) is the highest of any operand's. The width
+// PyTorch's promotion. The category (bool, whole, float, complex) is the highest of any operand's. The width
 // within it comes from tensors with dimensions if one is of that category, else from scalars, else
 // from plain numbers. Casts are ops like any other, so kernels and rules see a single dtype.
 #include "core/trace.h"
@@ -9,17 +9,10 @@ enum { NO_DTYPE = -1 };
 
 static int category(int dtype) { return dtype == NO_DTYPE ? -1 : wg_dtypes[dtype].category; }
 
-// The dtype of a category that has this real part.
-static int with_real_part(int wanted, int real) {
-  for (int dtype = 0; dtype < WG_DTYPE_COUNT; dtype++)
-    if (category(dtype) == wanted && wg_dtypes[dtype].real == real) return dtype;
-  return real;
-}
-
 // Between tiers, the weaker one can raise the category, but floats keep their precision.
 static int combine(int strong, int weak) {
   if (category(weak) <= category(strong)) return strong;
-  return category(strong) == WG_FLOATING ? with_real_part(category(weak), strong) : weak;
+  return category(strong) == WG_FLOATING ? (int)wg_complex_dtype(strong) : weak;
 }
 
 // Within a tier, the higher category and the greater precision.
@@ -49,7 +42,8 @@ static wg_dtype promoted(const wg_node *n) {
     }
     *tier = join(*tier, dtype);
   }
-  int tensors = wg_now.widens && scalars == WG_FLOAT64 ? scalars : combine(arrays, scalars);
+  bool is_wide = wg_now.widens && (scalars == WG_FLOAT64 || scalars == WG_COMPLEX128);
+  int tensors = is_wide ? join(arrays, scalars) : combine(arrays, scalars);
   if (tensors == NO_DTYPE) return wg_default_float();
   wg_dtype dtype = combine(tensors, numbers);
   unsigned types = n->op->types;
@@ -88,10 +82,16 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
               input_name(op, i), wg_dtype_name(t->dtype));
   } else if (t->is_number) {
     if (op->types & WG_PICKS) wg_expect_to_fit(wg_item(t), common);
-    wg_set_item(t, wg_item(t), common);
-  } else if (t->dtype != common && !has(op->as_is, i)) {
+    if (wg_is_complex(common))
+      n->in[i] = wg_scalar(wg_item(t), common);
+    else
+      wg_set_item(t, wg_item(t), common);
+  } else if (has(op->as_is, i)) {
+    if (op->types & WG_PICKS && wg_is_complex(t->dtype) && !wg_is_complex(common))
+      wg_fail(WG_DTYPE, "%s is complex, which does not fit %s", input_name(op, i), wg_dtype_name(common));
+  } else if (t->dtype != common) {
     if (WG_EXPECT(
-            !(op->types & WG_STRICT) || (wg_now.widens && t->dtype == WG_FLOAT32), WG_DTYPE,
+            !(op->types & WG_STRICT) || (wg_now.widens && wg_real_dtype(t->dtype) == WG_FLOAT32), WG_DTYPE,
             "the operands must share one dtype, but %s is %s and another is %s. Convert it with to('%s')",
             input_name(op, i), wg_dtype_name(t->dtype), wg_dtype_name(common), wg_dtype_name(common)))
       n->in[i] = wg_to(t, common);
@@ -100,19 +100,30 @@ static void conform_input(wg_node *n, int i, wg_dtype common) {
 
 // Most ops, and nearly all that rules apply, have nothing to convert.
 static bool has_floats_of_one_dtype(const wg_node *n) {
-  if (!n->count || n->op->positions | n->op->masks | n->op->as_is) return false;
+  if (!n->count || n->op->positions | n->op->masks | n->op->as_is || n->op->dtype_option) return false;
   for (int i = 0; i < n->count; i++)
     if (!n->in[i] || n->in[i]->is_number || n->in[i]->dtype != n->in[0]->dtype) return false;
   return wg_is_float(n->in[0]->dtype);
+}
+
+void wg_admit_complex(wg_node *n) {
+  const wg_op *op = n->op, *plain = op->extends ? op->extends : op;
+  int32_t found = op->dtype_option ? wg_dtype_asked_of(n) : NO_DTYPE;
+  for (int i = 0; i < n->count; i++)
+    if (n->in[i] && wg_is_complex(n->in[i]->dtype)) found = (int32_t)n->in[i]->dtype;
+  n->is_complex = found >= 0 && wg_is_complex(found);
+  if (n->is_complex && !(plain->types & WG_TAKES_COMPLEX) && !plain->complex_steps)
+    wg_fail(WG_DTYPE, "it does not take %s tensors. Work on real(), imag() or abs()", wg_dtype_name(found));
 }
 
 wg_dtype wg_conform(wg_node *n) {
   // An op that callers cannot name takes its inputs as they are.
   if (!n->op->params || n->op->subroutines) return WG_FLOAT32;
   if (has_floats_of_one_dtype(n)) return n->in[0]->dtype;
+  wg_admit_complex(n);
   wg_dtype common = promoted(n);
   unsigned types = n->op->types;
-  if ((types & WG_FLOAT_ONLY && !wg_is_float(common)) || (types & WG_NO_BOOL && common == WG_BOOL))
+  if ((types & WG_FLOAT_ONLY && wg_is_whole(common)) || (types & WG_NO_BOOL && common == WG_BOOL))
     wg_fail(WG_DTYPE, "it does not take %s tensors. Convert with to('float32')", wg_dtype_name(common));
   for (int i = 0; i < n->count && !wg_failed(); i++)
     if (n->in[i]) conform_input(n, i, common);

@@ -138,6 +138,10 @@ const wg_op wg_op_assign = {.name = "assign",
 
 // The state's next value. A gradient passes through it if the state is a parameter that a tape follows.
 static wg_tensor *assigned(wg_tensor *state, wg_tensor *value) {
+  if (wg_is_complex(state->dtype))
+    value = wg_to(value, state->dtype);
+  else if (wg_is_complex(value->dtype))
+    wg_fail(WG_DTYPE, "the state is %s, but the new value is complex", wg_dtype_name(state->dtype));
   if (!state->requires_grad || !wg_is_taping()) return next_value(state, value);
   value = WG_APPLY(assign, NULL, wg_to(value, state->dtype), wg_read(state));
   wg_reveal_captures(); // the new value will be used outside them too
@@ -198,7 +202,9 @@ static bool update_infer(wg_node *n) {
 static void update_kernel(const wg_node *n) {
   update_attrs attrs = *(const update_attrs *)n->attrs;
   wg_tensor *weights = n->in[WEIGHTS], *step = n->in[STEP];
-  wg_update update = {weights->dtype, weights->size, wg_item(step) + 1, weights->data, n->in[GRADIENT]->data};
+  // The parts of a complex number are two weights, as in PyTorch.
+  wg_update update = {wg_real_dtype(weights->dtype), weights->size << wg_is_complex(weights->dtype),
+                      wg_item(step) + 1, weights->data, n->in[GRADIENT]->data};
   for (int m = 0; m < WG_MAX_MOMENTS; m++)
     update.moments[m] = n->in[MOMENTS + m] ? n->in[MOMENTS + m]->data : NULL;
   wg_set_item(step, update.step, step->dtype);

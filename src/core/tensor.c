@@ -2,6 +2,7 @@
 
 #include "kernels/map.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { CACHE_LINE = 64, SMALL_BYTES = 128 };
@@ -118,7 +119,7 @@ wg_tensor *wg_constant(wg_dims shape, double value, wg_dtype dtype) {
 }
 
 double wg_item(const wg_tensor *t) {
-  switch (t->dtype) {
+  switch (wg_real_dtype(t->dtype)) {
   case WG_FLOAT64: return *(const double *)t->data;
   case WG_FLOAT32: return *(const float *)t->data;
   case WG_INT32: return *(const int32_t *)t->data;
@@ -128,6 +129,12 @@ double wg_item(const wg_tensor *t) {
   }
 }
 
+double wg_real_constant(const wg_tensor *t) {
+  if (t->stage || t->shape.count) return NAN;
+  wg_tensor imag = {.dtype = t->dtype, .data = t->data + wg_itemsize(t->dtype) / 2};
+  return wg_is_complex(t->dtype) && wg_item(&imag) != 0 ? NAN : wg_item(t);
+}
+
 void wg_set_item(wg_tensor *t, double value, wg_dtype dtype) {
   t->dtype = dtype;
   t->is_number = false;
@@ -135,6 +142,10 @@ void wg_set_item(wg_tensor *t, double value, wg_dtype dtype) {
     *(float *)t->data = (float)value;
   else if (dtype == WG_FLOAT64)
     *(double *)t->data = value;
+  else if (dtype == WG_COMPLEX64)
+    memcpy(t->data, (float[]){(float)value, 0}, sizeof(float[2]));
+  else if (dtype == WG_COMPLEX128)
+    memcpy(t->data, (double[]){value, 0}, sizeof(double[2]));
   else
     wg_copy(&t->shape, wg_view_of(t), (wg_strided){&value, WG_FLOAT64, t->strides});
 }

@@ -71,7 +71,12 @@ bool wg_is_dense(const wg_tensor *t);
 // Zeroed memory that lives as long as a temporary, or NULL.
 void *wg_scratch(size_t count, size_t item_bytes);
 
+// The first element, or its real part.
 double wg_item(const wg_tensor *t);
+
+// The value of a scalar that has one, with no imaginary part; else NaN.
+double wg_real_constant(const wg_tensor *t);
+
 void wg_set_item(wg_tensor *t, double value, wg_dtype dtype);
 uint64_t wg_next_key(void);
 

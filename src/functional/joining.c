@@ -16,10 +16,10 @@ static wg_tensor *joined(const wg_node *n, int least_ndim, int dim) {
 static wg_tensor *hstack_steps(const wg_node *n) {
   return joined(n, 1, n->count && n->in[0]->shape.count > 1);
 }
-WG_MACRO_OP(hstack, WG_PARAMS(TENSORS), .rule = "it is cat")
+WG_MACRO_OP(hstack, WG_PARAMS(TENSORS), .types = WG_TAKES_COMPLEX, .rule = "it is cat")
 
 static wg_tensor *vstack_steps(const wg_node *n) { return joined(n, 2, 0); }
-WG_MACRO_OP(vstack, WG_PARAMS(TENSORS), .rule = "it is cat")
+WG_MACRO_OP(vstack, WG_PARAMS(TENSORS), .types = WG_TAKES_COMPLEX, .rule = "it is cat")
 
 typedef struct {
   int32_t indexing;
@@ -46,4 +46,4 @@ static void meshgrid_steps(const wg_node *n, wg_list *results) {
 
 WG_MANY_OUTPUT_OP(meshgrid, WG_PIECES, .class = WG_MACRO,
                   WG_PARAMS(TENSORS, WG_CHOICE(meshgrid_attrs, indexing, 0, "ij xy")),
-                  .rule = "it is expand, of each tensor along its own dim")
+                  .types = WG_TAKES_COMPLEX, .rule = "it is expand, of each tensor along its own dim")

@@ -1,6 +1,7 @@
-// Tensors in the shape of another, and dropout of whole channels.
+// Tensors in the shape of another, complex numbers from their angles, and dropout of whole channels.
 #include "core/trace.h"
 #include "ops/classes.h"
+#include "ops/complex.h"
 #include "ops/random.h"
 
 extern wg_op wg_op_full, wg_op_dropout;
@@ -19,10 +20,12 @@ static wg_dtype dtype_of(const wg_node *n) {
 }
 
 WG_STEPS(randLike, wg_uniform(b, a->shape, dtype_of(n)))
-WG_MACRO_OP(randLike, WG_PARAMS(WG_TENSOR(x), DTYPE, WG_DRAW_KEY), .rule = "it takes only the shape of x")
+WG_MACRO_OP(randLike, WG_PARAMS(WG_TENSOR(x), DTYPE, WG_DRAW_KEY), .types = WG_TAKES_COMPLEX,
+            .rule = "it takes only the shape of x")
 
 WG_STEPS(randnLike, wg_normal(b, a->shape, dtype_of(n)))
-WG_MACRO_OP(randnLike, WG_PARAMS(WG_TENSOR(x), DTYPE, WG_DRAW_KEY), .rule = "it takes only the shape of x")
+WG_MACRO_OP(randnLike, WG_PARAMS(WG_TENSOR(x), DTYPE, WG_DRAW_KEY), .types = WG_TAKES_COMPLEX,
+            .rule = "it takes only the shape of x")
 
 static void fullLike_steps(const wg_node *n, wg_list *results) {
   filling attrs = {dtype_of(n), n->in[0]->shape};
@@ -31,7 +34,11 @@ static void fullLike_steps(const wg_node *n, wg_list *results) {
 }
 
 WG_OP(fullLike, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(value), DTYPE),
-      .decompose_all = fullLike_steps, .rule = "it is full, in the shape of x")
+      .decompose_all = fullLike_steps, .types = WG_TAKES_COMPLEX, .rule = "it is full, in the shape of x")
+
+WG_STEPS(polar, wg_complex(wg_mul(a, wg_cos(b)), wg_mul(a, wg_sin(b))))
+WG_MACRO_OP(polar, WG_PARAMS(WG_TENSOR(abs), WG_TENSOR(angle)), .types = WG_FLOAT_ONLY | WG_STRICT,
+            .rule = "it is complex(abs * cos(angle), abs * sin(angle))")
 
 static wg_tensor *dropout2d_steps(const wg_node *n) {
   wg_tensor *x = n->in[0], *key = n->in[1];

@@ -14,14 +14,17 @@ enum { WG_MAX_DIMS = 8 };
 typedef enum { WG_BOOLEAN, WG_INTEGRAL, WG_FLOATING, WG_COMPLEX } wg_category;
 
 // The dtypes: name, bytes, category, and the dtype of the real part. Their order means nothing.
-// A bool is 0 or 1.
+// A bool is 0 or 1. A complex number is its real part and then its imaginary part, and is aligned as they
+// are. Kernels only copy those.
 // clang-format off
-#define WG_DTYPES(ROW)                                   \
-  ROW(WG_BOOL,    "bool",    1, WG_BOOLEAN,  WG_BOOL)    \
-  ROW(WG_UINT8,   "uint8",   1, WG_INTEGRAL, WG_UINT8)   \
-  ROW(WG_INT32,   "int32",   4, WG_INTEGRAL, WG_INT32)   \
-  ROW(WG_FLOAT32, "float32", 4, WG_FLOATING, WG_FLOAT32) \
-  ROW(WG_FLOAT64, "float64", 8, WG_FLOATING, WG_FLOAT64)
+#define WG_DTYPES(ROW)                                          \
+  ROW(WG_BOOL,       "bool",        1, WG_BOOLEAN,  WG_BOOL)    \
+  ROW(WG_UINT8,      "uint8",       1, WG_INTEGRAL, WG_UINT8)   \
+  ROW(WG_INT32,      "int32",       4, WG_INTEGRAL, WG_INT32)   \
+  ROW(WG_FLOAT32,    "float32",     4, WG_FLOATING, WG_FLOAT32) \
+  ROW(WG_FLOAT64,    "float64",     8, WG_FLOATING, WG_FLOAT64) \
+  ROW(WG_COMPLEX64,  "complex64",   8, WG_COMPLEX,  WG_FLOAT32) \
+  ROW(WG_COMPLEX128, "complex128", 16, WG_COMPLEX,  WG_FLOAT64)
 // clang-format on
 
 #define WG_DTYPE_ID(id, ...) id,
@@ -39,6 +42,12 @@ static inline bool wg_is_float(wg_dtype dtype) { return wg_dtypes[dtype].categor
 
 // Whether it is bool or an integer.
 static inline bool wg_is_whole(wg_dtype dtype) { return wg_dtypes[dtype].category < WG_FLOATING; }
+
+static inline bool wg_is_complex(wg_dtype dtype) { return wg_dtypes[dtype].category == WG_COMPLEX; }
+static inline wg_dtype wg_real_dtype(wg_dtype dtype) { return (wg_dtype)wg_dtypes[dtype].real; }
+static inline wg_dtype wg_complex_dtype(wg_dtype real) {
+  return real == WG_FLOAT64 ? WG_COMPLEX128 : WG_COMPLEX64;
+}
 
 // Chooses by a float dtype. An op refuses the dtypes that its kernel lacks, so any other is a bug.
 #define WG_BY_FLOAT(dtype, for_float32, for_float64) \

@@ -110,6 +110,7 @@ void wg_copy_plane(wg_dtype dtype, int32_t rows, int32_t columns, wg_matrix out,
   switch (wg_itemsize(dtype)) {
   case 4: copy_sized(4, rows, columns, out, in); break;
   case 8: copy_sized(8, rows, columns, out, in); break;
+  case 16: copy_elements(16, rows, columns, out, in); break;
   case 1: copy_sized(1, rows, columns, out, in); break;
   default: __builtin_trap();
   }

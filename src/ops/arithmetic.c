@@ -1,6 +1,7 @@
 // Arithmetic. Whole numbers wrap on overflow, as they do in PyTorch.
 #include "kernels/vmath.h"
 #include "ops/classes.h"
+#include "ops/complex.h"
 
 WG_SCALAR_LOOP(either, uint8_t, uint8_t, 2, a | b)
 
@@ -31,7 +32,7 @@ WG_ELEMENTWISE_OP(neg, WG_X, .types = WG_NO_BOOL, WG_LOOPS(WG_NUMBERS(neg)), .ru
 
 WG_VECTOR_LOOPS(abs, 1, v_abs(a))
 WG_INTEGER_LOOPS(abs, 1, a > 0 ? (uint32_t)a : -(uint32_t)a)
-WG_PARTIAL(abs, wg_mul(g, wg_sign(x)))
+WG_PARTIAL(abs, wg_mul(g, n->is_complex ? wg_conjugate_sign(x, y) : wg_sign(x)))
 WG_ELEMENTWISE_OP(abs, WG_X, .types = WG_NO_BOOL, WG_LOOPS(WG_NUMBERS(abs)), .rule = "dx = g * sign(x)")
 
 WG_VECTOR_LOOPS(square, 1, (a * a))
@@ -78,7 +79,11 @@ static bool pow_infer(wg_node *n) {
 // the result, so that no infinity lies in wait for a higher derivative.
 static wg_tensor *pow_partial(const wg_node *n, int i, wg_tensor *g) {
   wg_tensor *a = n->in[0], *b = n->in[1];
-  if (i == 1) return wg_mul(g, wg_mul(n->out, wg_log(wg_where(wg_and(wg_eq(a, 0), wg_ge(b, 0)), 1, a))));
+  if (i == 1) {
+    wg_tensor *is_zero = wg_eq(a, 0),
+              *is_flat = wg_and(is_zero, n->is_complex ? wg_eq(b, wg_abs(b)) : wg_ge(b, 0));
+    return wg_mul(g, wg_mul(n->out, wg_log(wg_where(is_flat, 1, a))));
+  }
   if (!is_known_scalar(b) || wg_item(b) == 0)
     a = wg_where(wg_and(wg_eq(b, 0), wg_not(wg_gt(wg_abs(a), 1e-30))), 1, a);
   return wg_mul(g, wg_mul(b, wg_pow(a, wg_sub(b, 1))));

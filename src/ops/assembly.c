@@ -42,7 +42,7 @@ static void cat_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
 
 #define LIST_AND_DIM WG_PARAMS(WG_INPUT(tensors, WG_LIST), WG_ARG_OR(wg_along, dim, 0))
 
-WG_LINEAR_OP(cat, LIST_AND_DIM, .infer = cat_infer, .kernel = cat_kernel, .vjp_all = cat_vjp,
+WG_MOVING_OP(cat, LIST_AND_DIM, .infer = cat_infer, .kernel = cat_kernel, .vjp_all = cat_vjp,
              .batch = wg_batch_along, .rule = "{each tensor gets its own slice of} g")
 
 wg_tensor *wg_cat(wg_tensor *a, wg_tensor *b, int dim) { return WG_APPLY(cat, &(wg_along){dim}, a, b); }
@@ -61,7 +61,7 @@ static wg_tensor *stack_steps(const wg_node *n) {
   return wg_cat_all(layers, n->count, wg_dim_of(n));
 }
 
-WG_LINEAR_OP(stack, LIST_AND_DIM, .decompose = stack_steps, .rule = "{each tensor gets its own layer of} g")
+WG_MOVING_OP(stack, LIST_AND_DIM, .decompose = stack_steps, .rule = "{each tensor gets its own layer of} g")
 
 // ---- split ----
 
@@ -107,7 +107,7 @@ static void split_batch(const wg_node *n, wg_tensor **in, int32_t size, wg_list 
 
 WG_MANY_OUTPUT_OP(split, WG_PIECES, .class = WG_LINEAR,
                   WG_PARAMS(WG_TENSOR(x), WG_ARG(split_attrs, size), WG_ARG_OR(split_attrs, dim, 0)),
-                  .vjp_all = split_vjp, .batch_all = split_batch,
+                  .vjp_all = split_vjp, .batch_all = split_batch, .types = WG_TAKES_COMPLEX,
                   .rule = "dx = {the cotangents of the pieces}, {side by side}")
 
 typedef struct {
@@ -127,7 +127,7 @@ static void chunk_steps(const wg_node *n, wg_list *results) {
 
 WG_MANY_OUTPUT_OP(chunk, WG_PIECES, .class = WG_MACRO,
                   WG_PARAMS(WG_TENSOR(x), WG_ARG(chunk_attrs, chunks), WG_ARG_OR(chunk_attrs, dim, 0)),
-                  .rule = "it is split, by the number of pieces")
+                  .types = WG_TAKES_COMPLEX, .rule = "it is split, by the number of pieces")
 
 // ---- pad ----
 
@@ -165,7 +165,7 @@ static wg_tensor *pad_steps(const wg_node *n) {
   wg_tensor *x = n->in[0], *value = wg_to(n->in[1], x->dtype);
   if (value->shape.count)
     wg_fail(WG_SHAPE, "the value must be a scalar, but has the shape %s", wg_show(value->shape));
-  if (attrs->mode != CONSTANT && !wg_failed() && !value->stage && wg_item(value) != 0)
+  if (attrs->mode != CONSTANT && !wg_failed() && !value->stage && wg_real_constant(value) != 0)
     wg_fail(WG_ARGUMENT, "only the mode 'constant' takes a value");
   if (attrs->pads.count % 2 || attrs->pads.count > 2 * x->shape.count)
     wg_fail(WG_ARGUMENT, "pads holds a pair for each of the last dims, but has %d numbers for the shape %s",
@@ -199,7 +199,7 @@ WG_COMPOSITE_OP(pad,
                                     "an array of what to add before and after each dim, from the last"),
                           WG_TENSOR_OPTION(value, WG_AS_IS, 0),
                           WG_CHOICE(pad_attrs, mode, CONSTANT, "constant reflect replicate circular")),
-                .types = WG_PICKS,
+                .types = WG_TAKES_COMPLEX | WG_PICKS,
                 .rule = "dx = g {without the padding}, {which goes to the elements that it copies}")
 
 // ---- roll and repeat ----
@@ -228,7 +228,7 @@ static wg_tensor *roll_steps(const wg_node *n) {
   return x;
 }
 
-WG_LINEAR_OP(roll,
+WG_MOVING_OP(roll,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(roll_attrs, shift),
                        WG_ARG_OR(roll_attrs, dim, WG_UNSET, .alias = "dims")),
              .decompose = roll_steps, .rule = "dx = roll(g, -shift, dim)")
@@ -256,7 +256,7 @@ static wg_tensor *repeat_steps(const wg_node *n) {
   return x;
 }
 
-WG_LINEAR_OP(repeat,
+WG_MOVING_OP(repeat,
              WG_PARAMS(WG_TENSOR(x),
                        WG_ARG_IS(repeat_attrs, counts, "an array of how often to repeat each dim")),
              .decompose = repeat_steps, .rule = "dx = {the sum of} g {over the copies}")
@@ -289,9 +289,9 @@ static wg_tensor *triu_steps(const wg_node *n) {
   return wg_where(at_or_below(x, ((const triangle *)n->attrs)->diagonal - 1), wg_scalar(0, x->dtype), x);
 }
 
-WG_LINEAR_OP(tril, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(triangle, diagonal, 0)), .decompose = tril_steps,
+WG_MOVING_OP(tril, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(triangle, diagonal, 0)), .decompose = tril_steps,
              .rule = "dx = tril(g, diagonal)")
-WG_LINEAR_OP(triu, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(triangle, diagonal, 0)), .decompose = triu_steps,
+WG_MOVING_OP(triu, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(triangle, diagonal, 0)), .decompose = triu_steps,
              .rule = "dx = triu(g, diagonal)")
 
 typedef struct {
@@ -316,7 +316,7 @@ static wg_tensor *diagonal_steps(const wg_node *n) {
   return wg_slice(x, -1, start, start + length * (columns + 1), (int32_t)fmin(columns + 1, INT32_MAX));
 }
 
-WG_LINEAR_OP(diagonal,
+WG_MOVING_OP(diagonal,
              WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(diagonal_attrs, offset, 0), WG_ARG_OR(diagonal_attrs, dim1, 0),
                        WG_ARG_OR(diagonal_attrs, dim2, 1)),
              .decompose = diagonal_steps, .rule = "dx = g {on that diagonal}, {and 0 elsewhere}")

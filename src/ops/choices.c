@@ -28,7 +28,8 @@ static wg_tensor *maskedFill_steps(const wg_node *n) {
 }
 
 WG_COMPOSITE_OP(maskedFill, WG_PARAMS(WG_TENSOR(x), WG_INPUT(mask, WG_MASK), WG_INPUT(value, WG_AS_IS)),
-                .types = WG_PICKS, .rule = "dx = where(mask, 0, g); dvalue = sum(where(mask, g, 0))")
+                .types = WG_TAKES_COMPLEX | WG_PICKS,
+                .rule = "dx = where(mask, 0, g); dvalue = sum(where(mask, g, 0))")
 
 // ---- maximum and minimum: a tie is split evenly ----
 

@@ -1,5 +1,7 @@
 #include "ops/classes.h"
 
+#include "ops/complex.h"
+
 #include <string.h>
 
 const wg_param wg_x[] = {WG_TENSOR(x), {0}}, wg_a_b[] = {WG_TENSOR(a), WG_TENSOR(b), {0}};
@@ -57,13 +59,16 @@ void wg_run_loops(const wg_node *n) {
 }
 
 // The Jacobian is diagonal, so one formula serves both directions.
-wg_tensor *wg_elementwise_vjp(const wg_node *n, int i, wg_tensor *g) { return n->op->partial(n, i, g); }
+wg_tensor *wg_elementwise_vjp(const wg_node *n, int i, wg_tensor *g) {
+  bool mixes_parts = n->is_complex && n->op->complex_steps && n->op->complex_steps != wg_part_by_part;
+  return mixes_parts ? wg_conjugate_rule(n->op->partial, n, i, g) : n->op->partial(n, i, g);
+}
 
 wg_tensor *wg_elementwise_jvp(const wg_node *n, wg_tensor **tangents) {
   wg_tensor *sum = NULL;
   for (int i = 0; i < n->count; i++)
     if (tangents[i]) sum = plus(sum, n->op->partial(n, i, tangents[i]));
-  return sum;
+  return sum && n->is_complex && wg_is_float(n->out->dtype) ? wg_real(sum) : sum;
 }
 
 wg_tensor *wg_elementwise_batch(const wg_node *n, wg_tensor **in, int32_t size) {
@@ -75,10 +80,16 @@ wg_tensor *wg_elementwise_batch(const wg_node *n, wg_tensor **in, int32_t size) 
 
 // ---- Linear and bilinear ----
 
+void wg_copy_in_order(const wg_node *n) {
+  wg_tensor in_order = {.shape = n->in[0]->shape, .dtype = n->in[0]->dtype, .data = n->out->data};
+  wg_lay_out(&in_order);
+  wg_copy(&in_order.shape, wg_view_of(&in_order), wg_view_of(n->in[0]));
+}
+
 wg_tensor *wg_linear_jvp(const wg_node *n, wg_tensor **tangents) {
   for (int i = 0; i < n->count; i++) {
     wg_tensor *x = n->in[i];
-    if (!tangents[i]) tangents[i] = wg_is_float(x->dtype) ? wg_constant(x->shape, 0, x->dtype) : x;
+    if (!tangents[i]) tangents[i] = wg_is_whole(x->dtype) ? x : wg_constant(x->shape, 0, x->dtype);
   }
   return apply_again(n, tangents);
 }

@@ -54,10 +54,15 @@ extern const wg_param wg_x[], wg_a_b[];
 
 // ---- Linear: the jvp is the op itself. Bilinear: it follows from the product rule. ----
 
+// The kernel of an op that keeps the bytes of its input, in row-major order.
+void wg_copy_in_order(const wg_node *n);
+
 wg_tensor *wg_linear_jvp(const wg_node *n, wg_tensor **tangents);
 wg_tensor *wg_bilinear_jvp(const wg_node *n, wg_tensor **tangents);
 
 #define WG_LINEAR_OP(id, ...) WG_OP(id, .class = WG_LINEAR, .jvp = wg_linear_jvp, __VA_ARGS__)
+#define WG_MOVING_OP(id, ...) \
+  WG_LINEAR_OP(id, .types = WG_TAKES_COMPLEX, __VA_ARGS__) // it only moves elements
 #define WG_BILINEAR_OP(id, ...) WG_OP(id, .class = WG_BILINEAR, .jvp = wg_bilinear_jvp, __VA_ARGS__)
 
 // ---- Composite: the author writes `id`, the op in terms of others, and every transform follows. ----

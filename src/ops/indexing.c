@@ -113,7 +113,7 @@ static wg_tensor *indexSelect_batch(const wg_node *n, wg_tensor **in, int32_t si
   return wg_reshape(picked, wg_batch_of(size, n->out->shape));
 }
 
-WG_LINEAR_OP(indexSelect, WG_PARAMS(WG_X_DIM_IDS), .decompose = indexSelect_steps, .batch = indexSelect_batch,
+WG_MOVING_OP(indexSelect, WG_PARAMS(WG_X_DIM_IDS), .decompose = indexSelect_steps, .batch = indexSelect_batch,
              .rule = "{each slice of} g {is added to the slice of} x {that it was read from}")
 
 wg_tensor *wg_index_select(wg_tensor *x, int dim, wg_tensor *ids) {
@@ -152,6 +152,6 @@ static wg_tensor *takeAlongDim_steps(const wg_node *n) {
                    wg_expand(wg_from_the_start(ids, extent), shape));
 }
 
-WG_LINEAR_OP(takeAlongDim,
+WG_MOVING_OP(takeAlongDim,
              WG_PARAMS(WG_TENSOR(x), WG_INPUT(ids, WG_POSITIONS), WG_ARG_OR(wg_along, dim, WG_UNSET)),
              .decompose = takeAlongDim_steps, .rule = "dx = scatterAdd(0, dim, ids, g)")

@@ -27,7 +27,7 @@ static wg_dtype dtype_or(int32_t dtype, wg_dtype fallback) {
     wg_list_push(results, filled(attrs->shape, value, wg_chosen_dtype(attrs->dtype)));                     \
   }                                                                                                        \
   WG_OP(id, .class = WG_MACRO, WG_PARAMS(WG_ARG(filling, shape), DTYPE_OPTION(filling, WG_DEFAULT_DTYPE)), \
-        .decompose_all = id##_steps, .rule = NO_INPUT)                                                     \
+        .decompose_all = id##_steps, .types = WG_TAKES_COMPLEX, .rule = NO_INPUT)                          \
   static void id##Like_steps(const wg_node *n, wg_list *results) {                                         \
     const wg_tensor *x = n->in[0];                                                                         \
     wg_dtype dtype =                                                                                       \
@@ -35,7 +35,7 @@ static wg_dtype dtype_or(int32_t dtype, wg_dtype fallback) {
     wg_list_push(results, filled(x->shape, value, dtype));                                                 \
   }                                                                                                        \
   WG_OP(id##Like, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), DTYPE_OPTION(filling, WG_UNSET)),             \
-        .decompose_all = id##Like_steps, .rule = "it takes only the shape of x")
+        .decompose_all = id##Like_steps, .types = WG_TAKES_COMPLEX, .rule = "it takes only the shape of x")
 
 FILLING_OPS(zeros, 0)
 FILLING_OPS(ones, 1)
@@ -53,7 +53,7 @@ static void full_steps(const wg_node *n, wg_list *results) {
 
 WG_OP(full, .class = WG_MACRO,
       WG_PARAMS(WG_ARG(filling, shape), WG_TENSOR(value), DTYPE_OPTION(filling, WG_UNSET)),
-      .decompose_all = full_steps, .rule = "dvalue = sum(g)")
+      .decompose_all = full_steps, .types = WG_TAKES_COMPLEX, .rule = "dvalue = sum(g)")
 
 // ---- Even steps ----
 

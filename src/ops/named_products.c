@@ -12,7 +12,7 @@ static wg_tensor *product(wg_tensor *a, wg_tensor *b, int a_ndim, int b_ndim) {
 
 #define MATMUL_OP(id, a_ndim, b_ndim)         \
   WG_STEPS(id, product(a, b, a_ndim, b_ndim)) \
-  WG_MACRO_OP(id, WG_A_B, .types = WG_STRICT | WG_NO_BOOL, .rule = "it is matmul")
+  WG_MACRO_OP(id, WG_A_B, .types = WG_TAKES_COMPLEX | WG_STRICT | WG_NO_BOOL, .rule = "it is matmul")
 
 MATMUL_OP(dot, 1, 1)
 MATMUL_OP(mv, 2, 1)

@@ -15,10 +15,10 @@ static bool same_elements(const wg_node *n) {
 
 WG_PARTIAL(identity, g)
 WG_OP(identity, WG_BY_PARTIALS, WG_X, .infer = same_layout, .view = same_elements,
-      .partial = identity_partial, .batch = wg_batch_leading, .rule = "dx = g")
+      .partial = identity_partial, .batch = wg_batch_leading, .types = WG_TAKES_COMPLEX, .rule = "dx = g")
 
 WG_OP(detach, .class = WG_UNTRACKED, WG_X, .infer = same_layout, .view = same_elements,
-      .batch = wg_batch_leading, .rule = "it cuts the path on purpose")
+      .batch = wg_batch_leading, .types = WG_TAKES_COMPLEX, .rule = "it cuts the path on purpose")
 
 // ---- to ----
 

@@ -1,6 +1,7 @@
 // Matrix products.
 #include "kernels/gemm.h"
 #include "ops/classes.h"
+#include "ops/complex.h"
 
 // ---- matmul. A vector is a row on the left and a column on the right, and loses that dim again. ----
 
@@ -101,7 +102,7 @@ static wg_tensor *vector_vjp(wg_tensor *a, wg_tensor *b, int i, wg_tensor *g) {
   return i == 0 ? wg_matmul(b, g) : wg_mul(wg_unsqueeze(a, 1), g);
 }
 
-static wg_tensor *matmul_vjp(const wg_node *n, int i, wg_tensor *g) {
+static wg_tensor *transposed_product(const wg_node *n, int i, wg_tensor *g) {
   wg_tensor *a = n->in[0], *b = n->in[1], *gradient;
   if (a->shape.count + b->shape.count < 4) return vector_vjp(a, b, i, g);
   wg_dims shape = i == 0 ? left_shape(a) : right_shape(b);
@@ -114,6 +115,10 @@ static wg_tensor *matmul_vjp(const wg_node *n, int i, wg_tensor *g) {
   else
     gradient = wg_matmul(g, transposed(wg_reshape(b, right_shape(b))));
   return wg_reshape(summed ? gradient : wg_sum_to(gradient, shape), n->in[i]->shape);
+}
+
+static wg_tensor *matmul_vjp(const wg_node *n, int i, wg_tensor *g) {
+  return n->is_complex ? wg_conjugate_rule(transposed_product, n, i, g) : transposed_product(n, i, g);
 }
 
 static wg_tensor *matmul_batch(const wg_node *n, wg_tensor **in, int32_t size) {

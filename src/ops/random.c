@@ -48,10 +48,7 @@ wg_tensor *wg_draw_key(void) {
 
 // ---- Plain draws ----
 
-typedef struct {
-  int32_t dtype, low, high, n;
-  wg_dims shape;
-} draw;
+typedef wg_draw draw;
 
 static bool floats_infer(wg_node *n) {
   draw *attrs = n->attrs;

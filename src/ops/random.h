@@ -33,3 +33,9 @@ typedef struct {
 } wg_dropout_attrs;
 
 bool wg_dropout_draws(const void *attrs);
+
+// The attributes of the plain draws.
+typedef struct {
+  int32_t dtype, low, high, n;
+  wg_dims shape;
+} wg_draw;

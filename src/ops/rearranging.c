@@ -16,23 +16,25 @@ typedef union {
 
 // ---- Other names ----
 
-#define TO_A_SHAPE(id, other)                          \
-  WG_STEPS(id, with_dims(&wg_op_##other, x, n->attrs)) \
-  WG_MACRO_OP(id, WG_PARAMS(WG_TENSOR(x), WG_ARG(list_attrs, shape)), .rule = "it is " #other)
+#define TO_A_SHAPE(id, other)                                                                    \
+  WG_STEPS(id, with_dims(&wg_op_##other, x, n->attrs))                                           \
+  WG_MACRO_OP(id, WG_PARAMS(WG_TENSOR(x), WG_ARG(list_attrs, shape)), .types = WG_TAKES_COMPLEX, \
+              .rule = "it is " #other)
 
 TO_A_SHAPE(view, reshape)
 TO_A_SHAPE(broadcastTo, expand)
 
-#define TO_THE_SHAPE_OF_ANOTHER(op)                      \
-  WG_STEPS(op##As, with_dims(&wg_op_##op, a, &b->shape)) \
-  WG_MACRO_OP(op##As, WG_PARAMS(WG_TENSOR(x), WG_INPUT(other, WG_AS_IS)), .rule = "it is " #op)
+#define TO_THE_SHAPE_OF_ANOTHER(op)                                                                  \
+  WG_STEPS(op##As, with_dims(&wg_op_##op, a, &b->shape))                                             \
+  WG_MACRO_OP(op##As, WG_PARAMS(WG_TENSOR(x), WG_INPUT(other, WG_AS_IS)), .types = WG_TAKES_COMPLEX, \
+              .rule = "it is " #op)
 
 TO_THE_SHAPE_OF_ANOTHER(reshape)
 TO_THE_SHAPE_OF_ANOTHER(expand)
 
 // Every op takes any strides, so there is nothing to copy.
 WG_STEPS(contiguous, with_dims(&wg_op_reshape, x, &x->shape))
-WG_MACRO_OP(contiguous, WG_X, .rule = "it is reshape")
+WG_MACRO_OP(contiguous, WG_X, .types = WG_TAKES_COMPLEX, .rule = "it is reshape")
 
 // ---- Dims in another order ----
 
@@ -42,7 +44,7 @@ static wg_tensor *t_steps(const wg_node *n) {
   return wg_transpose(n->in[0], 0, -1);
 }
 
-WG_MACRO_OP(t, WG_X, .rule = "it is transpose")
+WG_MACRO_OP(t, WG_X, .types = WG_TAKES_COMPLEX, .rule = "it is transpose")
 
 typedef struct {
   wg_dims source, destination;
@@ -69,7 +71,7 @@ static wg_tensor *movedim_steps(const wg_node *n) {
 
 WG_MACRO_OP(movedim,
             WG_PARAMS(WG_TENSOR(x), WG_ARG(movedim_attrs, source), WG_ARG(movedim_attrs, destination)),
-            .rule = "it is permute")
+            .types = WG_TAKES_COMPLEX, .rule = "it is permute")
 
 typedef struct {
   wg_dims dims;
@@ -87,7 +89,7 @@ static wg_tensor *rot90_steps(const wg_node *n) {
   return x;
 }
 
-WG_LINEAR_OP(rot90,
+WG_MOVING_OP(rot90,
              WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(rot90_attrs, k, 1), WG_ARG_OR(rot90_attrs, dims, WG_UNSET)),
              .decompose = rot90_steps, .rule = "dx = rot90(g, -k, dims)")
 
@@ -115,7 +117,7 @@ static wg_tensor *narrow_steps(const wg_node *n) {
 WG_MACRO_OP(narrow,
             WG_PARAMS(WG_TENSOR(x), WG_ARG(part_attrs, dim), WG_ARG(part_attrs, start),
                       WG_ARG(part_attrs, length)),
-            .rule = "it is slice")
+            .types = WG_TAKES_COMPLEX, .rule = "it is slice")
 
 static void unbind_steps(const wg_node *n, wg_list *results) {
   wg_tensor *x = n->in[0];
@@ -125,7 +127,7 @@ static void unbind_steps(const wg_node *n, wg_list *results) {
 }
 
 WG_MANY_OUTPUT_OP(unbind, WG_PIECES, .class = WG_MACRO, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(wg_along, dim, 0)),
-                  .rule = "it is select, at each index")
+                  .types = WG_TAKES_COMPLEX, .rule = "it is select, at each index")
 
 static wg_tensor *unfold_steps(const wg_node *n) {
   const part_attrs *attrs = n->attrs;
@@ -143,7 +145,7 @@ static wg_tensor *unfold_steps(const wg_node *n) {
   return wg_move_dim(wg_reshape(x, shape), dim + 1, -1);
 }
 
-WG_LINEAR_OP(unfold,
+WG_MOVING_OP(unfold,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(part_attrs, dim), WG_ARG(part_attrs, size),
                        WG_ARG(part_attrs, step)),
              .decompose = unfold_steps, .rule = "dx = {the sum of} g {over the windows}")
@@ -156,7 +158,8 @@ static wg_tensor *tile_steps(const wg_node *n) {
   return with_dims(&wg_op_repeat, n->in[0], &counts);
 }
 
-WG_MACRO_OP(tile, WG_PARAMS(WG_TENSOR(x), WG_ARG(list_attrs, dims)), .rule = "it is repeat")
+WG_MACRO_OP(tile, WG_PARAMS(WG_TENSOR(x), WG_ARG(list_attrs, dims)), .types = WG_TAKES_COMPLEX,
+            .rule = "it is repeat")
 
 wg_tensor *wg_interleave(wg_tensor *x, int dim, int32_t count) {
   wg_dims shape = wg_dims_with(x->shape, dim, wg_narrow_extent((int64_t)wg_extent(x, dim) * count));
@@ -195,7 +198,7 @@ WG_MACRO_OP(repeatInterleave,
             WG_PARAMS(WG_TENSOR(x), WG_INPUT(repeats, WG_POSITIONS),
                       WG_ARG_OR(interleave_attrs, dim, WG_UNSET),
                       WG_OPTION(interleave_attrs, output_size, WG_UNSET)),
-            .rule = "it is expand, or indexSelect for a list of counts")
+            .types = WG_TAKES_COMPLEX, .rule = "it is expand, or indexSelect for a list of counts")
 
 // ---- Diagonals ----
 
@@ -218,7 +221,7 @@ static wg_tensor *diagEmbed_steps(const wg_node *n) {
   return moved(wg_reshape(x, shape), &(movedim_attrs){WG_DIMS(-2, -1), WG_DIMS(attrs->dim1, attrs->dim2)});
 }
 
-WG_LINEAR_OP(diagEmbed,
+WG_MOVING_OP(diagEmbed,
              WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(diagonal_attrs, offset, 0),
                        WG_ARG_OR(diagonal_attrs, dim1, -2), WG_ARG_OR(diagonal_attrs, dim2, -1)),
              .decompose = diagEmbed_steps, .rule = "dx = diagonal(g, offset, dim1, dim2)")
@@ -231,5 +234,5 @@ static wg_tensor *diag_steps(const wg_node *n) {
   return wg_diagonal(x, offset, 0, 1);
 }
 
-WG_MACRO_OP(diag, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(diagonal_attrs, diagonal, 0)),
+WG_MACRO_OP(diag, WG_PARAMS(WG_TENSOR(x), WG_ARG_OR(diagonal_attrs, diagonal, 0)), .types = WG_TAKES_COMPLEX,
             .rule = "it is diagEmbed of a vector, and diagonal of a matrix")

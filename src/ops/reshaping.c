@@ -27,12 +27,6 @@ static bool reshape_view(const wg_node *n) {
   return true;
 }
 
-static void reshape_kernel(const wg_node *n) {
-  wg_tensor in_order = {.shape = n->in[0]->shape, .dtype = n->out->dtype, .data = n->out->data};
-  wg_lay_out(&in_order);
-  wg_copy(&in_order.shape, wg_view_of(&in_order), wg_view_of(n->in[0]));
-}
-
 static wg_tensor *reshape_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_reshape(g, n->in[i]->shape);
 }
@@ -41,9 +35,9 @@ static wg_tensor *reshape_batch(const wg_node *n, wg_tensor **in, int32_t size) 
   return wg_reshape(in[0], wg_batch_of(size, n->out->shape));
 }
 
-#define IN_ORDER .kernel = reshape_kernel, .vjp = reshape_vjp, .batch = reshape_batch
+#define IN_ORDER .kernel = wg_copy_in_order, .vjp = reshape_vjp, .batch = reshape_batch
 #define RESHAPING_OP(id, ...)                                                                       \
-  WG_LINEAR_OP(id, WG_PARAMS(WG_TENSOR(x), __VA_ARGS__), .infer = id##_infer, .view = reshape_view, \
+  WG_MOVING_OP(id, WG_PARAMS(WG_TENSOR(x), __VA_ARGS__), .infer = id##_infer, .view = reshape_view, \
                IN_ORDER, .rule = "dx = g {in the shape of} x")
 
 static bool same_shape(wg_node *n) {
@@ -51,7 +45,7 @@ static bool same_shape(wg_node *n) {
   return true;
 }
 
-WG_LINEAR_OP(clone, WG_X, .infer = same_shape, IN_ORDER, .rule = "dx = g")
+WG_MOVING_OP(clone, WG_X, .infer = same_shape, IN_ORDER, .rule = "dx = g")
 
 typedef struct {
   wg_dims shape;

@@ -116,8 +116,9 @@ static wg_tensor *scatter_steps(const wg_node *n) {
 }
 
 #define SOURCE(name) WG_INPUT(name, WG_AS_IS)
-#define OVERWRITES(name) \
-  .types = WG_PICKS, .rule = "dx = g {where nothing was written}; d" #name " = g {where it went}"
+#define OVERWRITES(name)                \
+  .types = WG_TAKES_COMPLEX | WG_PICKS, \
+  .rule = "dx = g {where nothing was written}; d" #name " = g {where it went}"
 
 WG_COMPOSITE_OP(scatter,
                 WG_PARAMS(WG_X_DIM_IDS, SOURCE(src),
@@ -165,7 +166,7 @@ static wg_tensor *indexAdd_steps(const wg_node *n) {
 }
 
 WG_LINEAR_OP(indexAdd, WG_PARAMS(WG_X_DIM_IDS, WG_TENSOR(src), WG_OPTION(adding, alpha, 1)),
-             .types = WG_STRICT, .decompose = indexAdd_steps,
+             .types = WG_TAKES_COMPLEX | WG_STRICT, .decompose = indexAdd_steps,
              .rule = "dx = g; dsrc = alpha * indexSelect(g, dim, ids)")
 
 static wg_tensor *indexCopy_steps(const wg_node *n) {

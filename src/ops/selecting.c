@@ -49,7 +49,7 @@ static wg_tensor *maskedSelect_steps(const wg_node *n) {
   return where_true(wg_expand(n->in[0], shape), wg_expand(n->in[1], shape));
 }
 
-WG_MACRO_OP(maskedSelect, WG_PARAMS(WG_TENSOR(x), WG_INPUT(mask, WG_MASK)),
+WG_MACRO_OP(maskedSelect, WG_PARAMS(WG_TENSOR(x), WG_INPUT(mask, WG_MASK)), .types = WG_TAKES_COMPLEX,
             .rule = "{each element of} g {goes back to where its value came from}")
 
 // ---- bincount and unique ----

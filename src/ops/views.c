@@ -42,7 +42,7 @@ static wg_tensor *permute_batch(const wg_node *n, wg_tensor **in, int32_t size) 
   return wg_permute(in[0], order);
 }
 
-WG_LINEAR_OP(permute, WG_PARAMS(WG_TENSOR(x), WG_ARG(dims_attrs, dims)), .infer = permute_infer,
+WG_MOVING_OP(permute, WG_PARAMS(WG_TENSOR(x), WG_ARG(dims_attrs, dims)), .infer = permute_infer,
              .view = permute_view, .vjp = permute_vjp, .batch = permute_batch,
              .rule = "dx = g {with the dims put back}")
 
@@ -74,7 +74,7 @@ static wg_tensor *transpose_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_apply(n->op, &g, 1, n->attrs);
 }
 
-WG_LINEAR_OP(transpose,
+WG_MOVING_OP(transpose,
              WG_PARAMS(WG_TENSOR(x), WG_ARG_IS(swap, a, "one of the two dims to swap"),
                        WG_ARG_IS(swap, b, "the other dim to swap")),
              .decompose = transpose_steps, .vjp = transpose_vjp, .rule = "dx = transpose(g, a, b)")
@@ -109,7 +109,7 @@ static wg_tensor *expand_batch(const wg_node *n, wg_tensor **in, int32_t size) {
   return wg_expand(wg_align_examples(in[0], n->out->shape.count), wg_batch_of(size, n->out->shape));
 }
 
-WG_LINEAR_OP(expand, WG_PARAMS(WG_TENSOR(x), WG_ARG(expand_attrs, shape)), .infer = expand_infer,
+WG_MOVING_OP(expand, WG_PARAMS(WG_TENSOR(x), WG_ARG(expand_attrs, shape)), .infer = expand_infer,
              .view = expand_view, .vjp = expand_vjp, .batch = expand_batch,
              .rule = "dx = {the sum of} g {over the copies}")
 
@@ -143,7 +143,7 @@ static wg_tensor *flip_batch(const wg_node *n, wg_tensor **in, int32_t size) {
   return wg_flip(in[0], wg_dims_in(flipped(n) << 1));
 }
 
-WG_LINEAR_OP(flip, WG_PARAMS(WG_TENSOR(x), WG_ARG(dims_attrs, dims)), .infer = flip_infer, .view = flip_view,
+WG_MOVING_OP(flip, WG_PARAMS(WG_TENSOR(x), WG_ARG(dims_attrs, dims)), .infer = flip_infer, .view = flip_view,
              .vjp = transpose_vjp, .batch = flip_batch, .rule = "dx = flip(g, dims)")
 
 wg_tensor *wg_flip(wg_tensor *x, wg_dims dims) { return WG_APPLY(flip, &dims, x); }
@@ -194,7 +194,7 @@ static wg_part slice_part(const wg_node *n) {
   return (wg_part){attrs->dim, (int32_t)attrs->start, attrs->step, wg_extent(n->out, attrs->dim)};
 }
 
-WG_LINEAR_OP(slice,
+WG_MOVING_OP(slice,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(slice_attrs, dim), WG_ARG_OR(slice_attrs, start, 0),
                        WG_ARG_OR(slice_attrs, end, INFINITY), WG_ARG_OR(slice_attrs, step, 1)),
              .infer = slice_infer, .view = slice_view, .vjp = slice_vjp, .part = slice_part,
@@ -235,7 +235,7 @@ static wg_tensor *unslice_vjp(const wg_node *n, int i, wg_tensor *g) {
   return wg_slice(g, attrs->dim, attrs->start, end, attrs->step);
 }
 
-WG_LINEAR_OP(unslice,
+WG_MOVING_OP(unslice,
              WG_PARAMS(WG_TENSOR(x), WG_ARG(wg_unslice_attrs, dim), WG_ARG(wg_unslice_attrs, start),
                        WG_ARG(wg_unslice_attrs, step), WG_ARG(wg_unslice_attrs, length)),
              .infer = unslice_infer, .kernel = unslice_kernel, .vjp = unslice_vjp, .batch = wg_batch_along,
@@ -268,6 +268,6 @@ static wg_tensor *select_steps(const wg_node *n) {
   return wg_reshape(wg_narrow(n->in[0], part.dim, part.start, 1), wg_dims_erase(n->in[0]->shape, part.dim));
 }
 
-WG_LINEAR_OP(select, WG_PARAMS(WG_TENSOR(x), WG_ARG(select_attrs, dim), WG_ARG(select_attrs, index)),
+WG_MOVING_OP(select, WG_PARAMS(WG_TENSOR(x), WG_ARG(select_attrs, dim), WG_ARG(select_attrs, index)),
              .decompose = select_steps, .part = select_part,
              .rule = "dx = g {at that index}, {and 0 elsewhere}")

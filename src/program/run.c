@@ -114,6 +114,8 @@ static void call(const wg_machine *m, const wg_expr *e, wg_list *results) {
   // Text has no word for a key, so dropout's mask must be a tensor that both passes can name.
   if (m->stage) wg_now.inlines = op->takes_key && op->class == WG_COMPOSITE;
   wg_apply_all(op, operands, in.count, attrs, results);
+  if (!wg_failed() && results->count && wg_is_complex(results->at[0]->dtype))
+    wg_fail(WG_DTYPE, "a program has no complex numbers. Keep the two parts in tensors of their own");
   wg_list_free(&in);
 }
 

@@ -13,7 +13,7 @@ static wg_tensor *unexplained(const wg_node *n, wg_tensor *result, wg_tensor *g,
   int outputs = g ? wg_output_count(n) : 0;
   for (int i = 0; i <= n->count + outputs; i++) {
     wg_tensor *operand = i < n->count ? n->in[i] : i == n->count ? g : wg_output(n, i - n->count - 1);
-    if (!operand || !wg_is_float(operand->dtype)) continue;
+    if (!operand || wg_is_whole(operand->dtype)) continue;
     wg_tensor *excuses = test(wg_detach(operand));
     faults = wg_and(faults, wg_not(by_element ? excuses : wg_total(excuses)));
   }
@@ -21,7 +21,7 @@ static wg_tensor *unexplained(const wg_node *n, wg_tensor *result, wg_tensor *g,
 }
 
 void wg_audit(const wg_node *n, wg_tensor *result, wg_tensor *g) {
-  if (!n->count || !wg_is_float(result->dtype)) return;
+  if (!n->count || wg_is_whole(result->dtype)) return;
   wg_context outer = wg_now;
   wg_now.audit = NULL;
   wg_mark mark = wg_mark_temporaries();

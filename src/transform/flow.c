@@ -11,7 +11,7 @@ static wg_flow stopped(const wg_node *n, wg_status status, const char *why) {
 
 wg_flow wg_cross(const wg_node *n, int i, bool to_floats, wg_flow flow, wg_mode mode) {
   const wg_op *op = n->op;
-  bool is_float = wg_is_float(n->in[i]->dtype);
+  bool is_float = !wg_is_whole(n->in[i]->dtype);
   bool is_stepwise = is_float && (op->class == WG_STEPWISE || !to_floats);
   flow.value = NULL;
   if (flow.status == WG_UNREACHED || wg_is_transparent(n)) return flow;
@@ -27,7 +27,7 @@ wg_flow wg_cross(const wg_node *n, int i, bool to_floats, wg_flow flow, wg_mode 
 
 uint64_t wg_flow_id(const wg_table *flows, const wg_tensor *t) {
   if (!t->version) return t->key;
-  if (!t->requires_grad && wg_is_float(t->dtype)) return ~t->key; // it was frozen when it was used
+  if (!t->requires_grad && !wg_is_whole(t->dtype)) return ~t->key; // it was frozen when it was used
   return t->version != t->key && wg_table_find(flows, t->version) ? t->version : t->key;
 }
 

@@ -75,7 +75,7 @@ static void push_forward(const wg_table *table, const wg_node *n, wg_flow *resul
   bool has_work = false;
   for (int j = 0; j < wg_output_count(n); j++) {
     const wg_tensor *y = wg_output(n, j);
-    results[j] = has_reader(table, y) ? to[wg_is_float(y->dtype)] : (wg_flow){WG_UNREACHED};
+    results[j] = has_reader(table, y) ? to[!wg_is_whole(y->dtype)] : (wg_flow){WG_UNREACHED};
     has_work |= wg_enters_rule(n, results[j]);
   }
   if (has_work && !wg_failed()) apply_rule(n, flows, results);

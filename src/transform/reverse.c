@@ -149,7 +149,7 @@ static void pull_back(const wg_node *n, const wg_flow *arriving, wg_flow *shares
 static bool cross(const wg_reverse *sweep, const wg_node *n, const wg_flow *arriving, wg_flow *shares) {
   wg_flow from[2] = {0}; // by whether an output holds floats
   for (int j = 0; j < wg_output_count(n); j++) {
-    bool is_float = wg_is_float(wg_output(n, j)->dtype);
+    bool is_float = !wg_is_whole(wg_output(n, j)->dtype);
     from[is_float] = wg_stronger(from[is_float], arriving[j]);
   }
   bool has_work = false;
@@ -263,9 +263,9 @@ void wg_list_saved(const wg_node *n, wg_list *saved) {
     for (int j = 0; j < outputs; j++) {
       wg_tensor *y = wg_output(n, j);
       outs[j] = wg_stand_in(staging, y, y->shape);
-      if (wg_is_float(y->dtype))
+      if (!wg_is_whole(y->dtype))
         arriving[j] = (wg_flow){WG_FLOWING, wg_placeholder(y->shape, y->dtype, staging->serial)};
-      has_floats |= wg_is_float(y->dtype);
+      has_floats |= !wg_is_whole(y->dtype);
     }
     twin.out = outs[0];
     if (n->outs) twin.outs = outs;

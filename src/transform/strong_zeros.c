@@ -49,7 +49,7 @@ static void mend(wg_node *n) {
     const wg_entry *entry = n->in[i] ? wg_table_find(wg_now.followed, id_of(n->in[i])) : NULL;
     if (entry) witness = entry->flow.value, at = i, count++;
   }
-  if (!count || !wg_is_float(n->out->dtype)) return;
+  if (!count || wg_is_whole(n->out->dtype)) return;
   bool is_made_of_steps = op->class == WG_COMPOSITE || op->class == WG_BILINEAR;
   if (is_made_of_steps && (op->decompose || op->decompose_all) && !op->subroutines) {
     take_steps(n);

@@ -84,7 +84,7 @@ void WG_EXPORT(set_default_dtype)(wg_dtype dtype) { wg_now.default_dtype = dtype
 
 // A float tensor always gets a value, which is zeros where nothing arrived. Whole numbers get none.
 static void post_derivative(const wg_tensor *t, wg_flow flow) {
-  if (!wg_is_float(t->dtype))
+  if (wg_is_whole(t->dtype))
     flow.value = NULL;
   else if (!flow.value)
     flow.value = wg_constant(t->shape, 0, t->dtype);

@@ -1,4 +1,4 @@
-// Tensors in the shape of another, and dropout of whole channels.
+// Tensors in the shape of another, complex numbers from their angles, and dropout of whole channels.
 import type { Tensor } from '../../tensor/tensor.js';
 import { op } from '../call.js';
 import { maker } from '../leaves.js';
@@ -26,3 +26,6 @@ export const dropout2d: (
 
 /** One value throughout, in the shape and dtype of `x`. */
 export const fullLike: (x: Operand, value: Operand, options?: MakeOptions) => Tensor = maker('fullLike', link);
+
+/** Complex numbers from their magnitudes and angles. */
+export const polar: (abs: Operand, angle: Operand) => Tensor = op('polar', link);
