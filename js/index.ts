@@ -23,6 +23,8 @@ export { keep, scope } from './memory/scopes.js';
 export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
 /** Modules: the parts that models are built from. */
 export * as nn from './nn/index.js';
+/** ONNX models, to run and to fine-tune. */
+export * as onnx from './onnx/index.js';
 export * from './ops/all.js';
 export * from './ops/functional/index.js';
 export * from './ops/images/index.js';

@@ -18,6 +18,9 @@ const evaluating = new WeakSet<Module>();
 
 const MAX_DEPTH = 256;
 
+/** A Map of members whose names could not be fields, since they come from a file and may be those of methods. */
+export const NAMED = Symbol('named');
+
 type Member = State | Module;
 
 /** A member, and where it stands. */
@@ -48,6 +51,7 @@ export function membersOf(root: Module, deep = true): Place[] {
       if (isState(value) || isModule(value)) members.push([name, value, holder, key]);
       if (!isState(value) && (deep || !isModule(value))) search(value, `${name}.`);
     }
+    if (NAMED in holder) search(holder[NAMED] as object, prefix);
     ancestors.delete(holder);
   };
   search(root, '');

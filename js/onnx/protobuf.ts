@@ -6,6 +6,12 @@ import { type FieldType, MESSAGES, type MessageName, type ModelProto } from './m
 
 export const LOAD = 'onnx.load';
 
+export function malformed(why: string): never {
+  return fail('Format', LOAD, why);
+}
+
+export const quote = (name = ''): string => JSON.stringify(name.length > 200 ? `${name.slice(0, 200)}...` : name);
+
 /** A subgraph is three messages deeper than its parent, so graphs may nest 32 deep. */
 const MAX_DEPTH = 104;
 /** An entry of two bytes can become an object of hundreds, so the file's size is no bound on their memory. */

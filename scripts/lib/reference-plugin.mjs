@@ -8,7 +8,7 @@ const TOPICS = {
   Transforms: /^(transforms|compile|tree)\/(?!gradient-map)/,
   'The tape': /^(tape\/|ops\/(operation|rule)|tree\/gradient-map)/,
   'Tensor programs': /^program\//,
-  'Training and files': /^(nn|optim|io|data|training)\//,
+  'Training and files': /^(nn|optim|io|data|training|onnx)\//,
   'Ops: making': /^ops\/(functional\/)?making/,
   'Ops: element-wise': /^ops\/(elementwise|formulas|complex)/,
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|statistics)/,

@@ -1,5 +1,6 @@
 // Valid calls, to be spoilt. An export that has none here is called with bad values alone.
 import * as wg from 'wengert';
+import { model } from '../onnx/make.mjs';
 import { tensorOf } from '../ops/harness/calls.mjs';
 import { mapInputs } from '../ops/harness/inputs.mjs';
 import { records } from '../ops/harness/records.mjs';
@@ -59,6 +60,7 @@ export const EXAMPLES = {
   'io.loadSafetensors': (w) => ({ args: [w.file] }),
   'io.loadNpy': (w) => ({ args: [wg.io.saveNpy(w.x)] }),
   'io.loadIdx': () => ({ args: [Uint8Array.of(0, 0, 8, 1, 0, 0, 0, 1, 7)] }),
+  'onnx.load': () => ({ args: [model({ nodes: ['y = Relu x'] }), { outputs: ['y'], externalData: {} }] }),
   'io.saveTraining': (w) => ({ args: [w.training] }),
   'io.loadTraining': (w) => ({ args: [wg.io.saveTraining(w.training), w.training] }),
 
