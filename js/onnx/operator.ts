@@ -26,6 +26,8 @@ export interface NodeDefinition {
   attributes: ReadonlyMap<string, Attribute>;
   /** ONNX's element type of each input, with `undefined` for one that is left out. */
   types: readonly (number | undefined)[];
+  /** For each input, whether it comes of the file alone, and of no input of a graph. */
+  stored?: readonly boolean[];
   /** How many outputs it has, up to the last that has a name. */
   outputs: number;
 }
@@ -57,6 +59,10 @@ export class Node {
 
   has(name: string): boolean {
     return this.definition.attributes.has(name);
+  }
+
+  isStored(input: number): boolean {
+    return !!this.definition.stored?.[input];
   }
 
   /** For the attributes that change no result. */

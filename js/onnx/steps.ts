@@ -110,6 +110,8 @@ export function runnerOf(steps: readonly Step[], inputs: readonly string[], outp
 /** Binds graphs, and notes the element type of each value on the way. */
 export class Binder {
   readonly types = new Map<string, number>();
+  /** The values that depend on an input of a graph. */
+  readonly #fed = new Set<string>();
 
   /** `rewrite` may put faster steps in the place of a graph's. It is called when that first runs. */
   constructor(
@@ -125,6 +127,7 @@ export class Binder {
       opset: this.opset,
       attributes: new Map(plain.map((proto) => [nameOf(proto), attributeOf(proto)])),
       types: node.input.map((name) => this.types.get(name)),
+      stored: node.input.map((name) => !this.#fed.has(name)),
       outputs: node.output.reduce((count, name, at) => (name ? at + 1 : count), 0),
     };
     const operator = operatorNamed(op);
@@ -136,7 +139,9 @@ export class Binder {
     node.output.forEach((name, at) => {
       if (name) this.types.set(name, types[at] ?? malformed(`${op} has no output ${at}`));
     });
-    return { node, reads: readsOf(node), run };
+    const reads = readsOf(node);
+    if (reads.some((name) => this.#fed.has(name))) for (const name of node.output) this.#fed.add(name);
+    return { node, reads, run };
   }
 
   graph({ node, input, output }: GraphProto, inputTypes: readonly (number | undefined)[]): [Runner, types: number[]] {
@@ -146,6 +151,7 @@ export class Binder {
     inputs.forEach((name, at) => {
       if (name) this.types.set(name, inputTypes[at] ?? malformed(`nothing is given for ${quote(name)}`));
     });
+    for (const name of inputs) this.#fed.add(name);
     const steps = node.map((each) => blaming(each, () => this.#step(each)));
     let runner: Runner | undefined;
     const run: Runner = (given, context) => {

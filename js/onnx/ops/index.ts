@@ -1,31 +1,43 @@
 // The table of operators. Constant, If, Loop and Scan belong to the graph, and are not here.
-import { add, mul } from '../../ops/elementwise.js';
-import { matmul, relu } from '../../ops/layers.js';
-import { tensor } from '../../tensor/from-data.js';
-import type { Tensor } from '../../tensor/tensor.js';
 import type { Operator, Operators } from '../operator.js';
+import { activations } from './activations.js';
+import { attention } from './attention.js';
+import { boxes } from './boxes.js';
+import { convolutions } from './convolutions.js';
+import { elementwise } from './elementwise.js';
+import { indexing } from './indexing.js';
+import { losses } from './losses.js';
+import { making } from './making.js';
+import { normalising } from './normalising.js';
+import { pools } from './pools.js';
+import { products } from './products.js';
+import { quantised } from './quantised.js';
+import { recurrent } from './recurrent.js';
+import { reductions } from './reductions.js';
+import { resampling } from './resampling.js';
+import { shapes } from './shapes.js';
+import { signals } from './signals.js';
 
-/** A function, so that a bundler can drop the table. */
-export const operators = (): Operators => ({
-  Add: ['data data', () => add],
-  Mul: ['data data', () => mul],
-  MatMul: ['data data', () => matmul],
-  Relu: ['data', () => relu],
-  Identity: ['data', () => (x: Tensor) => x],
-  Reshape: ['data shape', () => (x: Tensor, shape: number[]) => x.reshape(shape.map((n, d) => n || x.shape[d]))],
-  Shape: [
-    'like',
-    (node) => {
-      node.gives(7);
-      return (x: Tensor) => tensor(x.shape, { dtype: 'int32' });
-    },
-  ],
-});
-
-let table: Operators | undefined;
+export const KINDS: Readonly<Record<string, Operators>> = {
+  elementwise,
+  activations,
+  shapes,
+  making,
+  indexing,
+  reductions,
+  products,
+  convolutions,
+  pools,
+  normalising,
+  resampling,
+  recurrent,
+  attention,
+  quantised,
+  signals,
+  losses,
+  boxes,
+};
 
 /** The operator of ONNX's own domain that has this name, if it is supported. */
-export function operatorNamed(name: string): Operator | undefined {
-  table ??= operators();
-  return Object.hasOwn(table, name) ? table[name] : undefined;
-}
+export const operatorNamed = (name: string): Operator | undefined =>
+  Object.values(KINDS).find((kind) => Object.hasOwn(kind, name))?.[name];

@@ -1,0 +1,95 @@
+// ONNX's types of elements, and how the five dtypes stand in for them.
+import { type DType, isFloat } from '../../engine/dtype.js';
+import { stack, where } from '../../ops/all.js';
+import type { Tensor } from '../../tensor/tensor.js';
+import type { Node } from '../operator.js';
+
+export const FLOAT = 1;
+export const UINT8 = 2;
+export const INT32 = 6;
+export const INT64 = 7;
+export const BOOL = 9;
+export const DOUBLE = 11;
+
+/** The least and the largest value of each type of whole numbers that is narrower than int32. */
+export const RANGES: Record<number, [number, number] | undefined> = {
+  2: [0, 255],
+  3: [-128, 127],
+  4: [0, 65535],
+  5: [-32768, 32767],
+  21: [0, 15],
+  22: [-8, 7],
+  25: [0, 3],
+  26: [-2, 1],
+};
+
+/** For float16 and bfloat16: the bits of the fraction, and the largest exponent. */
+const HALVES: Record<number, [number, number] | undefined> = { 10: [10, 15], 16: [7, 127] };
+
+const DTYPES: Record<number, DType | undefined> = {
+  1: 'float32',
+  2: 'uint8',
+  6: 'int32',
+  7: 'int32',
+  9: 'bool',
+  11: 'float64',
+};
+
+/** Says that the node's outputs have this type, and gives the dtype that holds it. */
+export function giving(node: Node, type = FLOAT): DType {
+  node.gives(type);
+  return (
+    DTYPES[type] ?? (RANGES[type] ? 'int32' : HALVES[type] ? 'float32' : node.refuse(`cannot give the type ${type}`))
+  );
+}
+
+/** Wraps whole numbers round, as a narrow type does. */
+export function wrapped(x: Tensor, type = FLOAT): Tensor {
+  const [least, most] = RANGES[type] ?? [0, 0];
+  if (!most || x.dtype === 'uint8') return x;
+  return x
+    .sub(least)
+    .remainder(most - least + 1)
+    .add(least);
+}
+
+/** Two operands side by side. Their `sum` and `prod` throw if int32 cannot hold them, where `add` and `mul` would wrap. */
+export function paired(a: Tensor, b: Tensor): Tensor {
+  const { shape } = a.eq(b);
+  return stack([a.expand(shape), b.expand(shape)]);
+}
+
+/** Floats as int64. An end marker saturates, and any other value that does not fit is an error. */
+function toInt64(x: Tensor): Tensor {
+  const isLost = x
+    .ge(2 ** 31)
+    .logicalOr(x.lt(-(2 ** 31)))
+    .logicalAnd(x.abs().lt(2 ** 62));
+  return paired(x.to('int32'), where(isLost, x.sign(), 0).to('int32')).sum(0);
+}
+
+/** The nearest floats of 16 bits. The gradient passes as it does through any other cast. */
+function toHalf(x: Tensor, [bits, top]: [number, number]): Tensor {
+  const exact = x.detach().to('float64');
+  const unit = exact
+    .abs()
+    .log2()
+    .floor()
+    .clamp(1 - top, top)
+    .sub(bits)
+    .exp2();
+  const near = exact.div(unit).round().mul(unit);
+  const rounded = where(near.abs().ge(2 ** (top + 1)), near.mul(Infinity), near).to(x.dtype);
+  return where(x.isfinite(), x.sub(x.detach()).add(rounded), x);
+}
+
+/** Says that the node gives this type, and gives the conversion to it. */
+export function converter(node: Node, type = FLOAT): (x: Tensor) => Tensor {
+  const dtype = giving(node, type);
+  const half = HALVES[type];
+  return (x) => {
+    if (type === INT64 && isFloat(x.dtype)) return toInt64(x);
+    const y = x.dtype === dtype ? x : x.to(dtype);
+    return half ? toHalf(y, half) : wrapped(y, type);
+  };
+}
