@@ -78,10 +78,10 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   const relaxed = relaxedSimd && accepts([...SPLAT_ZERO, ...SPLAT_ZERO, ...SPLAT_ZERO, ...RELAXED_MADD]);
   if (!relaxed) notes.push(`Relaxed SIMD is ${relaxedSimd ? 'not supported by this platform' : 'turned off'}.`);
 
-  const parts = await Promise.all((relaxed ? builds.relaxed : builds.plain)()).catch((error) =>
+  const build = await (relaxed ? builds.relaxed : builds.plain)().catch((error) =>
     fail('NotInitialized', 'init', `the engine could not be fetched. Serve every file of the build (${error})`),
   );
-  const bytes = unpack(parts.map((part) => part.default).join(''));
+  const bytes = unpack(build.default);
   const imports = { ...hostImports, ...planImports, ...profileImports, ...spillImports };
   const start = (shared: boolean) => instantiate(bytes, imports, maxMemory, shared);
   const explain = (error: Error) => void notes.push(`Computing on one thread, because ${error.message}.`);

@@ -1,10 +1,9 @@
 // Writes WebAssembly modules as JS, in the form that js/wasm/unpack.ts explains.
+import { createHash } from 'node:crypto';
 import { Failure } from './commands.mjs';
+import { compress } from './compress.mjs';
+import { hashFiles, readText } from './files.mjs';
 
-const FIRST_SYMBOL = 35;
-const DIRECT = 90;
-/** webpack warns of a file above 250,000 bytes, and an escaped symbol takes two. */
-const MOST_PART_LENGTH = 240_000;
 const CODE_SECTION = 10;
 const DATA_ALIGNMENT = 128; // of src/core/link.c
 
@@ -26,8 +25,8 @@ function endOfCode(module) {
 
 /** @param {Uint8Array} module */
 function inStreams(module) {
-  const streams = [[], [], [], [], [], []];
-  const [opcodes, locals, constants, offsets, calls, data] = streams;
+  const streams = [[], [], [], [], []];
+  const [opcodes, locals, constants, offsets, calls] = streams;
   const end = endOfCode(module);
   let at = 0;
   const moveNumber = (stream) => {
@@ -44,28 +43,22 @@ function inStreams(module) {
     else if ([12, 13, 253].includes(opcode)) moveNumber(opcodes);
     if (hasAddress) [opcodes, offsets].forEach(moveNumber);
   }
-  while (at < module.length) {
-    const first = at++;
-    while (module[first] === 0 && module[at] === 0 && at - first < 256) at++;
-    data.push(...(module[first] ? [module[first]] : [0, at - first - 1]));
-  }
-  const starts = streams.map((_, i) => 32 + streams.slice(0, i).flat().length);
-  return Buffer.concat(
-    [Uint32Array.of(...starts, end, module.length).buffer, ...streams].map((part) => Buffer.from(part)),
-  );
+  return [...streams.map((stream) => Uint8Array.from(stream)), module.subarray(at)];
 }
 
-/** @param {Uint8Array} module */
-function toText(module) {
-  const bytes = inStreams(module);
-  const counts = new Array(256).fill(0);
-  for (const byte of bytes) counts[byte]++;
-  const ranking = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  const symbol = (number) => String.fromCharCode(FIRST_SYMBOL + number);
-  const spell = (number) =>
-    (number < DIRECT ? '' : symbol(DIRECT - 1 + Math.floor(number / DIRECT))) + symbol(number % DIRECT);
-  const codes = counts.map((_, byte) => spell(ranking.indexOf(byte)));
-  return [...ranking.map(spell), ...Array.from(bytes, (byte) => codes[byte])].join('');
+/**
+ * The JS file that `write` makes of a module's text. Compressing is slow, so the package's present file is kept if its
+ * first line shows that it was made from the same module, in the same way.
+ * @param {string} file
+ * @param {Uint8Array} module
+ * @param {(text: string) => string} write
+ * @returns {[string, string]}
+ */
+function embedding(file, module, write) {
+  const method = hashFiles(['scripts/lib/compress.mjs', 'scripts/lib/embed.mjs']);
+  const stamp = `// ${createHash('sha256').update(method).update(module).digest('hex')}\n`;
+  const present = readText(`dist/${file}`);
+  return [file, present?.startsWith(stamp) ? present : stamp + write(inStreams(module).map(compress).join(' '))];
 }
 
 /**
@@ -83,29 +76,26 @@ function roomOf(name, bytes) {
 }
 
 /**
- * The files that stand behind js/wasm/builds.d.ts and families.d.ts. A core comes in parts, by `import()`. A family is
+ * The files that stand behind js/wasm/builds.d.ts and families.d.ts. A core comes by `import()`. A family is
  * imported statically, so that it is there at its first use, and a bundler drops it if it has none.
  * @param {Record<string, Uint8Array>} cores by name
  * @param {Record<string, Uint8Array>} families by name
  * @returns {Map<string, string>} their text, by path within the package's build
  */
 export function embed(cores, families) {
-  const files = new Map();
-  const loaders = Object.entries(cores).map(([name, bytes]) => {
-    const text = toText(bytes);
-    const count = Math.ceil(text.length / MOST_PART_LENGTH);
-    const length = Math.ceil(text.length / count);
-    const imports = Array.from({ length: count }, (_, i) => {
-      const file = `builds/${name}-${i + 1}.js`;
-      files.set(`wasm/${file}`, `export default ${JSON.stringify(text.slice(i * length, (i + 1) * length))};\n`);
-      return `import('./${file}')`;
-    });
-    return `export const ${name} = () => [${imports.join(', ')}];\n`;
-  });
-  const exports = Object.entries(families).map(([name, bytes]) => {
-    const family = { name, ...roomOf(name, bytes), text: toText(bytes) };
-    files.set(`wasm/families/${name}.js`, `export const ${name} = ${JSON.stringify(family)};\n`);
-    return `export { ${name} } from './families/${name}.js';\n`;
-  });
-  return files.set('wasm/builds.js', loaders.join('')).set('wasm/families.js', exports.join(''));
+  const list = (modules, line) => Object.keys(modules).map(line).join('');
+  return new Map([
+    ...Object.entries(cores).map(([name, bytes]) =>
+      embedding(`wasm/builds/${name}.js`, bytes, (text) => `export default '${text}';\n`),
+    ),
+    ...Object.entries(families).map(([name, bytes]) =>
+      embedding(
+        `wasm/families/${name}.js`,
+        bytes,
+        (text) => `export const ${name} = ${JSON.stringify({ name, ...roomOf(name, bytes), text })};\n`,
+      ),
+    ),
+    ['wasm/builds.js', list(cores, (name) => `export const ${name} = () => import('./builds/${name}.js');\n`)],
+    ['wasm/families.js', list(families, (name) => `export { ${name} } from './families/${name}.js';\n`)],
+  ]);
 }

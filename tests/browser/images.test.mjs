@@ -16,7 +16,7 @@ async function open(t, url = URL) {
   const page = await site.newPage(t);
   const builds = [];
   page.on('request', (request) =>
-    builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)(?=-1-)/g) ?? [])),
+    builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)(?=-)/g) ?? [])),
   );
   return { page, builds, demo: await DemoPage.open(page, url) };
 }

@@ -1,17 +1,9 @@
 // How to tell which of the embedded modules a bundle holds.
-import { readdirSync } from 'node:fs';
-import { fromRoot, readText } from '../../scripts/lib/files.mjs';
+import { readText } from '../../scripts/lib/files.mjs';
 import { CORES, FAMILIES } from '../../scripts/lib/wasm.mjs';
 
-/** A core comes in several files. */
-const textOf = (core) =>
-  readdirSync(fromRoot('dist/wasm/builds'))
-    .filter((file) => file.startsWith(`${core}-`) && file.endsWith('.js'))
-    .map((file) => readText(`dist/wasm/builds/${file}`))
-    .join('\n');
-
 const texts = [
-  ...CORES.map((name) => [name, textOf(name)]),
+  ...CORES.map((name) => [name, readText(`dist/wasm/builds/${name}.js`)]),
   ...FAMILIES.map((name) => [name, readText(`dist/wasm/families/${name}.js`)]),
 ];
 

@@ -36,7 +36,7 @@ for (const [page, [most, families]] of Object.entries(PAGES)) {
   test(`the ${page} page downloads ${most} KB at most with either build, and no family that it does not use`, async (t) => {
     const chunks = await bundle(page);
     for (const core of CORES) {
-      const isOfOther = ({ name }) => CORES.some((other) => other !== core && name.startsWith(`${other}-`));
+      const isOfOther = ({ name }) => CORES.some((other) => other !== core && name === other);
       const scripts = chunks.filter((chunk) => !isOfOther(chunk)).map((chunk) => chunk.code);
       assert.deepEqual(modulesIn(scripts), [core, ...families]);
       const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
