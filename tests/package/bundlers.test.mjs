@@ -11,13 +11,19 @@ import webpack from 'webpack';
 import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { readText, root } from '../../scripts/lib/files.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
+import { FAMILIES } from '../../scripts/lib/wasm.mjs';
 import { PAGES, programsOf } from '../manual.mjs';
 import { modulesIn } from './marks.mjs';
 import { serve, visit } from './pages.mjs';
 import { checkGradient, newFolder, newProject, runNode } from './project.mjs';
 
-/** That of a page which compiles, and the family of tensor programs. */
-const MOST_BYTES = 220_000 + gzipSync(readText('dist/wasm/families/program.js')).length;
+/** The app compiles a tensor program, which may call any op. So it needs every family but that of control flow. */
+const NEEDED = FAMILIES.filter((name) => name !== 'control');
+/** That of a page which compiles, and the families that it has beyond such a page's. */
+const MOST_BYTES = NEEDED.filter((name) => !['codegen', 'tuned'].includes(name)).reduce(
+  (sum, name) => sum + gzipSync(readText(`dist/wasm/families/${name}.js`)).length,
+  220_000,
+);
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:";
 
 const project = await newProject('app');
@@ -103,16 +109,7 @@ for (const [name, [bundle, splitPlaces]] of Object.entries(FOR_BROWSERS)) {
       await checkPlace(url, place);
       const scripts = [...sent.values()];
       const isSplit = splitPlaces.includes(place);
-      assert.deepEqual(modulesIn(scripts), [
-        ...(isSplit ? [] : ['plain']),
-        'relaxed',
-        'codegen',
-        'functional',
-        'images',
-        'program',
-        'recurrent',
-        'tuned',
-      ]);
+      assert.deepEqual(modulesIn(scripts), [...(isSplit ? [] : ['plain']), 'relaxed', ...NEEDED]);
       if (place !== 'page' || !isSplit) continue;
       const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
       t.diagnostic(`the page downloads ${bytes} bytes`);
