@@ -8,6 +8,7 @@ import { type Dataset, readDataset } from './dataset';
 import type { Images } from './demo';
 import { begin } from './run';
 
-const downloadShipped = () => Promise.all([trainImages, trainLabels, testImages, testLabels].map(download));
+const downloadShipped = () =>
+  Promise.all([trainImages, trainLabels, testImages, testLabels].map((url) => download(url)));
 
 serveTraining<Images, Dataset>({ load: async (own) => readDataset(own ?? (await downloadShipped())), begin });

@@ -87,9 +87,13 @@ export class DemoPage {
     assert.equal(await this.stopped(), 'Finished', await this.errors());
   }
 
-  /** The bytes of the weights' file. */
-  async weights() {
-    const [download] = await Promise.all([this.page.waitForEvent('download'), this.press('Download weights')]);
+  /** The bytes of the file that a button gives. */
+  async download(button) {
+    const [download] = await Promise.all([this.page.waitForEvent('download'), this.press(button)]);
     return fs.readFile(await download.path());
+  }
+
+  weights() {
+    return this.download('Download weights');
   }
 }

@@ -1,5 +1,6 @@
 import { formatCount } from '../ui/format';
 import type { Demo } from './demo';
+import { formatPercent } from './Figures';
 import { useTraining } from './hooks';
 import { Inspector } from './Inspector';
 import type { Phase } from './protocol';
@@ -18,6 +19,7 @@ export function Controls<D extends Demo>({ training }: { training: Training<D> }
   const failure = useTraining(training, 'failure');
   const progress = useTraining(training, 'progress');
   const isBusy = useTraining(training, 'isBusy');
+  const loading = useTraining(training, 'loading') ?? { status: 'Loading the engine and the data…', share: 0 };
   const { phase = 'ready', step = 0, steps = 1, seconds = 0 } = progress ?? {};
   const isOff = !progress || failure !== null;
   const ask = (method: 'step' | 'reset') => () => training.attempt(() => training.request(method));
@@ -54,15 +56,22 @@ export function Controls<D extends Demo>({ training }: { training: Training<D> }
       </div>
       <div class="state">
         <span id="status" role="status">
-          {failure ? 'Stopped' : progress ? WORDS[phase].status : 'Loading the engine and the data…'}
+          {failure ? 'Stopped' : progress ? WORDS[phase].status : loading.status}
         </span>
-        {progress && (
-          <span>
-            step <span id="step">{formatCount(step)}</span> of {formatCount(Math.max(step, steps))} ·{' '}
-            {formatCount(seconds)} s
-          </span>
+        {progress ? (
+          <>
+            <span>
+              step <span id="step">{formatCount(step)}</span> of {formatCount(Math.max(step, steps))} ·{' '}
+              {formatCount(seconds)} s
+            </span>
+            <progress value={step} max={steps} aria-label="Training done" />
+          </>
+        ) : (
+          <>
+            {loading.share > 0 && <span>{formatPercent(loading.share, 0)}</span>}
+            <progress value={loading.share} aria-label="Loading done" />
+          </>
         )}
-        <progress value={step} max={steps} aria-label="Training done" />
       </div>
     </section>
   );

@@ -31,7 +31,19 @@ export function Notices<D extends Demo>({ training }: { training: Training<D> })
   const failure = useTraining(training, 'failure');
   const problem = useTraining(training, 'problem');
   const progress = useTraining(training, 'progress');
-  if (failure) return <Notice tone="error">{failure} Reload the page to try again.</Notice>;
+  if (failure) {
+    const retry = () => (failure.canRetry ? training.open() : location.reload());
+    return (
+      <Notice tone="error">
+        <div class="row">
+          {failure.message}
+          <button type="button" class="button small" onClick={retry}>
+            Try again
+          </button>
+        </div>
+      </Notice>
+    );
+  }
   return (
     <>
       {problem && <Notice tone="error">{problem}</Notice>}

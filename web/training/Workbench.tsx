@@ -8,7 +8,7 @@ import { LossChart } from './LossChart';
 import { Notices } from './Notices';
 import { RunSettings } from './RunSettings';
 import type { Training } from './training';
-import { WeightFiles } from './WeightFiles';
+import { type FileNotes, WeightFiles } from './WeightFiles';
 import './workbench.css';
 
 interface Props<D extends Demo> {
@@ -29,6 +29,7 @@ interface Props<D extends Demo> {
   fields?: ComponentChildren;
   /** Its picker for the visitor's own data. */
   data?: ComponentChildren;
+  fileNotes?: FileNotes;
   /** Further sections, which stand above the settings. */
   children?: ComponentChildren;
 }
@@ -79,7 +80,7 @@ export function Workbench<D extends Demo>(props: Props<D>) {
               {props.data}
             </section>
           )}
-          <WeightFiles training={training} />
+          <WeightFiles training={training} notes={props.fileNotes} />
         </div>
         <ModelFile training={training} source={source} />
       </div>

@@ -51,14 +51,23 @@ export interface Run<D extends Demo> {
   view(stepsTaken: number): D['view'];
   /** Called in eval mode. */
   readonly queries: D['queries'];
+  /** The model as an ONNX file, for a workbench that offers one. Called in eval mode. */
+  toOnnx?(): Uint8Array;
   /** Frees what the run holds besides its model and optimizer, such as its compiled step. */
   dispose(): void;
+}
+
+/** What a page shows while it waits for its first view. */
+export interface Loading {
+  status: string;
+  /** How much of the wait is over, from 0 to 1. */
+  share: number;
 }
 
 /** A demo's worker. If `load` or `begin` throws, the page shows the message and the run in progress goes on. */
 export interface Definition<D extends Demo, Data> {
   /** Reads the visitor's data, or the shipped data for `null`. The frame frees the tensors in the result. */
-  load(own: D['own'] | null): Data | Promise<Data>;
+  load(own: D['own'] | null, tell: (loading: Loading) => void): Data | Promise<Data>;
   /** Makes a run with fresh weights. The seed is set already. */
   begin(data: Data, settings: D['settings']): Run<D>;
 }

@@ -1,5 +1,5 @@
 // The messages between a demo's page and the worker that trains its model.
-import type { Demo } from './demo';
+import type { Demo, Loading } from './demo';
 import type { History } from './history';
 
 export type Phase = 'ready' | 'running' | 'paused' | 'finished' | 'diverged';
@@ -45,6 +45,7 @@ export interface Call {
 export type Report<D extends Demo> =
   | { kind: 'answer'; value: unknown }
   | { kind: 'refusal'; message: string }
+  | { kind: 'loading'; loading: Loading }
   /** Training stopped on an error, between calls. */
   | { kind: 'fault'; message: string }
   | { kind: 'progress'; progress: Progress; shown?: { settings: D['settings']; view: D['view'] } };

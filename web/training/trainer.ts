@@ -1,7 +1,8 @@
 // What a demo's page can ask of its worker. The calls come one at a time, between slices of training.
 import * as wg from 'wengert';
 import { messageOf } from '../ui/format';
-import type { Definition, Demo } from './demo';
+import type { Definition, Demo, Loading } from './demo';
+import { DownloadFailure } from './download';
 import type { Change, Opening, Phase, Report } from './protocol';
 import { Session } from './session';
 import { type Own, RunStore } from './store';
@@ -44,8 +45,9 @@ export class Trainer<D extends Demo, Data = unknown> {
   /** Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. */
   async open({ name, defaults, relaxedSimd }: Opening<D>) {
     await wg.init({ relaxedSimd });
-    this.#store = new RunStore(name);
+    [this.#store, this.#storageNote] = [new RunStore(name), null];
     const resumed = await this.#resume(defaults).catch((error) => {
+      if (error instanceof DownloadFailure) throw error; // a fresh run would be stored over one that is sound
       this.#storageNote = `A run from an earlier visit could not be opened. ${messageOf(error)}`;
     });
     this.#report(resumed ?? (await this.#replace(defaults, null)));
@@ -92,6 +94,14 @@ export class Trainer<D extends Demo, Data = unknown> {
 
   weights(): Uint8Array<ArrayBuffer> {
     return saveWeights(this.#session.run);
+  }
+
+  onnx(): Uint8Array {
+    const { run } = this.#session;
+    return this.#session.evaluating(() => {
+      if (!run.toOnnx) throw new Error('This model has no ONNX form');
+      return run.toOnnx();
+    });
   }
 
   /** Begins a run from the weights in a file. */
@@ -162,7 +172,8 @@ export class Trainer<D extends Demo, Data = unknown> {
   async #replace(settings: D['settings'], own: Own<D> | null | undefined, prepare?: (session: Session<D>) => void) {
     const old = this.#source;
     const keepsData = old && (own === undefined || own === old.own);
-    const source = keepsData ? old : { own: own ?? null, data: await this.#definition.load(own?.data ?? null) };
+    const tell = (loading: Loading) => this.#send({ kind: 'loading', loading });
+    const source = keepsData ? old : { own: own ?? null, data: await this.#definition.load(own?.data ?? null, tell) };
     let session: Session<D> | undefined;
     try {
       session = new Session(settings, () => this.#definition.begin(source.data, settings));

@@ -1,6 +1,6 @@
 // The page's handle on the worker that trains its model.
 import { messageOf } from '../ui/format';
-import type { Demo } from './demo';
+import type { Demo, Loading } from './demo';
 import type { Change, Progress, Report } from './protocol';
 import type { Trainer } from './trainer';
 
@@ -11,13 +11,14 @@ export interface State<D extends Demo> {
   /** `null` until the worker is ready. */
   view: D['view'] | null;
   progress: Progress | null;
+  loading: Loading | null;
   relaxedSimd: boolean | null;
   /** Whether the worker has yet to finish something that the visitor asked for. */
   isBusy: boolean;
   /** Why the last request came to nothing. */
   problem: string | null;
-  /** Why the demo cannot run at all. */
-  failure: string | null;
+  /** Why the demo cannot run at all. If `canRetry`, the worker is sound, and `open` tries again. */
+  failure: { message: string; canRetry: boolean } | null;
 }
 
 export interface Options<D extends Demo> {
@@ -49,19 +50,29 @@ export class Training<D extends Demo> {
   #unsent?: { change: Change<D>; done: Promise<void> };
   #openChanges = 0;
 
-  /** `?simd=plain` asks for the engine's plain build. */
   constructor({ name, worker, defaults }: Options<D>) {
     this.name = name;
     this.defaults = this.#settled = defaults;
     const nothing = { own: null, view: null, progress: null, relaxedSimd: null, problem: null, failure: null };
-    this.state = { settings: defaults, isBusy: true, ...nothing };
+    this.state = { settings: defaults, isBusy: true, loading: null, ...nothing };
     this.#worker = worker;
     worker.onmessage = ({ data }) => this.#receive(data);
     worker.onerror = () => this.#fail('The worker that trains the model did not start.');
+    this.open();
+  }
+
+  /** Loads the engine, the data and the stored run. `?simd=plain` asks for the engine's plain build. */
+  open(): void {
+    const { name, defaults } = this;
     const relaxedSimd = new URLSearchParams(location.search).get('simd') !== 'plain';
+    this.#update({ failure: null, loading: null });
     this.#inTurn(async () => {
-      this.#update(await this.#call('open', { name, defaults, relaxedSimd }));
-    }).catch((error) => this.#fail(messageOf(error)));
+      try {
+        this.#update(await this.#call('open', { name, defaults, relaxedSimd }));
+      } catch (error) {
+        this.#update({ failure: this.state.failure ?? { message: messageOf(error), canRetry: true } });
+      }
+    });
   }
 
   /** Calls `listener` at each change of `state`, until the function that it gives is called. */
@@ -132,7 +143,7 @@ export class Training<D extends Demo> {
 
   #call<M extends Method>(method: M, ...args: Parameters<Trainer<D>[M]>): Promise<Result<D, M>> {
     return new Promise((resolve, reject) => {
-      if (this.state.failure) throw new Error(this.state.failure);
+      if (this.state.failure) throw new Error(this.state.failure.message);
       this.#worker.postMessage({ method, args });
       this.#calls.push({ resolve, reject });
     });
@@ -141,6 +152,7 @@ export class Training<D extends Demo> {
   #receive(report: Report<D>): void {
     if (report.kind === 'answer') this.#calls.shift()?.resolve(report.value as never);
     else if (report.kind === 'refusal') this.#calls.shift()?.reject(new Error(report.message));
+    else if (report.kind === 'loading') this.#update({ loading: report.loading });
     else if (report.kind === 'fault') this.#update({ problem: `An error paused the run. ${report.message}` });
     else {
       const { progress, shown } = report;
@@ -150,10 +162,10 @@ export class Training<D extends Demo> {
     }
   }
 
-  #fail(failure: string): void {
+  #fail(message: string): void {
     this.#worker.terminate();
-    this.#update({ failure, isBusy: false });
-    for (const call of this.#calls.splice(0)) call.reject(new Error(failure));
+    this.#update({ failure: { message, canRetry: false }, isBusy: false });
+    for (const call of this.#calls.splice(0)) call.reject(new Error(message));
   }
 
   #update(news: Partial<State<D>>): void {
