@@ -4,8 +4,8 @@ import { fail } from '../base/errors.js';
 import { ARRAY_OF, type DType } from '../engine/dtype.js';
 import { type Bytes, checkBytes, viewOf } from '../io/bytes.js';
 import { decode, ENCODINGS, type EncodingName } from '../io/elements.js';
-import { checkLimits, sizeOf } from '../tensor/from-data.js';
-import type { Tensor } from '../tensor/tensor.js';
+import { checkLimits, empty, sizeOf } from '../tensor/from-data.js';
+import { addressOf, elementsAt, type Tensor } from '../tensor/tensor.js';
 import { ELEMENT_TYPES, type ElementType, type TensorProto } from './model.js';
 import { Cursor, LOAD, malformed, quote } from './protobuf.js';
 
@@ -173,4 +173,14 @@ export function floatsOf(proto: TensorProto): Tensor {
   const encoding = storedAs(proto.dataType) as EncodingName;
   const stored = { what: whatIs(proto), encoding, shape: proto.dims, isLittleEndian: true };
   return decode(LOAD, stored, proto.rawData as Uint8Array);
+}
+
+/** Gives what makes a new tensor of the elements, which wait outside the engine. */
+export function constantOf(proto: TensorProto, isMarker?: (value: number) => boolean): () => Tensor {
+  const [elements, dtype] = [elementsOf(proto, isMarker), dtypeOf(proto.dataType)];
+  return () => {
+    const x = empty('onnx', proto.dims, dtype);
+    elementsAt(addressOf('onnx', x)).set(elements);
+    return x;
+  };
 }

@@ -6,24 +6,26 @@ import { type Bytes, checkBytes } from '../io/bytes.js';
 import { within } from '../memory/scopes.js';
 import { NAMED } from '../nn/module.js';
 import { buffer, parameter } from '../ops/state.js';
-import { empty } from '../tensor/from-data.js';
-import { addressOf, elementsAt, type Tensor } from '../tensor/tensor.js';
+import { sizeOf } from '../tensor/from-data.js';
+import type { Tensor } from '../tensor/tensor.js';
+import { dequantize, type Recipe, weightOf } from './dequantize.js';
 import {
-  dtypeOf,
+  constantOf,
   type ExternalData,
-  elementsOf,
   floatsOf,
   locate,
   locationOf,
   rawOf,
+  readerOf,
   tensorProto,
 } from './elements.js';
-import { allNodes, flatten, isOwnDomain, makersIn, nameOf, prune } from './graph.js';
+import { type Facts, fuseSteps } from './fuse.js';
+import { allNodes, type Flattened, flatten, isOwnDomain, makersIn, nameOf, prune } from './graph.js';
 import type { GraphProto, ModelProto, TensorProto, ValueInfoProto } from './model.js';
 import { describeValue, Network, Source, type ValueInfo } from './network.js';
 import { probe } from './probe.js';
 import { LOAD, malformed, quote, readModel } from './protobuf.js';
-import { Binder, checkSupport } from './steps.js';
+import { Binder, checkSupport, type Runner } from './steps.js';
 import { Usage, untieStatistics } from './weights.js';
 
 /** Options of `onnx.load`. */
@@ -77,69 +79,64 @@ function resolve(graph: GraphProto, size: number, files: ExternalData): void {
   );
 }
 
-/** Takes the elements out of the file, and gives what makes a tensor of them. */
-function constantOf(proto: TensorProto, usage: Usage): () => Tensor {
-  proto.rawData = proto.rawData?.slice();
-  const elements = elementsOf(proto, (value) => usage.isMarker(nameOf(proto), value));
-  const dtype = dtypeOf(proto.dataType);
-  return () => {
-    const x = empty('onnx', proto.dims, dtype);
-    elementsAt(addressOf('onnx', x)).set(elements);
-    return x;
-  };
-}
-
 function typeOf(elemType: number | undefined, shape: ValueInfo['shape'] = null): ValueInfoProto['type'] {
   const dim = shape?.map((size) => (typeof size === 'number' ? { dimValue: size } : size ? { dimParam: size } : {}));
   return { tensorType: { elemType, shape: dim && { dim } } };
 }
 
-function build(bytes: Uint8Array, outputs: string[] | null, files: ExternalData, _dequantizes: boolean): Network {
-  const model = readModel(bytes);
-  const opset = opsetOf(model);
-  const flat = flatten(model);
+/** Binds the main graph. `scalars` may be filled later, before it first runs. */
+function compile(graph: GraphProto, opset: number, scalars: Facts['scalars'] = new Map()) {
+  const types = new Map(graph.initializer.map((proto) => [nameOf(proto), proto.dataType ?? 0]));
+  const binder = new Binder(opset, types, (steps, outputs) => fuseSteps(steps, outputs, { opset, types, scalars }));
+  const [runner] = binder.graph(
+    graph,
+    graph.input.map(({ type }) => type?.tensorType?.elemType),
+  );
+  return { runner, types };
+}
+
+/** Makes the weights, and leaves no view of the file behind. */
+function build(
+  model: ModelProto,
+  flat: Flattened,
+  opset: number,
+  recipes: Map<string, Recipe>,
+  isCut: boolean,
+): Network {
   const { graph } = flat;
-  if (outputs) cut(graph, outputs);
-  if (!graph.output.length) malformed('the graph has no output');
-  prune(graph);
-  untieStatistics(flat);
-  resolve(graph, bytes.length, files);
-  prune(graph);
-  checkSupport(graph, opset);
-
-  const inputs = graph.input.map(describeValue);
+  const scalars = new Map<string, { value: number; ndim: number }>();
+  const { runner, types } = compile(graph, opset, scalars);
+  const usage = new Usage(flat, types);
   const constants = new Map<string, () => Tensor>();
-  const binder = new Binder(opset, (steps) => steps);
-  for (const proto of graph.initializer) binder.types.set(nameOf(proto), proto.dataType ?? 0);
-  const inputTypes = graph.input.map(({ type }) => type?.tensorType?.elemType);
-  const [runner, outputTypes] = binder.graph(graph, inputTypes);
-  const run: Source['run'] = (given, weights, training) =>
-    runner(given, {
-      training,
-      find: (name) => weights.get(name),
-      constant: (name) => (constants.get(name) as () => Tensor)(),
-    });
-
-  const usage = new Usage(flat, binder.types);
   const weights = new Map<string, Tensor>();
   try {
     for (const proto of graph.initializer) {
       const [name, kind] = [nameOf(proto), usage.kindOf(proto)];
-      if (kind === 'constant') constants.set(name, constantOf(proto, usage));
-      else {
-        const make = kind === 'buffer' ? buffer : parameter;
-        within(LOAD, () => weights.set(name, make(floatsOf(proto))).size);
-        proto.rawData = undefined;
+      if (kind === 'constant') {
+        proto.rawData = proto.rawData?.slice();
+        constants.set(
+          name,
+          constantOf(proto, (value) => usage.isMarker(name, value)),
+        );
+        if (sizeOf(proto.dims) === 1) scalars.set(name, { value: readerOf(proto)(0), ndim: proto.dims.length });
+        continue;
       }
+      const [make, recipe] = [kind === 'buffer' ? buffer : parameter, recipes.get(name)];
+      weights.set(
+        name,
+        within(LOAD, () => make(recipe ? weightOf(recipe) : floatsOf(proto))),
+      );
+      proto.rawData = undefined;
     }
+    const run = runOf(runner, constants);
     const isDescribed = ({ type }: ValueInfoProto) => type?.tensorType?.shape;
-    const shapes =
-      !outputs || graph.output.every(isDescribed) ? [] : probe(inputs, (given) => run(given, weights, false));
+    const needsProbe = isCut && !graph.output.every(isDescribed);
+    const shapes = needsProbe ? probe(graph.input.map(describeValue), (given) => run(given, weights, false)) : [];
     graph.output = graph.output.map((info, at) =>
-      isDescribed(info) ? info : { name: info.name, type: typeOf(outputTypes[at], shapes[at]) },
+      isDescribed(info) ? info : { name: info.name, type: typeOf(types.get(nameOf(info)), shapes[at]) },
     );
     const needed = new Set([...allNodes(graph).flatMap(({ input }) => input), ...graph.output.map(nameOf)]);
-    const network = new Network(new Source({ ...model, graph, functions: [] }, opset, binder.types, needed, run));
+    const network = new Network(new Source({ ...model, graph, functions: [] }, opset, types, needed, run));
     for (const [name, state] of weights) network[NAMED].set(name, state);
     return network.eval();
   } catch (error) {
@@ -147,6 +144,16 @@ function build(bytes: Uint8Array, outputs: string[] | null, files: ExternalData,
     throw error;
   }
 }
+
+/** Apart from `build`, so that it closes over nothing of the file's. */
+const runOf =
+  (runner: Runner, constants: Map<string, () => Tensor>): Source['run'] =>
+  (given, weights, training) =>
+    runner(given, {
+      training,
+      find: (name) => weights.get(name),
+      constant: (name) => (constants.get(name) as () => Tensor)(),
+    });
 
 /**
  * Reads an ONNX model as a module in evaluation mode, whose float weights are parameters. For a model with several outputs,
@@ -158,6 +165,20 @@ export async function load<Output extends Tensor | Tensor[] = Tensor>(
   ...surplus: never[]
 ): Promise<Network<Output>> {
   const table = { outputs: option(null, checkNames), externalData: option({}, checkFiles), dequantize: flag(false) };
-  const { outputs, externalData, dequantize } = readOptions(LOAD, options, surplus, table);
-  return build(checkBytes(LOAD, bytes), outputs, externalData, dequantize) as Network<Output>;
+  const { outputs, externalData, dequantize: isFloat } = readOptions(LOAD, options, surplus, table);
+  const file = checkBytes(LOAD, bytes);
+  const model = readModel(file);
+  const opset = opsetOf(model);
+  const flat = flatten(model);
+  const { graph } = flat;
+  if (outputs) cut(graph, outputs);
+  if (!graph.output.length) malformed('the graph has no output');
+  prune(graph);
+  checkSupport(graph, opset);
+  graph.input.forEach(describeValue);
+  untieStatistics(flat);
+  prune(graph);
+  resolve(graph, file.length, externalData);
+  if (isFloat) compile(graph, opset); // the rewriting takes the nodes to be valid
+  return build(model, flat, opset, isFloat ? dequantize(flat, opset) : new Map(), !!outputs) as Network<Output>;
 }

@@ -109,13 +109,13 @@ export function runnerOf(steps: readonly Step[], inputs: readonly string[], outp
 
 /** Binds graphs, and notes the element type of each value on the way. */
 export class Binder {
-  readonly types = new Map<string, number>();
   /** The values that depend on an input of a graph. */
   readonly #fed = new Set<string>();
 
   /** `rewrite` may put faster steps in the place of a graph's. It is called when that first runs. */
   constructor(
     readonly opset: number,
+    readonly types: Map<string, number>,
     readonly rewrite: (steps: Step[], outputs: string[]) => Step[],
   ) {}
 

@@ -7,7 +7,7 @@ import { type Role, roleOf } from './operator.js';
 import { operatorNamed } from './ops/index.js';
 
 /** The ops whose result has the values of their data, and no others. */
-export const MOVERS = /^(Identity|Reshape|Flatten|Transpose|Squeeze|Unsqueeze|Expand|Tile|Slice|Gather|Split|Concat)$/;
+const MOVERS = /^(Identity|Reshape|Flatten|Transpose|Squeeze|Unsqueeze|Expand|Tile|Slice|Gather|Split|Concat)$/;
 /** The ops whose operands are weights, whatever their size and values. */
 const LAYERS = /^(Conv|ConvTranspose|Gemm|MatMul|PRelu|.*Normalization)$/;
 const RECURRENT = /^(LSTM|GRU|RNN)$/;
@@ -20,7 +20,7 @@ function roleAt([{ opType = '' }, at]: Use): Role {
   return (opType === 'If' || opType === 'Loop') && at < 2 ? 'fixed' : 'data';
 }
 
-export function usesIn(nodes: NodeProto[]): Map<string, Use[]> {
+function usesIn(nodes: NodeProto[]): Map<string, Use[]> {
   const uses = new Map<string, Use[]>();
   for (const node of nodes) {
     node.input.forEach((name, at) => {
@@ -128,9 +128,10 @@ export class Usage {
     const name = nameOf(proto);
     const bits = this.#bits.get(name) ?? 0;
     const size = sizeOf(proto.dims);
+    if (!proto.rawData) return 'parameter'; // it was quantised
     if (!isFloatType(proto.dataType) || !proto.dims.length || !size) return 'constant';
     if (!(bits & DATA)) return bits & STATISTIC ? 'buffer' : 'constant';
-    if (bits & LAYER || !proto.rawData) return 'parameter';
+    if (bits & LAYER) return 'parameter';
     return size === 1 || isMask(proto, this.#inline.has(name) || !!(bits & INITIAL_STATE)) ? 'constant' : 'parameter';
   }
 
