@@ -12,7 +12,7 @@ import torch.nn.attention
 import torch.nn.functional as F
 
 NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
-DTYPES = {name: getattr(torch, name) for name in ("bool", "uint8", "int32", "int64", "float32", "float64")}
+DTYPES = {name: getattr(torch, name) for name in "bool uint8 int32 int64 float32 float64 complex64 complex128".split()}
 
 
 # ---- For the records' expressions, which see this file's names ----
@@ -25,6 +25,18 @@ def dims_of(x, dim):
 
 def promoted(a, b):
     return [tensor.to(torch.result_type(a, b)) for tensor in (a, b)]
+
+
+def by_parts(function):
+    """A function that only moves elements, for the complex numbers on which PyTorch has no derivative of it."""
+
+    def extended(*args, **options):
+        if not args[0].is_complex():
+            return function(*args, **options)
+        parts = [[part(arg) if torch.is_tensor(arg) else arg for arg in args] for part in (torch.real, torch.imag)]
+        return torch.complex(*(function(*each, **options) for each in parts))
+
+    return extended
 
 
 def with_value(y, mask, value):
@@ -111,6 +123,16 @@ def recur_backward(gates, weight, before, gh, gc=None, projection=None, lengths=
 # ---- Questions and answers ----
 
 
+def from_data(numbers, shape, dtype):
+    """The parts of complex numbers alternate."""
+    tensor = torch.tensor(numbers, dtype=torch.float64)
+    return (torch.view_as_complex(tensor.reshape(-1, 2)) if dtype.is_complex else tensor).to(dtype).reshape(shape).clone()
+
+
+def data(tensor):
+    return (torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor).double().flatten().tolist()
+
+
 def decode(value, free):
     """An argument as PyTorch takes it. The tensors to differentiate by are appended to `free`."""
     if isinstance(value, list):
@@ -121,9 +143,8 @@ def decode(value, free):
         return value
     if "values" not in value:
         return {re.sub("[A-Z]", r"_\g<0>", name).lower(): decode(item, free) for name, item in value.items()}
-    tensor = torch.tensor([float(text) for text in value["values"]], dtype=torch.float64)
-    tensor = tensor.to(DTYPES[value["dtype"]]).reshape(value["shape"])
-    if tensor.is_floating_point() and not value["isFixed"]:
+    tensor = from_data([float(text) for text in value["values"]], value["shape"], DTYPES[value["dtype"]])
+    if (tensor.is_floating_point() or tensor.is_complex()) and not value["isFixed"]:
         free.append(tensor.requires_grad_())
     return tensor
 
@@ -131,13 +152,13 @@ def decode(value, free):
 def encode(tensor):
     if tensor.dtype == torch.int64:
         tensor = tensor.int()
-    values = [json.dumps(number) for number in tensor.detach().double().flatten().tolist()]
+    values = [json.dumps(number) for number in data(tensor.detach())]
     return {"dtype": str(tensor.dtype).removeprefix("torch."), "shape": list(tensor.shape), "values": values}
 
 
 def repeated(pattern, like):
-    values = [pattern[i % len(pattern)] for i in range(like.numel())]
-    return torch.tensor(values, dtype=like.dtype).reshape(like.shape)
+    values = [pattern[i % len(pattern)] for i in range(len(data(like)))]
+    return from_data(values, like.shape, like.dtype)
 
 
 def answer(function, args, cotangent):

@@ -2,6 +2,7 @@
 import { callNow, checkFunction, describe, reject, showShape } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { flag, readOptions, whole } from '../base/options.js';
+import { widened } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { fromData } from '../tensor/from-data.js';
@@ -43,8 +44,8 @@ export interface WhileLoopOptions {
 function open(op: string, value: unknown, path: string): Structure {
   const tree = new Structure(op, 'data', value, path);
   if (!wasm.prefers_float64()) return tree;
-  const widened = tree.tensors.map((tensor) => (tensor.dtype === 'float32' ? tensor.to('float64') : tensor));
-  return new Structure(op, 'data', tree.rebuild(widened), path);
+  const wide = tree.tensors.map((x) => (x.dtype === widened(x.dtype) ? x : x.to(widened(x.dtype))));
+  return new Structure(op, 'data', tree.rebuild(wide), path);
 }
 
 const contentOf = (node: Node, { tensors }: Structure): unknown =>

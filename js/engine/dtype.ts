@@ -25,6 +25,12 @@ export const isFloat = (dtype: DType): boolean => dtype === 'float32' || dtype =
 export const isComplex = (dtype: DType): boolean => dtype === 'complex64' || dtype === 'complex128';
 export const isDifferentiable = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
 
+export const realOf = (dtype: DType): DType =>
+  dtype === 'complex64' ? 'float32' : dtype === 'complex128' ? 'float64' : dtype;
+
+/** The dtype of the same kind in double precision. Whole numbers stay. */
+export const widened = (dtype: DType): DType => (isComplex(dtype) ? 'complex128' : isFloat(dtype) ? 'float64' : dtype);
+
 /** How many entries of its typed array an element takes. */
 export const partsOf = (dtype: DType): number => (isComplex(dtype) ? 2 : 1);
 

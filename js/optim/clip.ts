@@ -2,7 +2,7 @@
 import { isPlainObject, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { option, readOptions } from '../base/options.js';
-import { isFloat } from '../engine/dtype.js';
+import { isComplex, isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { div, stack, zeros } from '../ops/all.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
@@ -15,9 +15,11 @@ export type Gradients = { readonly [name: string]: Tensor | Gradients | null } |
 export const checkPositive = (op: string, name: string, value: unknown): number =>
   typeof value === 'number' && value > 0 ? value : reject(op, name, 'a number above 0', value);
 
+export const normOf = (x: Tensor, p = 2): Tensor => (isComplex(x.dtype) ? x.abs() : x).norm({ p });
+
 /** Gives the gradients scaled down to a joint norm of at most `max`, and the norm before. It reads no value. */
 export function clip(gradients: readonly Tensor[], max: number, p = 2): [clipped: Tensor[], norm: Tensor] {
-  const norms = gradients.filter((gradient) => gradient.size).map((gradient) => gradient.norm({ p }));
+  const norms = gradients.filter((gradient) => gradient.size).map((gradient) => normOf(gradient, p));
   const norm = norms.length ? stack(norms).norm({ p }) : zeros([]);
   const scale = div(max, norm.add(1e-6)).minimum(1);
   return [gradients.map((gradient) => gradient.mul(scale.to(gradient.dtype))), norm];
@@ -51,7 +53,7 @@ export function clipGradNorm(
       else if (gradient !== null) {
         const what = `the gradient of "${[...path, key].join('.')}"`;
         const tensor = checkTensor(op, what, gradient);
-        if (!isFloat(tensor.dtype)) fail('DType', op, `${what} must be of floats, but is ${tensor.dtype}`);
+        if (!isDifferentiable(tensor.dtype)) fail('DType', op, `${what} must be of floats, but is ${tensor.dtype}`);
         places.push([holder, key]);
         given.push(tensor);
       }

@@ -4,6 +4,7 @@ import { callNow, checkWhole } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { flag, nullable, oneOf, option, readCall, real, type Settings, whole } from '../base/options.js';
 import { type Compiled, jit } from '../compile/jit.js';
+import { isComplex, partsOf } from '../engine/dtype.js';
 import { unscoped, within } from '../memory/scopes.js';
 import { cat, zeros } from '../ops/all.js';
 import { assignAll, type Parameter, type State, transaction } from '../ops/state.js';
@@ -86,6 +87,7 @@ interface Memory {
 const dot = (a: Tensor, b: Tensor): number => within('LBFGS', () => a.mul(b).sum().item());
 const largest = (x: Tensor): number => (x.size ? within('LBFGS', () => x.abs().max().item()) : 0);
 
+const asReals = (x: Tensor): Tensor => (isComplex(x.dtype) ? x.viewAsReal() : x);
 const lossIn = (result: Loss): number => (isTensor(result) ? result : result[0]).item();
 
 function checkFinite(what: string, value: number): void {
@@ -287,7 +289,7 @@ export class LBFGS extends Optimizer {
   }
 
   #join(partOf: (parameter: Parameter) => Tensor): Tensor {
-    return cat(Array.from(this.parameters.values(), (parameter) => partOf(parameter).flatten()));
+    return cat(Array.from(this.parameters.values(), (parameter) => asReals(partOf(parameter)).flatten()));
   }
 
   #weights(): Tensor {
@@ -298,8 +300,12 @@ export class LBFGS extends Optimizer {
     const values = new Map<Parameter, Tensor>();
     let start = 0;
     for (const parameter of this.parameters.values()) {
-      const end = start + parameter.size;
-      if (targets.has(parameter)) values.set(parameter, weights.slice(0, start, end).reshape(parameter.shape));
+      const end = start + parameter.size * partsOf(parameter.dtype);
+      if (targets.has(parameter)) {
+        const own = weights.slice(0, start, end);
+        const value = isComplex(parameter.dtype) ? own.reshape([parameter.size, 2]).viewAsComplex() : own;
+        values.set(parameter, value.reshape(parameter.shape));
+      }
       start = end;
     }
     assignAll('minimize', [...values.keys()], [...values.values()]);

@@ -12,7 +12,7 @@ import {
 } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import { getDefaultDtype } from '../engine/default-dtype.js';
-import { checkDType, type DType, isComplex, isDifferentiable, isFloat } from '../engine/dtype.js';
+import { checkDType, type DType, isComplex, isDifferentiable, isFloat, realOf } from '../engine/dtype.js';
 import { check, openInbox, wasm, writeInts } from '../engine/engine.js';
 import { DTYPES, MAX_DIMS } from '../engine/interface.js';
 import { makeRoom } from '../memory/clock.js';
@@ -30,7 +30,7 @@ export type TensorLike = number | boolean | TypedArray | readonly TensorLike[];
 
 /** Options of `tensor()`. */
 export interface TensorOptions {
-  /** The shape to give the elements, in row-major order. One extent may be -1. */
+  /** The shape to give the elements, in row-major order. One extent may be -1. For a complex dtype, two numbers for each element are its parts, as in `data()`. */
   shape?: readonly number[];
   /** By default `getDefaultDtype()` for numbers, bool for booleans, and a typed array's own type or the nearest that holds its values. */
   dtype?: DType;
@@ -151,6 +151,9 @@ function fitShape(op: string, asked: unknown, size: number): number[] {
   return shape;
 }
 
+const hasSize = (shape: unknown, size: number): boolean =>
+  Array.isArray(shape) && shape.every(Number.isInteger) && sizeOf(shape) === size;
+
 /** A new row-major tensor whose elements are not set yet. The shape must be within the limits. */
 export function empty(op: string, shape: readonly number[], dtype: DType): Tensor {
   makeRoom(op);
@@ -170,18 +173,19 @@ export function fromData(
     return within(op, () => data.detach().to(dtype).reshape(shape));
   }
   const nesting = nestedShape(op, data);
-  const shape = options.shape === undefined ? nesting : fitShape(op, options.shape, sizeOf(nesting));
+  const size = sizeOf(nesting);
+  const isInterleaved = isComplex(options.dtype as DType) && hasSize(options.shape, size / 2);
+  const shape = options.shape === undefined ? nesting : fitShape(op, options.shape, isInterleaved ? size / 2 : size);
   const dtype = options.dtype === undefined ? inferDType(op, data, nesting, numbers) : checkDType(op, options.dtype);
-  if (isComplex(dtype)) {
-    const real = dtype === 'complex64' ? 'float32' : 'float64';
-    return within(op, () => fromData(op, data, { shape, dtype: real }).to(dtype));
-  }
+  if (isComplex(dtype) && !isInterleaved)
+    return within(op, () => fromData(op, data, { shape, dtype: realOf(dtype) }).to(dtype));
   const tensor = empty(op, shape, dtype);
   try {
     const elements = elementsAt(addressOf(op, tensor));
     const source = ownDType(data);
     let next = 0;
-    if (source && (source === dtype || isFloat(dtype)) && elements.length) elements.set(data as ArrayLike<number>);
+    if (source && (source === dtype || isDifferentiable(dtype)) && elements.length)
+      elements.set(data as ArrayLike<number>);
     else {
       eachElement(op, data, nesting, (element) => {
         elements[next++] = convert(op, element, dtype);

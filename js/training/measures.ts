@@ -2,7 +2,7 @@
 import { checkFunction, isPlainObject, reject, showShape } from '../base/checks.js';
 import { fail } from '../base/errors.js';
 import type { Option } from '../base/options.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
 import { Module } from '../nn/module.js';
 import { crossEntropy, mseLoss } from '../ops/losses.js';
@@ -41,13 +41,13 @@ const ACCURACY: Measure = {
   what: "'accuracy'",
   of(output, y: Tensor) {
     const scores = checkTensor(OP, "the output, for 'accuracy',", output);
-    const wanted = scores.shape.filter((_, dim) => dim !== 1 || isFloat(y.dtype));
+    const wanted = scores.shape.filter((_, dim) => dim !== 1 || isDifferentiable(y.dtype));
     if (!(scores.shape[1] > 1) || showShape(wanted) !== showShape(y.shape)) {
       const needs = "'accuracy' needs scores for two or more classes along dim 1, and labels or class probabilities";
       const given = `${showShape(scores.shape)} and ${y.dtype} ${showShape(y.shape)}`;
       fail('Shape', OP, `${needs}, but has ${given}. Write a function for this metric`);
     }
-    const labels = isFloat(y.dtype) ? y.argmax(1) : y.to('int32');
+    const labels = isDifferentiable(y.dtype) ? y.argmax(1) : y.to('int32');
     return scores.argmax(1).eq(labels).sum().to('float64').div(labels.ne(IGNORED).sum());
   },
   terms: (y) => countLabels(checkTensor(OP, "y, for 'accuracy',", y)),

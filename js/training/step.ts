@@ -6,6 +6,7 @@ import { unscoped, within } from '../memory/scopes.js';
 import { type Module, partsOf } from '../nn/module.js';
 import { stack } from '../ops/all.js';
 import { transaction } from '../ops/state.js';
+import { normOf } from '../optim/clip.js';
 import { GUARD, type Guard, type Optimizer } from '../optim/optimizer.js';
 import { fromData } from '../tensor/from-data.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
@@ -134,7 +135,7 @@ export class Stepper {
       return Number.isFinite(loss) ? values : refuse(`the loss of step ${step} is ${loss}`);
     };
     return this.#minimize(measure, (update, gradients, parameters) => {
-      if ([...gradients.values()].every((gradient) => gradient.norm().item() < safeNorm)) return update();
+      if ([...gradients.values()].every((gradient) => normOf(gradient).item() < safeNorm)) return update();
       const reached = [...parameters].filter(([, parameter]) => gradients.has(parameter));
       for (const [name, parameter] of reached)
         if (!isAllFinite(gradients.get(parameter) as Tensor))

@@ -1,7 +1,7 @@
 // Checks reverse mode against central differences, in float64.
 import { callNow, checkArguments, checkFunction, checkNoMore, checkNumber, checkOptions } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable, partsOf, widened } from '../engine/dtype.js';
 import { wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { isParameter, parameter } from '../ops/state.js';
@@ -29,7 +29,7 @@ export interface GradcheckResult {
 }
 
 const OP = 'gradcheck';
-const floats = (tensors: readonly Tensor[]): Tensor[] => tensors.filter((tensor) => isFloat(tensor.dtype));
+const floats = (tensors: readonly Tensor[]): Tensor[] => tensors.filter((tensor) => isDifferentiable(tensor.dtype));
 const MOST_ELEMENTS = 2 ** 20;
 
 const valuesOf = (tensors: readonly Tensor[]): number[] =>
@@ -63,9 +63,10 @@ class Point {
     use: (call: (variables: Tensor[]) => unknown, variables: Tensor[]) => T,
   ): T {
     let next = 0;
-    const moved = this.#variables.map(({ shape, size }) => {
-      next += size;
-      return fromData(OP, values.slice(next - size, next), { shape, dtype: 'float64' });
+    const moved = this.#variables.map(({ shape, size, dtype }) => {
+      const start = next;
+      next += size * partsOf(dtype);
+      return fromData(OP, values.slice(start, next), { shape, dtype: widened(dtype) });
     });
     // A parameter may be reached through its module or a closure, so for a while its own handle leads to a float64 twin.
     const twins = this.#variables.map((variable, i) => (isParameter(variable) ? parameter(moved[i]) : null));
@@ -100,14 +101,17 @@ function inFloat64<T>(fn: () => T): T {
   }
 }
 
-/** One row for each element of the outputs. The pullback runs on plain values, so custom rules may read them. */
+/** One row for each number in the outputs. The pullback runs on plain values, so custom rules may read them. */
 function rowsByReverse(call: (variables: Tensor[]) => unknown, variables: Tensor[]): number[][] {
   const [linear] = Linearization.of(OP, call, [variables], 0);
   try {
     return linear.outputs.flatMap(({ shape, size, dtype }, output) =>
-      Array.from({ length: isFloat(dtype) ? size : 0 }, (_, element) =>
+      Array.from({ length: isDifferentiable(dtype) ? size * partsOf(dtype) : 0 }, (_, element) =>
         within(OP, () => {
-          const unit = fromData(OP, new Float64Array(size).fill(1, element, element + 1), { shape, dtype });
+          const unit = fromData(OP, new Float64Array(size * partsOf(dtype)).fill(1, element, element + 1), {
+            shape,
+            dtype,
+          });
           const gradients = linear.pull(linear.outputs.map((_, i) => (i === output ? unit : null)));
           return valuesOf([...gradients.values()] as Tensor[]);
         }),

@@ -1,6 +1,8 @@
 // Whole Jacobians: one of the two products, mapped over a basis.
-import { isDifferentiable } from '../engine/dtype.js';
+import { fail } from '../base/errors.js';
+import { isComplex, isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
+import { complex } from '../ops/complex.js';
 import { eye } from '../ops/making.js';
 import { checkLimits } from '../tensor/from-data.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -14,11 +16,17 @@ import type { ZeroOptions } from './zeros.js';
 /** For one output and one source, the block of shape `[...output, ...source]`. */
 type Blocks = (linear: Linearization, zeros: ZeroOptions) => (output: number, source: Source) => Tensor | null;
 
-/** Maps `product` over each unit vector in the shape of `like`, put at position `at` among `count` directions. */
-function overBasis<T>(like: Tensor, at: number, count: number, product: (directions: (Tensor | null)[]) => T): T {
+/**
+ * Maps `product` over each unit vector in the shape of `like`, put at position `at` among `count` directions. If that is
+ * complex, a second result is for the imaginary units.
+ */
+function overBasis<T>(like: Tensor, at: number, count: number, product: (directions: (Tensor | null)[]) => T): T[] {
   const basis = eye(like.size, { dtype: like.dtype }).reshape([like.size, ...like.shape]);
-  return vmap((unit: Tensor) => product(Array.from({ length: count }, (_, i) => (i === at ? unit : null))))(basis);
+  const mapped = vmap((unit: Tensor) => product(Array.from({ length: count }, (_, i) => (i === at ? unit : null))));
+  return (isComplex(like.dtype) ? [basis, complex(0, basis.real())] : [basis]).map((units) => mapped(units) as T);
 }
+
+const joined = ([real, imag]: (Tensor | null | undefined)[] = []) => (real && imag ? complex(real, imag) : real);
 
 const block = (flat: Tensor, output: Tensor, source: Source): Tensor =>
   flat.reshape([...output.shape, ...source.tensor.shape]);
@@ -32,7 +40,7 @@ const byRows: Blocks = (linear, zeros) => {
       : overBasis(output, i, outputs.length, (cotangents) => linear.pull(cotangents, zeros)),
   );
   return (output, source) => {
-    const found = rows[output]?.get(source);
+    const found = joined(rows[output]?.map((row) => row.get(source)));
     return found ? block(found, outputs[output], source) : null;
   };
 };
@@ -46,7 +54,7 @@ const byColumns: Blocks = (linear, zeros) => {
     ]),
   );
   return (output, source) => {
-    const found = columns.get(source)?.[output];
+    const found = joined(columns.get(source)?.map((column) => column[output]));
     return found ? block(moveDim(found, 0, found.ndim - 1), linear.outputs[output], source) : null;
   };
 };
@@ -63,8 +71,13 @@ function jacobian(
     within(op, () => {
       const [linear] = Linearization.of(op, f, args, argnums);
       try {
-        for (const { shape } of linear.outputs)
-          for (const { tensor } of linear.call.sources) checkLimits(op, [...shape, ...tensor.shape], 4);
+        for (const { shape, dtype } of linear.outputs) {
+          for (const { tensor } of linear.call.sources) {
+            checkLimits(op, [...shape, ...tensor.shape], 4);
+            if (isComplex(dtype) && isComplex(tensor.dtype))
+              fail('DType', op, 'from complex to complex, an entry needs four numbers. Use viewAsReal() on one side');
+          }
+        }
         const blockAt = blocks(linear, zeros);
         return linear.out.mirror(
           linear.outputs.map((_, output) => linear.call.mirror((source) => blockAt(output, source))),

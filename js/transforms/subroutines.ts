@@ -1,7 +1,7 @@
 // Functions that stand on the tape as one node: checkpoints and custom ops.
 import { checkFunction, checkNoMore, checkOptions, checkText, describe, reject } from '../base/checks.js';
 import { fail } from '../base/errors.js';
-import { isFloat } from '../engine/dtype.js';
+import { isDifferentiable, realOf } from '../engine/dtype.js';
 import { check, wasm } from '../engine/engine.js';
 import { within } from '../memory/scopes.js';
 import { lockInScope } from '../spill/sweep.js';
@@ -71,11 +71,11 @@ export interface CustomOpDefinition<Out extends Outputs = Tensor> {
 
 /** Handles of the op's own on its operands. A number takes the dtype of the float tensors beside it. */
 function inputsOf(name: string, args: readonly unknown[]): Tensor[] {
-  const dtype = args.filter(isTensor).find((arg) => isFloat(arg.dtype))?.dtype;
+  const dtype = args.filter(isTensor).find((arg) => isDifferentiable(arg.dtype))?.dtype;
   return args.map((arg, i) => {
     if (isTensor(arg)) return share(addressOf(name, arg));
     return typeof arg === 'number'
-      ? fromData(name, arg, { dtype })
+      ? fromData(name, arg, { dtype: dtype && realOf(dtype) })
       : reject(name, `argument ${i}`, 'a tensor or a number', arg);
   });
 }

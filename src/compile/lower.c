@@ -27,10 +27,22 @@ static wg_tensor *unchanged_input(const wg_node *n) {
   for (int i = 0; i < 2 && n->op == &wg_op_mul; i++)
     if (is_one(n->in[i]) && n->in[!i]->stage && wg_same_dims(&n->in[!i]->shape, &n->out->shape))
       return n->in[!i];
-  // A part of a complex number that was just put together. So a chain of complex ops fuses as real ones do.
-  const wg_node *maker = n->op == &wg_op_real || n->op == &wg_op_imag ? n->in[0]->node : NULL;
-  wg_tensor *part = maker && maker->op == &wg_op_complex ? maker->in[n->op->variant] : NULL;
-  return part && part->stage && wg_same_dims(&part->shape, &n->out->shape) ? part : NULL;
+  return NULL;
+}
+
+// An element-wise op reads a part of a complex number from where it was made, so that a chain of complex ops
+// fuses. Other kernels keep their operands' strides, on which the order of a sum depends.
+static void read_parts_directly(wg_node *n) {
+  for (int i = 0; i < n->count && (n->op->loop || n->op == &wg_op_complex); i++) {
+    wg_tensor *t = n->in[i];
+    const wg_node *view = t->stage ? t->node : NULL;
+    if (!view || (view->op != &wg_op_real && view->op != &wg_op_imag)) continue;
+    const wg_node *whole = view->in[0]->node;
+    wg_tensor *part = whole && whole->op == &wg_op_complex ? whole->in[view->op->variant] : NULL;
+    if (!part || !part->stage || !wg_same_dims(&part->shape, &t->shape)) continue;
+    n->in[i] = wg_retain(part);
+    wg_release(t);
+  }
 }
 
 // a + -b is a - b.
@@ -55,6 +67,7 @@ static void merge_repeats(wg_plan *plan) {
     wg_node *n = plan->trace->nodes[at];
     replace(&twins, &repeats, n->in, n->count);
     if (n->op == &wg_op_identity || n->op == &wg_op_write || n->op->class == WG_EFFECT) continue;
+    read_parts_directly(n);
     if (unchanged_input(n)) {
       wg_entry_set(wg_table_add(&twins, (uintptr_t)n->out), unchanged_input(n));
       continue;

@@ -128,7 +128,7 @@ static wg_tensor *log_steps(const wg_node *n) {
 static wg_tensor *sqrt_steps(const wg_node *n) {
   parts z = parts_of(n->in[0]);
   wg_tensor *a = wg_abs(z.re), *b = wg_abs(z.im);
-  wg_tensor *root = wg_where(wg_gt(wg_add(a, b), 1), wg_scalar(0.5, a->dtype), 0x1p27),
+  wg_tensor *root = wg_where(wg_lt(wg_add(a, b), 1), 0x1p27, wg_scalar(0.5, a->dtype)),
             *scale = wg_square(root);
   a = wg_mul(a, scale);
   wg_tensor *large = wg_div(wg_sqrt(wg_mul(wg_add(a, WG_BINARY(hypot, a, wg_mul(b, scale))), 0.5)), root);

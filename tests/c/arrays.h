@@ -7,6 +7,9 @@
 #include "check.h"
 #include "kernels/common.h"
 
+// The dtypes that kernels compute in, which come before the complex ones.
+enum { REAL_DTYPES = WG_COMPLEX64 };
+
 #define COUNT_OF(list) ((int)(sizeof(list) / sizeof *(list)))
 #define ONE_OF(...) ((const int[]){__VA_ARGS__}[below(COUNT_OF(((const int[]){__VA_ARGS__})))])
 
@@ -45,8 +48,8 @@ static inline double stored(wg_dtype dtype, double value) {
   return element_value(&slot, dtype, 0);
 }
 
-#define FOR_EACH_DTYPE(dtype, holds)                            \
-  for (wg_dtype dtype = 0; (dtype) < WG_DTYPE_COUNT; (dtype)++) \
+#define FOR_EACH_DTYPE(dtype, holds)                         \
+  for (wg_dtype dtype = 0; (dtype) < REAL_DTYPES; (dtype)++) \
     if (holds(dtype))
 
 static inline int elements_in(const wg_dims *shape) {

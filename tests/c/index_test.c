@@ -13,7 +13,7 @@ static void test_indexing(void) {
   int dim = below(shape.count), limit = ONE_OF(1, 2, 5), count = elements_in(&shape);
   wg_dims table_shape = shape;
   table_shape.at[dim] = limit;
-  wg_dtype dtype = below(WG_DTYPE_COUNT);
+  wg_dtype dtype = below(REAL_DTYPES);
   array ids = new_array(WG_INT32, shape, ANY_STRIDES);
   if (below(2)) ids.strides.at[shape.count - 1] = 0; // as for an embedding
   for (int i = 0; i < count; i++) put(&ids, i, below(limit));

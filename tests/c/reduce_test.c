@@ -29,7 +29,7 @@ static void test_reduce(void) {
     kept.at[d] = 1;
     if (extreme && shape.at[d] == 0) shape.at[d] = 1;
   }
-  wg_dtype dtype = extreme           ? below(WG_DTYPE_COUNT)
+  wg_dtype dtype = extreme           ? below(REAL_DTYPES)
                    : fold == WG_NORM ? ONE_OF(WG_FLOAT32, WG_FLOAT64)
                                      : ONE_OF(WG_INT32, WG_FLOAT32, WG_FLOAT64);
   array in = new_array(dtype, shape, below(2) ? ANY_STRIDES : ROW_MAJOR),
@@ -71,7 +71,7 @@ static bool is_below(double a, double b) { return a < b || (isnan(b) && !isnan(a
 static void test_arg_reduce(void) {
   wg_lanes lanes = random_lanes(1);
   wg_fold fold = ONE_OF(WG_MAX, WG_MIN);
-  array in = new_vector(below(WG_DTYPE_COUNT), lanes.outer * lanes.length * lanes.inner),
+  array in = new_vector(below(REAL_DTYPES), lanes.outer * lanes.length * lanes.inner),
         out = new_vector(WG_INT32, lanes.outer * lanes.inner);
   sprinkle_specials(&in);
   double *expected = values_of(&out), sign = fold == WG_MAX ? 1 : -1;
@@ -110,7 +110,7 @@ static void test_argsort(void) {
   wg_lanes lanes = random_lanes(0);
   int count = lanes.outer * lanes.length * lanes.inner;
   bool descending = below(2), ordered = true;
-  array in = new_vector(below(WG_DTYPE_COUNT), count), out = new_vector(WG_INT32, count),
+  array in = new_vector(below(REAL_DTYPES), count), out = new_vector(WG_INT32, count),
         scratch = new_vector(WG_INT32, 2 * lanes.length);
   sprinkle_specials(&in);
   wg_argsort_lanes(in.dtype, lanes, lanes.length, descending, out.data, in.data, scratch.data);

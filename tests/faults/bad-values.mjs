@@ -113,6 +113,7 @@ export const BAD_VALUES = [
   () => wg.zeros([2 ** 30, 0], { dtype: 'uint8' }),
   (w) => w.x.gt(0),
   (w) => w.x.to('float64'),
+  (w) => w.x.to('complex64'),
   (w) => w.ids.sub(5),
   (w) => [w.x, w.ids],
   (w) => escaped(w.x),

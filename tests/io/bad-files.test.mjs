@@ -75,7 +75,6 @@ test('a bad safetensors header is refused with its cause', async () => {
 test('a sound file that no tensor can hold is refused', async () => {
   await refuses(() => loadSafetensors(fixture('too-wide.safetensors')), 'Format', /"ids" holds 2147483648/);
   await refuses(() => loadSafetensors(fixture('float8.safetensors')), 'Format', /F8_E4M3/);
-  await refuses(() => loadNpy(fixture('complex.npy')), 'Format', /<c8/);
   await refuses(() => loadNpy(fixture('records.npy')), 'Format', /records/);
   await refuses(() => loadNpy(fixture('objects.npy')), 'Format', /\|O/);
   for (const shape of [Array(9).fill(0), [0, 2 ** 40]])

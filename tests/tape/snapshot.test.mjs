@@ -320,3 +320,21 @@ test('the longest tapes are laid out along the flow, with no node on another', (
     assert.equal(new Set(cells).size, nodes.length);
   }
 });
+
+test('a complex tensor shows as its pairs, in a body too', () => {
+  const z = wg.tensor([3, 4], { shape: [1], dtype: 'complex64', name: 'z', requiresGrad: true });
+  const { nodes, steps } = snapshotOf(() =>
+    wg
+      .checkpoint((x) => x.mul(2))(z)
+      .abs()
+      .sum(),
+  );
+  assert.deepEqual(
+    [nodes[0].value.shape, nodes[0].value.values],
+    [
+      [1, 2],
+      [3, 4],
+    ],
+  );
+  assert.deepEqual(steps.at(-1).shares[0].total.values, [1.2, 1.6].map(Math.fround));
+});

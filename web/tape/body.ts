@@ -1,6 +1,7 @@
 // The functions inside an operation, such as a loop's body or a checkpoint's steps, as lines of text.
 import type * as wg from 'wengert';
 import { formatNumber, subscript } from '../ui/format';
+import { isComplex } from './preview';
 import { abridged, callOf } from './rules';
 
 export interface BodyLine {
@@ -55,7 +56,7 @@ export function bodiesOf(
     }
     function nameOf(tensor: wg.Tensor): string {
       if (names.has(tensor.key)) return names.get(tensor.key) as string;
-      if (!tensor.ndim) return formatNumber(tensor.item());
+      if (!tensor.ndim && !isComplex(tensor)) return formatNumber(tensor.item());
       write(define(tensor), 'a constant', [tensor]);
       return nameOf(tensor);
     }

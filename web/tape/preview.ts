@@ -2,6 +2,7 @@
 import type { DType, Tensor } from 'wengert';
 
 export interface Preview {
+  /** The parts of complex numbers lie along one more dim. */
   shape: number[];
   dtype: DType;
   /** The shape of the corner that `values` holds, which is `shape` if the tensor is small. */
@@ -22,7 +23,10 @@ export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, 
 
 export const isScalar = ({ shape }: Preview): boolean => shape.length === 0;
 
-export const isFloat = ({ dtype }: Preview): boolean => dtype.startsWith('float');
+export const isComplex = ({ dtype }: { dtype: DType }): boolean => dtype.startsWith('complex');
+
+/** Whether it is made of floats, as complex numbers are too. */
+export const isFloat = (of: Preview): boolean => of.dtype.startsWith('float') || isComplex(of);
 
 export const isWhole = ({ shape, values }: Preview): boolean => values.length === sizeOf(shape);
 
@@ -45,7 +49,7 @@ function cornerOf(shape: readonly number[], mostValues: number): number[] {
 }
 
 export function previewOf(tensor: Tensor, mostValues = LONGEST_SIDE ** 2): Preview {
-  const shape = [...tensor.shape];
+  const shape = isComplex(tensor) ? [...tensor.shape, 2] : [...tensor.shape];
   const data = tensor.data();
   let [min, max, sum, nans, infinities] = [Infinity, -Infinity, 0, 0, 0];
   for (let i = 0; i < data.length; i++) {

@@ -1,7 +1,7 @@
 // How a node's call and its rule are written on the page.
 import type { RuleClause, RuleTerm } from 'wengert';
 import { formatNumber, formatShape } from '../ui/format';
-import { isFloat, sizeOf } from './preview';
+import { isComplex, isFloat, sizeOf } from './preview';
 import type { TapeNode } from './snapshot';
 
 const OVER_N: RuleTerm[] = [
@@ -54,6 +54,7 @@ export function settingsOf(nodes: readonly TapeNode[], node: TapeNode): Map<stri
 export function omissionsOf(nodes: readonly TapeNode[], { op, attributes, inputs }: TapeNode): string[] {
   const labels = 'ignoreIndex' in attributes ? nodes[inputs[1]].value : null;
   return Object.entries({
+    'that the numbers are complex, each shown as a pair': inputs.some((input) => isComplex(nodes[input].value)),
     'the tanh approximation': attributes.approximate === 'tanh',
     'the label smoothing': attributes.labelSmoothing,
     'that the target is a logarithm': attributes.logTarget,

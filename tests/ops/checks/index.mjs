@@ -1,7 +1,7 @@
 // Every check that a record drives. Each has the samples that it applies to, and what it does with one.
 // A sample is `{ record, class, kind, args, index, call }`.
 import { callOf, forward, reverse, signatureFor } from '../harness/calls.mjs';
-import { inputsOf } from '../harness/inputs.mjs';
+import { inputsOf, realOf } from '../harness/inputs.mjs';
 import { samplesOf } from '../harness/samples.mjs';
 import { derivativesOfVmap, emptyBatch, nestedVmap, vmapAgainstLoop, vmapOfDerivatives } from './batching.mjs';
 import { compiledAgainstEager, refusesTracing } from './compiled.mjs';
@@ -22,8 +22,9 @@ import { asText, hasProgramDtypes, printedDerivatives } from './text.mjs';
 const isRandom = ({ record }) => !record.torch;
 const isPure = (sample) => !isRandom(sample);
 const takesTensors = ({ args, kind }) => kind !== 'dtype' && inputsOf(args).length > 0;
-const isInFloat64 = ({ args }) => inputsOf(args).every((input) => input.dtype !== 'float32');
-const isInFloat32 = ({ args, kind }) => kind !== 'dtype' && inputsOf(args).some((input) => input.dtype === 'float32');
+const isInFloat64 = ({ args }) => inputsOf(args).every((input) => realOf(input.dtype) !== 'float32');
+const isInFloat32 = ({ args, kind }) =>
+  kind !== 'dtype' && inputsOf(args).some((input) => realOf(input.dtype) === 'float32');
 const isSmooth = ({ kind }) => kind === 'smooth';
 const hasFreeInputs = ({ call, kind }) => kind !== 'dtype' && call.free.length > 0;
 const isStepwise = (sample) => sample.class === 'piecewise constant';

@@ -5,7 +5,7 @@ import * as wg from 'wengert';
 import { restrict } from '../harness/calls.mjs';
 import { assertClose, assertSameType, toleranceOf } from '../harness/compare.mjs';
 import { COTANGENT, condense, fixtureFile, fromText, hashOf, questionOf } from '../harness/fixtures.mjs';
-import { inputsOf, isFloat } from '../harness/inputs.mjs';
+import { inputsOf, isFloat, realOf } from '../harness/inputs.mjs';
 
 const isOperand = (input) => !input.isIndex && input.label !== 'mask';
 const answers = new Map();
@@ -19,9 +19,9 @@ function answersFor(record) {
   return answers.get(record) || assert.fail('The fixture is missing or stale. Run npm run update:ops');
 }
 
-function cotangentLike({ size, shape, dtype }) {
-  const values = Array.from({ length: size }, (_, i) => COTANGENT[i % COTANGENT.length]);
-  return wg.tensor(values, { shape, dtype });
+function cotangentLike(output) {
+  const values = Array.from(output.data(), (_, i) => COTANGENT[i % COTANGENT.length]);
+  return wg.tensor(values, { shape: output.shape, dtype: output.dtype });
 }
 
 function gradientsOf(call, inputs) {
@@ -32,7 +32,7 @@ function gradientsOf(call, inputs) {
 
 function assertStored(tensors, texts, { kind, args }, what) {
   assert.equal(tensors.length, texts.length, `there are ${tensors.length} ${what}s, not ${texts.length}`);
-  const isRounded = inputsOf(args).some((input) => input.dtype === 'float32');
+  const isRounded = inputsOf(args).some((input) => realOf(input.dtype) === 'float32');
   for (const [i, expected] of texts.map(fromText).entries()) {
     const tolerance = toleranceOf(isRounded && isFloat(expected.dtype) ? 'float32' : expected.dtype);
     assertSameType(tensors[i], expected, `${what} ${i}`);

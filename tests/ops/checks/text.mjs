@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import * as wg from 'wengert';
 import { asList, noiseLike, signatureFor } from '../harness/calls.mjs';
 import { assertSameTensors } from '../harness/compare.mjs';
-import { inputsOf, isFloat, mapInputs } from '../harness/inputs.mjs';
+import { inputsOf, isComplex, isFloat, mapInputs } from '../harness/inputs.mjs';
 
 class Name {
   constructor(text) {
@@ -41,9 +41,10 @@ function programOf({ record, args, call }) {
   return [program, Object.fromEntries(call.draw().map((tensor, i) => [`x${i}`, tensor]))];
 }
 
-/** A program has one float dtype and one whole one, where JS may mix them. */
-export function hasProgramDtypes({ args }) {
+/** A program has one float dtype and one whole one, where JS may mix them, and no complex one. */
+export function hasProgramDtypes({ args, record }) {
   const dtypes = new Set(inputsOf(args).map((input) => input.dtype));
+  if (record.givesComplex || [...dtypes, args.at(-1)?.dtype ?? args.at(-1)].some(isComplex)) return false;
   return !dtypes.has('uint8') && !(dtypes.has('float32') && dtypes.has('float64'));
 }
 

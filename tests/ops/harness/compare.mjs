@@ -1,8 +1,9 @@
 // Comparing numbers and tensors. NaN equals NaN, and an infinity only itself.
 import assert from 'node:assert/strict';
+import { realOf } from './inputs.mjs';
 
 /** Relative above 1, and absolute below. Whole numbers get the tightest, under which they can only be equal. */
-export const toleranceOf = (dtype) => (dtype === 'float32' ? 1e-5 : 1e-11);
+export const toleranceOf = (dtype) => (realOf(dtype) === 'float32' ? 1e-5 : 1e-11);
 
 export function assertClose(actual, expected, tolerance, what) {
   assert.equal(actual.length, expected.length, `${what} has ${actual.length} numbers, not ${expected.length}`);

@@ -1,6 +1,6 @@
 // What PyTorch is asked about a record, and the form in which its answers are stored.
 import { createHash } from 'node:crypto';
-import { Input, isFloat, mapLeaves, seedOf, uniforms } from './inputs.mjs';
+import { Input, isFloat, mapLeaves, realOf, seedOf, uniforms } from './inputs.mjs';
 import { samplesOf } from './samples.mjs';
 
 export const fixtureFile = (family) => new URL(`../../fixtures/ops/${family}.json`, import.meta.url);
@@ -45,7 +45,7 @@ export function condense(values, kind) {
 
 /** An array as one short text: `float32 2x3 0.5 -1 ...`. */
 export function toText({ dtype, shape, values }, kind) {
-  const digits = dtype === 'float32' ? 7 : 13;
+  const digits = realOf(dtype) === 'float32' ? 7 : 13;
   const numbers = condense(values.map(Number), kind);
   const rounded = numbers.map((number) => (isFloat(dtype) || number % 1 ? Number(number.toPrecision(digits)) : number));
   return [dtype, shape.join('x'), ...rounded].join(' ');

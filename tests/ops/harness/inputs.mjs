@@ -6,7 +6,12 @@ export const N = Symbol('N');
 /** Past one vector, and past loops unrolled to 16, 32 and 64 elements, with each possible remainder of 4. */
 export const TAIL_SIZES = [5, 19, 34, 67];
 
-export const isFloat = (dtype) => dtype.startsWith('float');
+export const COMPLEX_OF = { float32: 'complex64', float64: 'complex128' };
+export const isComplex = (dtype) => Object.values(COMPLEX_OF).includes(dtype);
+export const realOf = (dtype) => ({ complex64: 'float32', complex128: 'float64' })[dtype] ?? dtype;
+
+/** Whether it is made of floats, as a complex number is too. */
+export const isFloat = (dtype) => realOf(dtype).startsWith('float');
 export const sizeOf = (shape) => shape.reduce((size, extent) => size * extent, 1);
 
 /** Mulberry32. It needs whole-number arithmetic alone, so every machine draws the same inputs. */
@@ -29,9 +34,9 @@ const CONVERSIONS = {
 };
 
 export class Input {
-  /** Without a `dtype` it takes the one under test. `isIndex` makes it int64 in PyTorch. */
-  constructor({ label, shape, draw, dtype = null, isIndex = false, isFixed = false }) {
-    Object.assign(this, { label, shape, draw, dtype, isIndex, isFixed });
+  /** Without a `dtype` it takes the one under test, or with `isPaired` its complex twin. `isIndex` makes it int64 in PyTorch. */
+  constructor({ label, shape, draw, dtype = null, isIndex = false, isFixed = false, isPaired = false }) {
+    Object.assign(this, { label, shape, draw, dtype, isIndex, isFixed, isPaired });
   }
 
   with(changes) {
@@ -39,7 +44,7 @@ export class Input {
   }
 
   values(seed) {
-    return this.draw(seed, sizeOf(this.shape), this.dtype);
+    return this.draw(seed, sizeOf(this.shape) * (isComplex(this.dtype) ? 2 : 1), realOf(this.dtype));
   }
 }
 
@@ -72,6 +77,11 @@ export function given(nested, dtype) {
   const draw = (seed, size) => flat.map((_, i) => flat[(i + (seed >> 8)) % size]);
   return new Input({ label: 'given', shape, draw, dtype });
 }
+
+export const complex = (...shape) => real(...shape).with({ isPaired: true });
+
+/** A vector of these complex numbers, each as `[real, imag]`. */
+export const givenPairs = (...pairs) => given(pairs).with({ shape: [pairs.length], isPaired: true });
 
 export const givenIds = (nested) => given(nested, 'int32').with({ isIndex: true });
 

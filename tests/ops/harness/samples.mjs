@@ -1,5 +1,5 @@
 // From a record to the samples that the checks run on: lists of arguments with every size and dtype settled.
-import { Input, inputsOf, mapInputs, mapLeaves, N, TAIL_SIZES } from './inputs.mjs';
+import { COMPLEX_OF, Input, inputsOf, mapInputs, mapLeaves, N, TAIL_SIZES } from './inputs.mjs';
 
 export const FLOATS = ['float32', 'float64'];
 export const DTYPES = ['bool', 'uint8', 'int32', ...FLOATS];
@@ -25,7 +25,8 @@ const openInputs = (args) => inputsOf(args).filter((input) => !input.dtype);
 /** Of the inputs without a dtype, the second gets `second` and the others `dtype`. */
 export function withDtype(args, dtype, second = dtype) {
   let count = 0;
-  return mapInputs(args, (input) => (input.dtype ? input : input.with({ dtype: count++ === 1 ? second : dtype })));
+  const settled = (input, real) => input.with({ dtype: (input.isPaired && COMPLEX_OF[real]) || real });
+  return mapInputs(args, (input) => (input.dtype ? input : settled(input, count++ === 1 ? second : dtype)));
 }
 
 const inEachFloat = (args) => (openInputs(args).length ? FLOATS.map((dtype) => withDtype(args, dtype)) : [args]);
