@@ -13,12 +13,6 @@ typedef struct {
   const void *x, *g;
 } job;
 
-// The taps of output position `at`, along dimension d, that fall inside the image.
-static inline wg_steps taps_inside(const wg_window *window, int d, int32_t at) {
-  int64_t origin = (int64_t)at * window->stride[d] - window->padding[d];
-  return wg_steps_inside(origin, window->dilation[d], window->taps[d], window->in[d]);
-}
-
 // How many output columns have their taps worked out at once.
 enum { COLUMN_BLOCK = 256 };
 
@@ -156,7 +150,7 @@ static void pool_planes(void *context, int32_t first, int32_t count) {
   }
   FOR_BLOCKS(column, width, window->out[1], COLUMN_BLOCK) {
     wg_steps columns[COLUMN_BLOCK];
-    for (int32_t j = 0; j < width; j++) columns[j] = taps_inside(window, 1, column + j);
+    for (int32_t j = 0; j < width; j++) columns[j] = wg_taps_inside(window, 1, column + j);
     FOR_DTYPE(work->dtype, pool)(work, first, first + count, columns, column, width);
   }
 }

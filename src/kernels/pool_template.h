@@ -34,7 +34,7 @@ static void TYPED(pool)(const job *shared, int32_t first, int32_t end, const wg_
     for (int lane = 0; lane < LANES; lane++)
       images[lane] = (const real *)work.x + smaller(first + lane, end - 1) * area;
     for (int32_t i = 0; i < window->out[0]; i++) {
-      wg_steps rows = taps_inside(window, 0, i);
+      wg_steps rows = wg_taps_inside(window, 0, i);
       for (int32_t j = 0; j < width; j++) {
         vec_mask places = TYPED(best_place)(images, window, rows, columns[j]);
         ptrdiff_t pixel = i * window->out[1] + column + j;

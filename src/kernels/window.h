@@ -23,3 +23,9 @@ static inline wg_steps wg_steps_inside(int64_t origin, int32_t step, int32_t cou
   if (end <= first) return (wg_steps){0};
   return (wg_steps){(int32_t)first, (int32_t)(end - first), (int32_t)(origin + first * step)};
 }
+
+// The taps of output position `at`, along dimension d, that fall inside the image.
+static inline wg_steps wg_taps_inside(const wg_window *window, int d, int32_t at) {
+  int64_t origin = (int64_t)at * window->stride[d] - window->padding[d];
+  return wg_steps_inside(origin, window->dilation[d], window->taps[d], window->in[d]);
+}

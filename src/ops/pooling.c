@@ -33,8 +33,7 @@ wg_dims wg_settle_pool(wg_pooling *how, const wg_tensor *x, int spatial) {
   return shape;
 }
 
-// The window of a pool over the last two dims of x.
-static wg_window window_of(const wg_node *n) {
+wg_window wg_pool_window(const wg_node *n) {
   wg_pooling how = *(const wg_pooling *)n->attrs;
   const wg_tensor *x = n->in[0];
   wg_dims shape = wg_settle_pool(&how, x, 2);
@@ -72,7 +71,7 @@ static bool windowArgmax_infer(wg_node *n) {
 }
 
 static void windowArgmax_kernel(const wg_node *n) {
-  wg_window window = window_of(n);
+  wg_window window = wg_pool_window(n);
   wg_window_argmax(n->in[0]->dtype, planes(n->in[0]), &window, (int32_t *)n->out->data, n->in[0]->data);
 }
 
@@ -90,7 +89,7 @@ static wg_tensor *winners(const wg_node *n) { return WG_APPLY(windowArgmax, n->a
 static bool windowMaxSlope_infer(wg_node *n) { return wg_expect_shape(n->in[1], "g", pooled_shape(n)); }
 
 static void windowMaxSlope_kernel(const wg_node *n) {
-  wg_window window = window_of(n);
+  wg_window window = wg_pool_window(n);
   wg_window_max_slope(n->out->dtype, planes(n->out), &window, n->out->data, n->in[0]->data, n->in[1]->data);
 }
 
@@ -105,7 +104,7 @@ WG_COMPOSITE_OP(windowMaxSlope, WG_PARAMS(WG_TENSOR(x), WG_TENSOR(g), WG_MAX_WIN
                 .rule = "each window takes the cotangent at its winner; dx = 0")
 
 static void windowMax_kernel(const wg_node *n) {
-  wg_window window = window_of(n);
+  wg_window window = wg_pool_window(n);
   wg_window_max(n->out->dtype, planes(n->out), &window, n->out->data, n->in[0]->data);
 }
 

@@ -63,6 +63,9 @@ bool wg_expect_image(const wg_tensor *x, int spatial);
 // Checks the settings of a pool over the last dims of x, and spells them out. Gives the shape of the output.
 wg_dims wg_settle_pool(wg_pooling *how, const wg_tensor *x, int spatial);
 
+// The window of a node that pools the last two dims of its first input.
+wg_window wg_pool_window(const wg_node *n);
+
 wg_tensor *wg_avg_pool(const wg_node *n, int spatial);
 
 #define WG_POOL_WINDOW                                                       \

@@ -16,5 +16,5 @@ wg_tensor *wg_dense_image(wg_tensor *t);
 // What `t` is such a view of, or NULL.
 wg_tensor *wg_under_view(const wg_tensor *t);
 
-// For element-wise ops, and for batch normalisation with its statistics and its gradient.
-wg_rewrite_rule wg_map_channels_last, wg_normalise_channels_last;
+// For element-wise ops, for max pooling, and for batch normalisation with its statistics and its gradient.
+wg_rewrite_rule wg_map_channels_last, wg_pool_channels_last, wg_normalise_channels_last;

@@ -10,7 +10,8 @@ bool wg_ignores_costs;
 
 static bool put_channels_last(const wg_node *n, wg_tensor **in, wg_list *results) {
   return wg_convolve_channels_last(n, in, results) || wg_join_convolution(n, in, results) ||
-         wg_normalise_channels_last(n, in, results) || wg_map_channels_last(n, in, results);
+         wg_normalise_channels_last(n, in, results) || wg_pool_channels_last(n, in, results) ||
+         wg_map_channels_last(n, in, results);
 }
 
 void wg_tune(wg_plan *plan) {

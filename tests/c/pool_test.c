@@ -1,5 +1,6 @@
 // Max pooling, against a loop over every tap of every window.
 #include "kernels/pool.h"
+#include "tuned/kernels/max_pool.h"
 #include "windows.h"
 
 // Where the winner of a window lies in the plane of x that starts at `first`, or -1 if it misses the image.
@@ -12,6 +13,16 @@ static int winner_of(const wg_window *window, const array *x, int first, int pix
       best = place;
   }
   return best;
+}
+
+// Swaps the last two dims of a[..., rows, columns].
+static void turn(const array *a, int rows, int columns, int planes) {
+  double *values = values_of(a);
+  for (int i = 0; i < planes * rows * columns; i++) {
+    int within = i % (rows * columns);
+    ((float *)a->data)[i - within + within % columns * rows + within / columns] = (float)values[i];
+  }
+  free(values);
 }
 
 // Gives false, and checks nothing, if some window misses the image.
@@ -35,6 +46,15 @@ static bool test_pool(wg_dtype dtype, int planes, wg_window window) {
     wg_window_max(dtype, planes, &window, maxima.data, x.data);
     wg_window_max_slope(dtype, planes, &window, dx.data, x.data, g.data);
     CHECK(holds(&places, winners));
+    CHECK(holds(&maxima, largest));
+    CHECK(holds(&dx, slope));
+  }
+  if (valid && dtype == WG_FLOAT32 && planes && planes % 4 == 0) { // the same with the channels last
+    int channels = 4 << (planes % 8 == 0 && below(2)), batch = planes / channels;
+    turn(&x, channels, size, batch), turn(&g, channels, pixels, batch);
+    wg_max_pool_channels(&(wg_max_pool_job){window, batch, channels, maxima.data, x.data});
+    wg_max_pool_channels(&(wg_max_pool_job){window, batch, channels, dx.data, x.data, g.data});
+    turn(&maxima, pixels, channels, batch), turn(&dx, size, channels, batch);
     CHECK(holds(&maxima, largest));
     CHECK(holds(&dx, slope));
   }

@@ -87,6 +87,28 @@ tidyTest('so it does of a transposed one, and in one dimension', () => {
   check('conv1d', withGradients(line), [[3, 9, 21], [12, 9, 5], [12]], ['patchesOutput', 'moments']);
 });
 
+tidyTest('a max pool keeps the layout, with the winners that it has without jit', () => {
+  // Rounding makes ties, and the root of a negative number is NaN.
+  const spoilt = { ties: (y) => y.detach().round().add(y.sub(y.detach())), NaN: (y) => y.add(9).sqrt() };
+  for (const [size, options] of [
+    [2, {}],
+    [3, { stride: 2, padding: 1 }],
+    [[2, 3], { stride: 1, dilation: [3, 2] }],
+    [[3, 1], { stride: 2, dilation: [1, 2 ** 30], ceilMode: true }],
+  ])
+    for (const [name, spoil] of Object.entries(spoilt)) {
+      const f = withGradients((x, w, shift) => wg.maxPool2d(spoil(wg.conv2d(x, w).add(shift)), size, options));
+      const inputs = [
+        [3, 9, 8, 7],
+        [12, 9, 1, 1],
+        [3, 12, 8, 7],
+      ].map((shape) => wg.randn(shape).mul(1.5).round());
+      const compiled = wg.jit(f);
+      assertAgrees(compiled(...inputs), f(...inputs), `${size} ${name}`);
+      assert.equal(compiled.plan().match(/poolChannels/g).length, 2);
+    }
+});
+
 scopedTest('any sequence of element-wise ops after a convolution keeps its meaning', () => {
   const AFTER = {
     relu: (y) => y.relu(),
