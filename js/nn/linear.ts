@@ -1,9 +1,10 @@
 // The layers that are one matrix.
 import { checkNoMore, checkNumber, checkWhole } from '../base/checks.js';
-import { flag, nullable, readCall, whole } from '../base/options.js';
+import { fail } from '../base/errors.js';
+import { flag, nullable, readCall, real, whole } from '../base/options.js';
 import { within } from '../memory/scopes.js';
 import { arange, embedding, linear, randn, where } from '../ops/all.js';
-import { type Parameter, parameter } from '../ops/state.js';
+import { isParameter, type Parameter, parameter } from '../ops/state.js';
 import type { Indices } from '../ops/types.js';
 import { fromData } from '../tensor/from-data.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -52,12 +53,29 @@ export class Linear extends Module {
   }
 }
 
+/** Scales down the rows at `ids` whose norms are above `most`. */
+function limitNorms({ weight, normType }: Embedding, ids: Indices, most: number): void {
+  if (!isParameter(weight)) fail('Argument', 'Embedding', 'maxNorm writes to the weight, so that must be a parameter');
+  const table = weight.detach();
+  const rows = embedding(ids, table).reshape([-1, table.shape[1]]);
+  const norms = rows.norm(normType, 1, { keepdim: true });
+  const limited = where(norms.gt(most), rows.mul(most).div(norms.add(1e-7)), rows);
+  const zeros = weight.sub(table); // through which the gradient passes as if nothing had been written
+  weight.assign(table.indexCopy(0, fromData('Embedding', ids, { dtype: 'int32' }).flatten(), limited).add(zeros));
+}
+
 /** A table with a row for each id. The row at `paddingIdx` starts as zeros, and gets no gradient. */
 export class Embedding extends Module {
   /** Of shape [numEmbeddings, embeddingDim]. */
   weight!: Parameter;
   /** The id whose row gets no gradient, or `null`. */
   readonly paddingIdx: number | null;
+  /** The most that the norm of a row may be when it is looked up, or `null`. */
+  readonly maxNorm: number | null;
+  /** The order of that norm. */
+  readonly normType: number;
+  /** Whether each row's gradient is divided by how often its id occurs. */
+  readonly scaleGradByFreq: boolean;
 
   constructor(
     /** How many ids there are. */
@@ -67,12 +85,24 @@ export class Embedding extends Module {
     options?: LayerOptions & {
       /** The id whose row starts as zeros and gets no gradient. A negative one counts from the end. */
       paddingIdx?: number | null;
+      /** A row whose norm is above this is scaled down to it, in the weight itself, when it is looked up. */
+      maxNorm?: number | null;
+      /** The order of that norm; by default 2. */
+      normType?: number;
+      /** Divides each row's gradient by how often its id occurs. */
+      scaleGradByFreq?: boolean;
     },
     ...surplus: never[]
   ) {
     super();
-    const table = { paddingIdx: nullable(whole(null, -Infinity)), dtype: floatDType };
-    const { paddingIdx, dtype } = readCall('Embedding', { numEmbeddings, embeddingDim }, options, surplus, table);
+    const { paddingIdx, dtype, ...rest } = readCall('Embedding', { numEmbeddings, embeddingDim }, options, surplus, {
+      paddingIdx: nullable(whole(null, -Infinity)),
+      maxNorm: nullable(real(null)),
+      normType: real(2),
+      scaleGradByFreq: flag(false),
+      dtype: floatDType,
+    });
+    [this.maxNorm, this.normType, this.scaleGradByFreq] = [rest.maxNorm, rest.normType, rest.scaleGradByFreq];
     checkWhole('Embedding', 'numEmbeddings', numEmbeddings, 0);
     checkWhole('Embedding', 'embeddingDim', embeddingDim, 0);
     if (paddingIdx !== null) checkNumber('Embedding', 'paddingIdx', paddingIdx, -numEmbeddings, numEmbeddings - 1);
@@ -87,7 +117,8 @@ export class Embedding extends Module {
     checkNoMore('Embedding', surplus);
     dependOnFields(this);
     return within('Embedding', () => {
-      const rows = embedding(ids, this.weight);
+      if (this.maxNorm !== null) limitNorms(this, ids, this.maxNorm);
+      const rows = embedding(ids, this.weight, this.scaleGradByFreq ? { scaleGradByFreq: true } : undefined);
       return this.paddingIdx === null ? rows : where(this[IS_PADDING](ids), rows.detach(), rows);
     });
   }

@@ -166,6 +166,31 @@ test('an embedding takes plain arrays and uint8, and its padding row starts as z
   assert.deepEqual(weight.select(0, 1).toArray(), [1, 1]);
 });
 
+test('maxNorm shortens the rows that are looked up, in the weight, and no gradient goes through that', () => {
+  for (const transform of [(f) => f, wg.jit]) {
+    const table = own(new nn.Embedding(3, 2, { maxNorm: 1, scaleGradByFreq: true }));
+    table.weight.assign(
+      wg.tensor([
+        [3, 4],
+        [0.3, 0.4],
+        [6, 8],
+      ]),
+    );
+    const [value, { weight }] = transform(() => wg.valueAndGrad((m) => m.forward([[0, 1, 0]]).sum())(table))();
+    assertClose(value, 3.5);
+    assertClose(table.weight, [
+      [0.6, 0.8],
+      [0.3, 0.4],
+      [6, 8],
+    ]);
+    assertClose(weight, [
+      [1, 1],
+      [1, 1],
+      [0, 0],
+    ]);
+  }
+});
+
 test('isCausal needs no mask beside it', () => {
   const attention = own(new nn.MultiheadAttention(4, 2));
   const x = wg.randn([3, 2, 4]);
