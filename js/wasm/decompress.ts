@@ -28,8 +28,10 @@ class Reader {
     const lengths = Array.from({ length: symbols }, () => this.bits(1) && this.bits(4));
     const table = new Uint16Array(1 << LONGEST_CODE);
     for (let length = 1, at = 0; length <= LONGEST_CODE; length++)
-      for (let symbol = -1; (symbol = lengths.indexOf(length, symbol + 1)) >= 0; )
-        table.fill(16 * symbol + length, at, (at += table.length >> length));
+      for (let symbol = lengths.indexOf(length); symbol >= 0; symbol = lengths.indexOf(length, symbol + 1)) {
+        table.fill(16 * symbol + length, at, at + (table.length >> length));
+        at += table.length >> length;
+      }
     return table;
   }
 

@@ -24,9 +24,9 @@ function interleave(code: Uint8Array, packed: Uint8Array, next: Int32Array): voi
 /** Spaces part the streams: the opcodes, locals, constants, offsets and calls, and then all that follows the code. */
 export function unpack(text: string): Uint8Array<ArrayBuffer> {
   const streams = text.split(' ').map(decompress);
-  let length = 0;
-  const starts = Int32Array.from(streams, (stream) => (length += stream.length) - stream.length);
-  const module = new Uint8Array(length);
+  const starts = new Int32Array(streams.length + 1);
+  for (const [i, { length }] of streams.entries()) starts[i + 1] = starts[i] + length;
+  const module = new Uint8Array(starts[streams.length]);
   for (const [i, stream] of streams.entries()) module.set(stream, starts[i]);
   interleave(module.subarray(0, starts[5]), module.slice(), starts);
   return module;

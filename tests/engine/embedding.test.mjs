@@ -12,10 +12,10 @@ import { CORES, FAMILIES, readModules } from '../../scripts/lib/wasm.mjs';
 const checkRoundTrip = (bytes) => assert.deepEqual(decompress(compress(bytes)), bytes);
 
 test('each module unpacks to the bytes in wasm/', async () => {
-  for (const [name, bytes] of Object.entries(readModules('wasm', CORES)))
-    assert.ok(bytes.equals(unpack((await builds[name]()).default)), name);
-  for (const [name, bytes] of Object.entries(readModules('wasm/families', FAMILIES)))
-    assert.ok(bytes.equals(unpack(families[name].text)), name);
+  const modules = { ...readModules('wasm', CORES), ...readModules('wasm/families', FAMILIES) };
+  for (const [name, load] of Object.entries(builds))
+    assert.ok(modules[name].equals(unpack((await load()).default)), name);
+  for (const { name, text } of Object.values(families)) assert.ok(modules[name].equals(unpack(text)), name);
 });
 
 test('any bytes come back, with many repeats or none', () => {
