@@ -72,12 +72,13 @@ export function value(name, dims, type = 'float') {
   return message({ 1: name, 2: message({ 1: message({ 1: TYPES[type], 2: dims && message({ 1: dims.map(dim) }) }) }) });
 }
 
-/** A whole number is an int, so a float is `{ f }`. The others are `{ t }`, `{ g }` and `{ ref }`. */
+/** A whole number is an int, so a float is `{ f }`. The others are `{ floats }`, `{ t }`, `{ g }` and `{ ref }`. */
 export function attribute(name, given) {
   const rest = () => {
     if (typeof given === 'number') return message({ 3: given, 20: 2 });
     if (typeof given === 'string') return message({ 4: given, 20: 3 });
-    if (Array.isArray(given)) return message({ 8: given, 20: 7 });
+    if (Array.isArray(given)) return message(typeof given[0] === 'string' ? { 9: given, 20: 8 } : { 8: given, 20: 7 });
+    if ('floats' in given) return message({ 7: raw(given.floats), 20: 6 });
     if ('f' in given) return join(varint(2 * 8 + 5), raw([given.f]), field(20, 1));
     return message({ 5: given.t, 6: given.g, 20: given.t ? 4 : given.g ? 5 : 1, 21: given.ref });
   };

@@ -64,7 +64,7 @@ const bitwise = (f: Binary) =>
 
 const cast = (node: Node, type?: number) => {
   node.ignore('saturate', 'round_mode'); // which are for floats of 8 bits
-  return type === node.types[0] ? (x: Tensor) => x : converter(node, type);
+  return converter(node, type, node.types[0]);
 };
 
 export const elementwise: Operators = {

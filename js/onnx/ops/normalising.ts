@@ -3,7 +3,7 @@ import { batchNorm, groupNorm, layerNorm, rmsNorm, where } from '../../ops/all.j
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Node, Operators } from '../operator.js';
 import { dimOf, dimsOf } from './dims.js';
-import { DOUBLE, FLOAT } from './types.js';
+import { converter, FLOAT } from './types.js';
 
 function epsilon(node: Node): { eps: number } {
   // Statistics are summed in double whatever the type is.
@@ -33,7 +33,9 @@ function batchNormalization(node: Node) {
 
 /** The scale and the shift may broadcast. Those of the usual shape go into the kernel. */
 function overLastDims(node: Node, isCentred: boolean) {
-  node.gives(node.types[isCentred ? 0 : 1], node.int('stash_type', FLOAT));
+  const stash = node.int('stash_type', FLOAT);
+  const stashed = converter(node, stash, node.types[0]);
+  node.gives(node.types[isCentred ? 0 : 1], stash);
   const [axis, options] = [node.int('axis', -1), epsilon(node)];
   return (x: Tensor, scale: Tensor, shift?: Tensor) => {
     const dims = dimsOf(x).slice(dimOf(axis, x.ndim));
@@ -44,8 +46,7 @@ function overLastDims(node: Node, isCentred: boolean) {
     const y = fits ? z : z.mul(scale).add(shift ?? 0);
     if (node.outputs < 2) return y;
     const spread = x.var(dims, { keepdim: true, correction: 0 }).add(options.eps).rsqrt();
-    const dtype = node.results[1] === DOUBLE ? 'float64' : 'float32';
-    return [y, x.mean(dims, { keepdim: true }).to(dtype), spread.to(dtype)];
+    return [y, stashed(x.mean(dims, { keepdim: true })), stashed(spread)];
   };
 }
 

@@ -136,6 +136,9 @@ const layer = (cellOf: (node: Node) => Cell) => (node: Node) => {
       .map((part) => (part ? turn(part) : blank(...stateShape)));
     const isRead = lengths && count(x.shape[0]).unsqueeze(1).lt(lengths).unsqueeze(2);
     const cleared = (sequence: Tensor) => (isRead ? where(isRead, sequence, 0) : sequence);
+    // An example with no steps ends in a state of zeros.
+    const atLeastOne = lengths && where(lengths.eq(0), 1, lengths);
+    const ended = (state: Tensor) => (lengths ? where(lengths.gt(0).unsqueeze(1), state, 0) : state);
     const sweeps = directions.map((_, d) => {
       const [wBias, rBias] = (b?.select(0, d) ?? blank(2 * rows)).chunk(2);
       const weights = { w: w.select(0, d), r: r.select(0, d), wBias, rBias, peepholes: p?.select(0, d) };
@@ -144,7 +147,7 @@ const layer = (cellOf: (node: Node) => Cell) => (node: Node) => {
         cleared(x),
         starts.map((part) => part.select(0, d)),
         weights,
-        lengths,
+        atLeastOne,
         isRead,
       );
     });
@@ -156,7 +159,7 @@ const layer = (cellOf: (node: Node) => Cell) => (node: Node) => {
           )
         : cleared(sweeps[0][0]).unsqueeze(1);
     const lasts = starts.map((_, i) =>
-      turn(stack(sweeps.map((parts, d) => parts[i].select(0, directions[d] ? 0 : -1)))),
+      turn(ended(stack(sweeps.map((parts, d) => parts[i].select(0, directions[d] ? 0 : -1))))),
     );
     return [isBatchFirst ? y.movedim(2, 0) : y, ...lasts];
   };

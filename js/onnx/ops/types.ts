@@ -9,7 +9,6 @@ export const UINT8 = 2;
 export const INT32 = 6;
 export const INT64 = 7;
 export const BOOL = 9;
-export const DOUBLE = 11;
 
 /** The least and the largest value of each type of whole numbers that is narrower than int32. */
 export const RANGES: Record<number, [number, number] | undefined> = {
@@ -84,10 +83,11 @@ function toHalf(x: Tensor, [bits, top]: [number, number]): Tensor {
 }
 
 /** Says that the node gives this type, and gives the conversion to it. */
-export function converter(node: Node, type = FLOAT): (x: Tensor) => Tensor {
+export function converter(node: Node, type = FLOAT, from?: number): (x: Tensor) => Tensor {
   const dtype = giving(node, type);
   const half = HALVES[type];
   return (x) => {
+    if (type === from) return x;
     if (type === INT64 && isFloat(x.dtype)) return toInt64(x);
     const y = x.dtype === dtype ? x : x.to(dtype);
     return half ? toHalf(y, half) : wrapped(y, type);
