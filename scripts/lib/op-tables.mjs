@@ -1,5 +1,7 @@
-// The generated parts of docs/ops.md, from the engine's descriptors and the ops' test records. Call wg.init() first.
+// The generated parts of docs/ops.md and docs/onnx.md, from the engine's descriptors, the ops' test records and the table of
+// ONNX's operators. Call wg.init() first.
 import { UNSET } from '../../dist/engine/interface.js';
+import { KINDS } from '../../dist/onnx/ops/index.js';
 import { linkEveryOp } from '../../dist/ops/families.js';
 import { withoutMarks } from '../../dist/ops/rule.js';
 import { describeOps } from '../../dist/ops/signature.js';
@@ -7,6 +9,7 @@ import { families, records } from '../../tests/ops/harness/records.mjs';
 import { fromRoot } from './files.mjs';
 
 export const OPS_PAGE = fromRoot('docs/ops.md');
+export const ONNX_PAGE = fromRoot('docs/onnx.md');
 
 function withDefault({ name, kind, presence, fallback, choices }) {
   if (presence === 'required') return name;
@@ -46,9 +49,18 @@ function differences() {
   );
 }
 
+function operators() {
+  const kinds = Object.entries(KINDS).map(([kind, rows]) => [kind, Object.keys(rows).sort()]);
+  const rows = [...kinds, ['the graph', ['Constant', 'If', 'Loop', 'Scan']]];
+  return table(
+    ['kind', 'operators'],
+    rows.map(([kind, names]) => [kind, names.map((name) => `\`${name}\``).join(', ')]),
+  );
+}
+
 /** The page with the text between each pair of markers written afresh. */
 export function withCurrentTables(page) {
-  const parts = { ops: opTables, differences };
+  const parts = { ops: opTables, differences, operators };
   return page.replace(
     /(<!-- generated: (\w+) -->).*?(<!-- end -->)/gs,
     (_, start, name, end) => `${start}\n\n${parts[name]()}\n\n${end}`,

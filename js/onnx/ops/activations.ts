@@ -73,7 +73,7 @@ function dropout(node: Node) {
     const training = node.training || (!!isAsked && !node.isStored(2));
     if (node.outputs < 2) return training ? x.dropout(ratio) : x;
     const factors = wg.onesLike(x).dropout(ratio, { training });
-    return [x.mul(factors), factors.ne(0).to(node.opset < 10 ? x.dtype : 'bool')];
+    return [training ? x.mul(factors) : x, factors.ne(0).to(node.opset < 10 ? x.dtype : 'bool')];
   };
 }
 

@@ -3,7 +3,7 @@ import { showShape } from '../../base/checks.js';
 import { fail } from '../../base/errors.js';
 import type { DType } from '../../engine/dtype.js';
 import { arange, where } from '../../ops/all.js';
-import { checkLimits, tensor } from '../../tensor/from-data.js';
+import { tensor } from '../../tensor/from-data.js';
 import type { Tensor } from '../../tensor/tensor.js';
 
 export type Numbers = readonly number[];
@@ -12,9 +12,12 @@ export function expect(holds: unknown, what: string): asserts holds {
   if (!holds) fail('Shape', 'onnx', what);
 }
 
+const MOST_ON_THE_HOST = 2 ** 22;
+
 /** An array that the host fills. Its length comes from the file, so it has a limit. */
 export function times<T>(length: number, make: (i: number) => T): T[] {
-  checkLimits('onnx', [length], 64);
+  if (length > MOST_ON_THE_HOST)
+    fail('Limit', 'onnx', `an operator may work out ${MOST_ON_THE_HOST} positions at most`);
   return Array.from({ length }, (_, i) => make(i));
 }
 

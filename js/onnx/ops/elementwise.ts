@@ -2,9 +2,10 @@
 import { isFloat } from '../../engine/dtype.js';
 import * as wg from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { ELEMENT_TYPES } from '../model.js';
 import { isKnown, type Node, type Operator, type Operators } from '../operator.js';
 import { constant, count, dimOf, trailing } from './dims.js';
-import { BOOL, converter, giving, INT64, paired, RANGES, wrapped } from './types.js';
+import { BOOL, converter, giving, INT64, paired, RANGES, toInt64, wrapped } from './types.js';
 
 type Binary = (a: Tensor, b: Tensor) => Tensor;
 
@@ -48,7 +49,14 @@ export const numberIn = (x?: Tensor): number | undefined =>
 function power(node: Node): Binary {
   if (isFloat(giving(node, node.types[0]))) return (a, b) => a.pow(b.dtype === a.dtype ? b : b.to(a.dtype));
   const convert = converter(node, node.types[0]);
-  return (a, b) => convert(a.to('float64').pow(b.to('float64')));
+  // The bounds keep a large result from passing for an end marker.
+  return (a, b) =>
+    convert(
+      a
+        .to('float64')
+        .pow(b.to('float64'))
+        .clamp(-(2 ** 32), 2 ** 32),
+    );
 }
 
 /** Applies `f` to each of the 32 bits of two's complement. */
@@ -61,6 +69,14 @@ const bitwise = (f: Binary) =>
       .sum(-1)
       .to(a.dtype);
   });
+
+/** Before opset 6, `to` is a name. */
+function targetOf(node: Node): number {
+  const types = ELEMENT_TYPES.map((name, type) => [name.toUpperCase(), type] as const);
+  return typeof node.definition.attributes.get('to') === 'string'
+    ? node.choice('to', Object.fromEntries(types))
+    : node.int('to');
+}
 
 const cast = (node: Node, type?: number) => {
   node.ignore('saturate', 'round_mode'); // which are for floats of 8 bits
@@ -94,7 +110,7 @@ export const elementwise: Operators = {
   Tan: plain(wg.tan),
 
   Add: arithmetic(wg.add, (a, b) => paired(a, b).sum(0)),
-  Sub: arithmetic(wg.sub, (a, b) => paired(a, b.neg()).sum(0)),
+  Sub: arithmetic(wg.sub, (a, b) => toInt64(a.to('float64').sub(b.to('float64')))),
   Mul: arithmetic(wg.mul, (a, b) => paired(a, b).prod(0)),
   Div: binary(() => (a, b) => (isFloat(a.dtype) ? a.div(b) : a.div(b, { roundingMode: 'trunc' }))),
   Mod: binary((node) => (node.flag('fmod') ? wg.fmod : wg.remainder)),
@@ -152,18 +168,16 @@ export const elementwise: Operators = {
   ],
   BitShift: binary((node) => {
     const sign = node.choice('direction', { LEFT: 1, RIGHT: -1 }, node.text('direction'));
-    const convert = converter(node, RANGES[node.results[0]] ? node.results[0] : INT64);
+    const range = RANGES[node.results[0]];
+    const convert = converter(node, range ? node.results[0] : INT64);
     node.gives(node.types[0]);
-    return (a, b) =>
-      convert(
-        a
-          .to('float64')
-          .mul(b.to('float64').mul(sign).exp2())
-          .floor()
-          .fmod(2 ** 53),
-      );
+    return (a, b) => {
+      const shifted = b.to('float64').mul(sign).exp2().mul(a.to('float64')).floor();
+      // The bound keeps a large result from passing for an end marker.
+      return convert(range ? shifted.fmod(range[1] + 1) : shifted.clampMax(2 ** 31));
+    };
   }),
 
-  Cast: ['data', (node) => cast(node, node.int('to'))],
+  Cast: ['data', (node) => cast(node, targetOf(node))],
   CastLike: ['data like', (node) => cast(node, node.types[1])],
 };

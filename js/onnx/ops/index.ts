@@ -18,6 +18,7 @@ import { resampling } from './resampling.js';
 import { shapes } from './shapes.js';
 import { signals } from './signals.js';
 
+/** The manual's table has a row for each kind. */
 export const KINDS: Readonly<Record<string, Operators>> = {
   elementwise,
   activations,

@@ -6,7 +6,7 @@ import { dimOf, dimsOf } from './dims.js';
 import { converter, FLOAT } from './types.js';
 
 function epsilon(node: Node): { eps: number } {
-  // Statistics are summed in double whatever the type is.
+  // Half precision is float32 here, so the statistics are never in less.
   node.ignore('stash_type');
   return { eps: node.float('epsilon', 1e-5) };
 }
@@ -25,7 +25,7 @@ function batchNormalization(node: Node) {
     const y = batchNorm(x, running[0], running[1], weight, bias, { ...options, training, momentum: 1 - keeps });
     if (node.outputs < 2) return x === input ? y : y.reshape(input.shape);
     const dims = dimsOf(x).filter((dim) => dim !== 1);
-    const seen = [x.mean(dims), x.var(dims, { correction: 0 })];
+    const seen = isStored && node.outputs < 4 ? [] : [x.mean(dims), x.var(dims, { correction: 0 })];
     const moved = [mean, variance].map((old, i) => (isStored ? old.clone() : seen[i].lerp(old, keeps)));
     return [y.reshape(input.shape), ...moved, ...seen];
   };

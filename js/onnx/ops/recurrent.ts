@@ -109,10 +109,8 @@ const layer = (cellOf: (node: Node) => Cell) => (node: Node) => {
         return cat(order.map((at) => blocks[at]));
       });
       const [termsBias, bias] = cell === 'gru' ? [wBias, rBias] : [wBias.add(rBias)];
-      return recur(linear(x, w, termsBias), r, first[0], { cell, c0: first[1], bias, lengths, reverse }).slice(
-        0,
-        first.length,
-      );
+      const options = { cell, c0: first[1], bias, lengths, reverse };
+      return recur(linear(x, w, termsBias), r, first[0], options).slice(0, first.length);
     }
     const advance = (state: Tensor[], [terms, goes]: Tensor[]): [Tensor[], Tensor[]] => {
       const next = step(terms, state, weights, own(activations)).map((part, i) =>
@@ -142,22 +140,11 @@ const layer = (cellOf: (node: Node) => Cell) => (node: Node) => {
     const sweeps = directions.map((_, d) => {
       const [wBias, rBias] = (b?.select(0, d) ?? blank(2 * rows)).chunk(2);
       const weights = { w: w.select(0, d), r: r.select(0, d), wBias, rBias, peepholes: p?.select(0, d) };
-      return sweep(
-        d,
-        cleared(x),
-        starts.map((part) => part.select(0, d)),
-        weights,
-        atLeastOne,
-        isRead,
-      );
+      const first = starts.map((part) => part.select(0, d));
+      return sweep(d, cleared(x), first, weights, atLeastOne, isRead);
     });
-    const y =
-      sweeps.length > 1
-        ? stack(
-            sweeps.map(([h]) => cleared(h)),
-            1,
-          )
-        : cleared(sweeps[0][0]).unsqueeze(1);
+    const outputs = sweeps.map(([h]) => cleared(h));
+    const y = outputs.length > 1 ? stack(outputs, 1) : outputs[0].unsqueeze(1);
     const lasts = starts.map((_, i) =>
       turn(ended(stack(sweeps.map((parts, d) => parts[i].select(0, directions[d] ? 0 : -1))))),
     );

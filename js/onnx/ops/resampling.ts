@@ -97,15 +97,20 @@ function resize(node: Node, isOld: boolean) {
         shift,
       });
     }
-    const half = ceil(radius / shrink);
-    const taps = places().flatMap((at) => {
-      const near = times(2 * half, (k) => floor(at) + 1 - half + k);
-      const weights = near.map((i) => (excludes && (i < 0 || i >= from) ? 0 : filter(abs(i - at) * shrink)));
-      const total = weights.reduce((sum, weight) => sum + weight) || 1;
-      return near.map((i, k): Tap => [i, weights[k] / total]);
+    const width = 2 * ceil(radius / shrink);
+    const centres = places();
+    const taps = times(to * width, (k): Tap => {
+      const at = centres[floor(k / width)];
+      const i = floor(at) + 1 - width / 2 + (k % width);
+      return [i, excludes && (i < 0 || i >= from) ? 0 : filter(abs(i - at) * shrink)];
     });
+    for (let k = 0; k < taps.length; k += width) {
+      const own = taps.slice(k, k + width);
+      const total = own.reduce((sum, [, weight]) => sum + weight, 0) || 1;
+      for (const tap of own) tap[1] /= total;
+    }
     return tapped(x, dim, taps)
-      .unflatten(dim, [to, 2 * half])
+      .unflatten(dim, [to, width])
       .sum(dim + 1);
   }
 

@@ -59,25 +59,18 @@ export function paired(a: Tensor, b: Tensor): Tensor {
 }
 
 /** Floats as int64. An end marker saturates, and any other value that does not fit is an error. */
-function toInt64(x: Tensor): Tensor {
-  const isLost = x
-    .ge(2 ** 31)
-    .logicalOr(x.lt(-(2 ** 31)))
-    .logicalAnd(x.abs().lt(2 ** 62));
+export function toInt64(x: Tensor): Tensor {
+  const isPast = x.ge(2 ** 31).logicalOr(x.lt(-(2 ** 31)));
+  const isLost = isPast.logicalAnd(x.abs().lt(2 ** 62));
   return paired(x.to('int32'), where(isLost, x.sign(), 0).to('int32')).sum(0);
 }
 
 /** The nearest floats of 16 bits. The gradient passes as it does through any other cast. */
 function toHalf(x: Tensor, [bits, top]: [number, number]): Tensor {
   const exact = x.detach().to('float64');
-  const unit = exact
-    .abs()
-    .log2()
-    .floor()
-    .clamp(1 - top, top)
-    .sub(bits)
-    .exp2();
-  const near = exact.div(unit).round().mul(unit);
+  const [split, unit] = [exact.mul(2 ** (52 - bits) + 1), 2 ** (1 - top - bits)];
+  // Veltkamp's splitting keeps the leading bits. Below the normal range, the last place is fixed instead.
+  const near = where(exact.abs().lt(2 ** (1 - top)), exact.div(unit).round().mul(unit), split.sub(split.sub(exact)));
   const rounded = where(near.abs().ge(2 ** (top + 1)), near.mul(Infinity), near).to(x.dtype);
   return where(x.isfinite(), x.sub(x.detach()).add(rounded), x);
 }

@@ -432,10 +432,10 @@ const windows = {
     return call(inputs, { group, offset_group: sets, strides, pads, dilations: [2, 1] });
   },
   Col2Im: () => {
-    const rank = int(2, 3);
+    // In three dims, ONNX Runtime departs from the standard's own evaluator.
+    const rank = 2;
     const [extents, block, strides, dilations] = [shape(rank, 4, 5), ...times(3, () => shape(rank, 1, 2))];
-    // In three dims, ONNX Runtime departs from the standard's own evaluator if the pads are uneven.
-    const pads = rank === 2 ? shape(4, 0, 1) : Array(6).fill(int(0, 1));
+    const pads = shape(2 * rank, 0, 1);
     const places = extents.map(
       (extent, d) =>
         Math.floor((extent + pads[d] + pads[d + rank] - dilations[d] * (block[d] - 1) - 1) / strides[d]) + 1,
