@@ -13,6 +13,8 @@ export { cond, type ScanOptions, scan, type WhileLoopOptions, whileLoop } from '
 export { type Compiled, type JitOptions, jit } from './compile/jit.js';
 /** Mini-batches. */
 export * as data from './data/index.js';
+/** Probability distributions, and the divergences between them. */
+export * as distributions from './distributions/index.js';
 export { getDefaultDtype, setDefaultDtype } from './engine/default-dtype.js';
 export type { DType, TensorData } from './engine/dtype.js';
 export { type Profile, type ProfileRow, profile } from './engine/profile.js';
@@ -30,6 +32,7 @@ export * from './ops/functional/index.js';
 export * from './ops/images/index.js';
 export type { Operation, OperationBody } from './ops/operation.js';
 export type { RuleClause, RuleTerm } from './ops/rule.js';
+export * from './ops/special/functions.js';
 export { buffer, Parameter, parameter, State, type StateOptions } from './ops/state.js';
 export type {
   Along,

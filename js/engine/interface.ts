@@ -270,6 +270,12 @@ export type RecurrentExports = {
 export type RecurrentImports = {
 }
 
+export type SpecialExports = {
+}
+
+export type SpecialImports = {
+}
+
 export type TunedExports = {
   tune(on: boolean | number, ignoresCosts: boolean | number): void;
 }

@@ -8,7 +8,7 @@ import { type FloatDType, isFloat } from '../engine/dtype.js';
 import { assignAll, isParameter, isState, type Parameter, type State, setTrainable } from '../ops/state.js';
 import { refuseUnderJit, tracing } from '../tensor/tracing.js';
 import { checkStateDict, type KeyMismatch, type StateDict, snapshot } from '../tree/state-dict.js';
-import { TRAINABLE } from '../tree/structure.js';
+import { COPY, TRAINABLE } from '../tree/structure.js';
 import { convertAll, copyAll } from './copying.js';
 import { namesOf } from './fields.js';
 import { summarise } from './summary.js';
@@ -111,6 +111,8 @@ function copyOf(value: unknown, copies: Map<unknown, unknown>, name: unknown): u
   const refuse = (what: string) => fail('Argument', 'clone', `${what} cannot be copied. Use public fields and methods`);
   if (typeof value === 'function' && !value.prototype && mayCloseOver(value)) refuse(`the closure in ${String(name)}`);
   if (copies.has(value)) return copies.get(value);
+  const own = (value as { [COPY]?(copy: (part: unknown) => unknown): unknown } | null)?.[COPY];
+  if (own) return own.call(value, (part) => copyOf(part, copies, name));
   const isCollection = value instanceof Map || value instanceof Set;
   if (!(isCollection || isModule(value) || Array.isArray(value) || isPlainObject(value))) return value;
   for (let Class = value.constructor; Class?.prototype instanceof Module; Class = Object.getPrototypeOf(Class))

@@ -10,6 +10,7 @@ export * from './products.js';
 export * from './rearranging.js';
 export * from './reductions.js';
 export * from './shapes.js';
+export * from './special.js';
 export * from './statistics.js';
 export {
   type AvgPool,

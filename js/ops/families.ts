@@ -2,10 +2,12 @@
 import { link as linkFunctional } from './functional/link.js';
 import { link as linkImages } from './images/link.js';
 import { link as linkRecurrent } from './recur.js';
+import { link as linkSpecial } from './special/link.js';
 
 /** Makes every op known by name, as a tensor program needs. `op` is blamed if that fails. */
 export function linkEveryOp(op: string): void {
   linkFunctional(op);
   linkImages(op);
   linkRecurrent(op);
+  linkSpecial(op);
 }

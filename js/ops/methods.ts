@@ -33,6 +33,8 @@ interface Rearranged {
   stack(others: readonly Operand[], ...rest: Either<[dim?: number], ['dim']>): Tensor;
   /** `einsum` with this tensor as the first operand. */
   einsum(spec: string, ...others: Operand[]): Tensor;
+  /** The `n`th derivative of `digamma`, for `n` from 0 to 170. */
+  polygamma(n: number): Tensor;
 }
 
 type Plain = Omit<typeof ops, (typeof WITHOUT_METHOD)[number] | keyof Rearranged>;
@@ -65,9 +67,9 @@ export type Methods = Rearranged &
 type AnyFunction = (...args: unknown[]) => unknown;
 
 function methodFor(name: string, fn: AnyFunction): AnyFunction {
-  if (name === 'einsum') {
-    return function (this: Tensor, spec, ...others) {
-      return fn(spec, this, ...others);
+  if (name === 'einsum' || name === 'polygamma') {
+    return function (this: Tensor, first, ...others) {
+      return fn(first, this, ...others);
     };
   }
   if (name === 'cat' || name === 'stack') {

@@ -20,6 +20,9 @@ export class Aux<T = unknown> {
 /** A module gives its trainable parameters, by dotted name, through this method. */
 export const TRAINABLE = Symbol('trainable');
 
+/** What a module's `clone` calls on another object that may hold its state. It is given a function that copies a part. */
+export const COPY = Symbol('copy');
+
 type Entries = (readonly [key: unknown, child: unknown])[];
 
 /** Says that `by` has taken the place of a tensor, which may have been disposed of since. */

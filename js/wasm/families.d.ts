@@ -9,4 +9,5 @@ export declare const functional: Family<wasm.FunctionalExports, wasm.FunctionalI
 export declare const images: Family<wasm.ImagesExports, wasm.ImagesImports>;
 export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
 export declare const recurrent: Family<wasm.RecurrentExports, wasm.RecurrentImports>;
+export declare const special: Family<wasm.SpecialExports, wasm.SpecialImports>;
 export declare const tuned: Family<wasm.TunedExports, wasm.TunedImports>;

@@ -9,6 +9,7 @@ const LAYERS = [
   ['memory', 'tensor', 'spill', 'ops', 'tree'],
   ['transforms', 'tape', 'compile', 'program'],
   ['nn', 'optim', 'data', 'io', 'training', 'onnx'],
+  ['distributions'],
 ].flat();
 const AT_THE_TOP = ['js/index.ts', 'js/init.ts'];
 

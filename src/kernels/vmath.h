@@ -12,7 +12,6 @@
 #define v_tanh(x) V_PICK(x, tanh)(x)
 #define v_sigmoid(x) V_PICK(x, sigmoid)(x)
 #define v_erf(x) V_PICK(x, erf)(x)
-#define v_erfc(x) V_PICK(x, erfc)(x)
 #define v_normal_cdf(x) V_PICK(x, normal_cdf)(x)
 #define v_sin(x) V_PICK(x, sin)(x)
 #define v_cos(x) V_PICK(x, cos)(x)
@@ -70,19 +69,6 @@ WG_INLINE f32x4 f32x4_erf(f32x4 x) {
   root *= root;
   root *= root;
   return v_copysign(v_select(size < 1, below_one, 1 - root * root), x);
-}
-
-// For a >= 0, erfc(a) = e^-(a^2) * (1 + bump) / (1 + 2a), and the bump is smooth in a / (a + 2).
-WG_INLINE f32x4 f32x4_erfc(f32x4 x) {
-  f32x4 a = v_at_most(v_abs(x), 11), ratio = a / (a + 2), square = a * a;
-  f32x4 bump = ratio * V_POLYNOMIAL(ratio - 0.5, -0.20546563, -0.21305823, 0.2742221, 0.41548944, -0.4655369,
-                                    -0.63450676, 1.6296864, -1.4789691, 0.5539568);
-  // The exponential magnifies what rounding took from the square, so that is put back. `high` has 12 bits.
-  f32x4 high = (f32x4)((u32x4)a & 0xfffff000);
-  f32x4 lost = v_fma(a - high, a + high, v_fma(high, high, -square));
-  f32x4 bell = v_exp(-square);
-  f32x4 tail = v_fma(bell, bump - v_fma(lost, bump, lost), bell) / v_fma(a, 2, 1);
-  return v_select(x < 0, 2 - tail, tail);
 }
 
 // GELU's gate, to within 3e-7. The two halves of a ratio are summed side by side, which makes it about twice
@@ -157,7 +143,6 @@ WG_INLINE f64x2 f64x2_cos(f64x2 x) { return f64x2_wave(x, 1, cos); }
   static inline f64x2 f64x2_##name(f64x2 a, f64x2 b) { return (f64x2){name(a[0], b[0]), name(a[1], b[1])}; }
 
 V_BY_LANE(f64x2, erf, erf)
-V_BY_LANE(f64x2, erfc, erfc)
 static inline f64x2 f64x2_normal_cdf(f64x2 x) { return 0.5 * (1 + v_erf(x * 0.7071067811865476)); }
 // NOLINTBEGIN(performance-type-promotion-in-math-fn)
 V_FROM_LIBM(tan)

@@ -17,7 +17,7 @@ static long double sigmoidl(long double x) { return x < 0 ? expl(x) / (1 + expl(
 
 // clang-format off
 #define EACH_UNARY(X) \
-  X(exp) X(expm1) X(log) X(log1p) X(tanh) X(sigmoid) X(erf) X(erfc) \
+  X(exp) X(expm1) X(log) X(log1p) X(tanh) X(sigmoid) X(erf) \
   X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh)
 #define EACH_BINARY(X) X(atan2) X(pow) X(fmod)
 // clang-format on

@@ -9,6 +9,7 @@ import { PROGRAM } from './world.mjs';
 
 const each = (names, example) => Object.fromEntries(names.split(' ').map((name) => [name, example]));
 const layers = (names, example) => each(names.replace(/\w+/g, 'nn.$&'), example);
+const distributions = (names, example) => each(names.replace(/\S+/g, 'distributions.$&'), example);
 const total = (x) => wg.sum(wg.sin(x));
 const cosine = (g, [x]) => [wg.mul(g, wg.cos(x))];
 
@@ -161,6 +162,15 @@ export const EXAMPLES = {
   'optim.clipGradNorm': (w) => ({ args: [w.gradients, 1, {}] }),
   ...each('optim.cosineSchedule optim.stepSchedule', () => ({ args: [0.1, 10, {}], next: [3] })),
   'optim.warmupSchedule': () => ({ args: [0.1, 10], next: [3] }),
+
+  ...distributions('Normal LogNormal Gamma Beta', (w) => ({ args: [w.x.exp(), 2, {}] })),
+  ...distributions('Exponential Poisson Dirichlet', (w) => ({ args: [w.x.exp(), {}] })),
+  ...distributions('Bernoulli Categorical', (w) => ({ args: [{ logits: w.x }] })),
+  'distributions.Uniform': (w) => ({ args: [w.x, 10, {}] }),
+  'distributions.StudentT': (w) => ({ args: [3, w.x, [1, 2, 3], {}] }),
+  'distributions.klDivergence': (w) => ({ args: [w.normal, w.normal] }),
+  ...distributions('Distribution#sample Distribution#rsample', () => ({ args: [[2]] })),
+  ...distributions('Distribution#logProb Distribution#cdf Distribution#icdf', (w) => ({ args: [w.x] })),
 
   'State#assign': (w) => ({ args: [w.x] }),
   'Tape#run': (w) => ({ args: [w.loss] }),

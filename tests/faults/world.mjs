@@ -41,6 +41,7 @@ const MAKERS = {
   y: (w) => w.recorded.y,
   gradientMap: (w) => w.tape.backward(w.y),
   book: filled,
+  normal: (w) => new wg.distributions.Normal(w.x, 2),
   program: () => wg.parseProgram(PROGRAM),
   file: (w) => wg.io.saveSafetensors({ x: w.x }),
 };

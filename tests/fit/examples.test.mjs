@@ -54,3 +54,11 @@ test('after MAML, one step halves the loss on a new sine', () => {
   const output = run('maml.mjs');
   assert.ok(figure(output, 'after one step') < figure(output, 'before adapting') / 2, output);
 });
+
+test('Hamiltonian Monte Carlo finds the posterior of the eight schools, and its chains agree', () => {
+  const output = run('hmc.mjs');
+  // By quadrature, the means are 4.40 and 3.60.
+  assert.ok(Math.abs(figure(output, 'mean effect') - 4.4) < 0.2, output);
+  assert.ok(Math.abs(figure(output, 'spread between schools') - 3.6) < 0.2, output);
+  assert.ok(figure(output, 'R-hat') < 1.05 && figure(output, 'acceptance rate') > 0.7, output);
+});

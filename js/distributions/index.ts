@@ -1,0 +1,3 @@
+export * from './classes.js';
+export { Distribution } from './distribution.js';
+export { klDivergence } from './divergence.js';
