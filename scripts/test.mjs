@@ -11,6 +11,7 @@ import { installDependencies } from './lib/dependencies.mjs';
 import { fromRoot, listFiles, root } from './lib/files.mjs';
 import { installFirefox } from './lib/firefox.mjs';
 import { installNodes } from './lib/nodes.mjs';
+import { installOnnxChecker } from './lib/onnx.mjs';
 import { buildPackage } from './lib/package.mjs';
 import { installBun, installDeno } from './lib/runtimes.mjs';
 import { buildSite } from './lib/site.mjs';
@@ -81,6 +82,7 @@ await main(async () => {
   if (files.some(needsSite)) await buildSite();
   if (files.some(needsBrowser)) await installChromium();
   if (files.some((file) => file.startsWith('tests/onnx/'))) installDependencies(fromRoot('tests/onnx/peers'));
+  if (files.some((file) => file.startsWith('tests/onnx/save'))) tryTo(installOnnxChecker);
   if (files.some(isOfPackage)) {
     installDependencies(fromRoot('tests/package'));
     for (const install of [installFirefox, installWebKit, installNodes, installBun, installDeno]) tryTo(install);

@@ -132,6 +132,7 @@ export type CoreExports = {
   clear_error(): void;
   custom_op(captured: Address, rules: number, hasBackward: boolean | number, hasJvp: boolean | number, inputs: number, outputs: number): number;
   declare(tape: Address, rules: number, hasBackward: boolean | number, count: number): number;
+  decompose(n: Address): number;
   default_dtype(): number;
   dense(t: Address): Address;
   empty(dtype: number): Address;
@@ -158,6 +159,7 @@ export type CoreExports = {
   node_saved(n: Address): number;
   optimize(kind: number, count: number): number;
   outbox(): Address;
+  placeholder(dtype: number): Address;
   plan_fits(plan: Address): number;
   plan_free(plan: Address): void;
   plan_print(plan: Address): void;

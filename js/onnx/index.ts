@@ -1,2 +1,3 @@
 export { type LoadOptions, load } from './load.js';
 export type { Network, ValueInfo } from './network.js';
+export { type SaveOptions, save } from './save/index.js';

@@ -57,7 +57,7 @@ const addressesAt = (first: Address, length: number): Address[] =>
 export const inputsAt = (node: Address): Address[] =>
   addressesAt(readAddress(node + NODE.in), readInt(node + NODE.count));
 
-function outputsAt(node: Address): Address[] {
+export function outputsAt(node: Address): Address[] {
   const first = readAddress(node + NODE.outs);
   return first ? addressesAt(first, readInt(node + NODE.outCount)) : [readAddress(node + NODE.out)];
 }

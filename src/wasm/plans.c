@@ -1,6 +1,7 @@
 // Exports and imports for jit and profile.
 #include "compile/plan.h"
 #include "core/profile.h"
+#include "transform/replay.h"
 #include "wasm/boundary.h"
 
 void WG_IMPORT(print)(const char *text);
@@ -31,6 +32,22 @@ wg_plan *WG_EXPORT(end_compiling)(int arguments, int count) {
   wg_plan *plan = wg_end_compiling(arguments, count < 0 ? NULL : wg_take_operands(count), count);
   wg_finish(mark);
   return plan;
+}
+
+// A placeholder of the function that is being compiled. The attributes are its shape.
+wg_tensor *WG_EXPORT(placeholder)(wg_dtype dtype) {
+  wg_mark mark = wg_mark_temporaries();
+  return wg_hand_over(mark, wg_placeholder(*(const wg_dims *)wg_inbox->attrs, dtype, wg_compiling->serial));
+}
+
+// Applies the node's decomposition to the operands in the slots, and posts the results.
+bool WG_EXPORT(decompose)(const wg_node *n) {
+  wg_mark mark = wg_mark_temporaries();
+  wg_list results = {0};
+  wg_decompose(n, wg_take_operands(n->count), &results);
+  wg_post_tensors(results.at, results.count);
+  wg_list_free(&results);
+  return wg_finish(mark);
 }
 
 void WG_EXPORT(plan_free)(wg_plan *plan) { wg_plan_free(plan); }

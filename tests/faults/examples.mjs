@@ -61,6 +61,9 @@ export const EXAMPLES = {
   'io.loadSafetensors': (w) => ({ args: [w.file] }),
   'io.loadNpy': (w) => ({ args: [wg.io.saveNpy(w.x)] }),
   'io.loadIdx': () => ({ args: [Uint8Array.of(0, 0, 8, 1, 0, 0, 0, 1, 7)] }),
+  'onnx.save': () => ({
+    args: [wg.sin, [wg.ones([2, 3])], { inputNames: ['x'], outputNames: ['y'], dynamicBatch: true }],
+  }),
   'onnx.load': () => ({ args: [model({ nodes: ['y = Relu x'] }), { outputs: ['y'], externalData: {} }] }),
   'io.saveTraining': (w) => ({ args: [w.training] }),
   'io.loadTraining': (w) => ({ args: [wg.io.saveTraining(w.training), w.training] }),
