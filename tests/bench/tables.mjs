@@ -24,18 +24,23 @@ const TIMES_THE_FASTER_PEER = {
   chain: { eager: 25 },
 };
 const SHARE_OF_THE_LIMIT = { matmul: 0.8 };
-const TIMES_ONNX_RUNTIME = { 'infer-mobilenet': 2.6, 'infer-resnet': 2.8, 'infer-minilm': 2, 'infer-lstm': 2 };
+const TIMES_ONNX_RUNTIME = { mobilenet: 2.6, resnet: 2.8, minilm: 2, lstm: 2 };
 /** These hold when the baseline is version 0.1.0. */
 const TIMES_THE_BASELINE = { 'train-mobilenet': 1.9, 'train-resnet': 1.5, 'train-minilm': 1.25, 'train-lstm': 1.8 };
 
 const networkRows = (use) =>
   Object.fromEntries(Object.keys(NETWORKS).map((name) => [`${use}-${name}`, { kind: 'network', name, use }]));
 const [INFERENCE, TRAINING] = [networkRows('infer'), networkRows('train')];
+/** The same inference, from the file that ONNX Runtime gets. */
+const IMPORTED = Object.fromEntries(
+  Object.values(INFERENCE).map((workload) => [`onnx-${workload.name}`, { ...workload, isImported: true }]),
+);
 
 /** Every row's workload. */
 export const ROWS = {
   ...WORKLOADS,
   ...INFERENCE,
+  ...IMPORTED,
   ...TRAINING,
   ...LOOPS,
   ...Object.fromEntries(Object.keys(APPLICATIONS).map((name) => [name, { kind: 'application', name }])),
@@ -78,7 +83,7 @@ export const TABLES = {
   },
 
   inference: {
-    rows: Object.keys(INFERENCE),
+    rows: Object.keys({ ...INFERENCE, ...IMPORTED }),
     title: 'Running real networks',
     head: ['row', 'threads', 'Wengert', ENGINES.ort.title, 'gap', 'times the peer'],
     lines: (row, engines) =>
@@ -89,7 +94,7 @@ export const TABLES = {
           ...(engines.includes('ort') && { peer: task('time', 'ort', ROWS[row], threads) }),
         },
         read: ({ own, peer }, gap) => ({ cells: [MS(own.ms), MS(peer?.ms), gap], figure: peer && peer.ms / own.ms }),
-        target: atLeast(threads === 1 ? TIMES_ONNX_RUNTIME[row] : undefined, TIMES),
+        target: atLeast(threads === 1 ? TIMES_ONNX_RUNTIME[ROWS[row].name] : undefined, TIMES),
       })),
   },
 
@@ -155,7 +160,7 @@ export const TABLES = {
     head: ['row', 'mode', 'this build', 'the baseline', 'gap', "share of the baseline's time"],
     lines(row, engines, baseline) {
       const { needs = [], tolerance } = APPLICATIONS[row] ?? {};
-      if (!baseline || !needs.every((name) => name in baseline)) return [];
+      if (!baseline || (row in IMPORTED && !baseline.onnx) || !needs.every((name) => name in baseline)) return [];
       return modesOf(row, engines).map((mode) => ({
         labels: [row, mode],
         tasks: { own: task('time', mode, ROWS[row]), other: { ...task('time', mode, ROWS[row]), isBaseline: true } },
