@@ -43,9 +43,10 @@ const bindIf: Control = (node, subgraph) => {
     const both = attempt(() => cond(choice, branches[1], branches[0]));
     if (!(both instanceof WengertError)) return both;
     // A branch may be meant for inputs of another shape. Then the other runs, and an index fails if that was wrong.
+    if (both.kind === 'Trace') throw both;
     const alone = branches.map(attempt);
     const fits = alone.findIndex(Array.isArray);
-    if (fits < 0 || (alone[1 - fits] as WengertError).kind !== 'Shape') throw both;
+    if (fits < 0 || !/Shape|Index/.test((alone[1 - fits] as WengertError).kind)) throw both;
     const index = (fits ? choice.logicalNot() : choice).to('int32').reshape([1]);
     return (alone[fits] as Tensor[]).map((x) => x.unsqueeze(0).indexSelect(0, index).squeeze(0));
   };
@@ -61,17 +62,14 @@ const bindLoop: Control = (node, subgraph) => {
     const most = count && isCounted ? Math.max(count.item(), 0) : ENDLESS;
     let go = first ?? tensor(true);
     let state = initial as Tensor[];
-    const step = (i: Tensor, now: Tensor[]) => {
-      const [verdict, ...results] = body([i, tensor(true, { shape: first?.shape }), ...now], context);
-      return { verdict, next: results.slice(0, carries), rows: results.slice(carries) };
-    };
+    const step = (i: Tensor, now: Tensor[]) => body([i, tensor(true, { shape: first?.shape }), ...now], context);
 
     // A loop that cannot stop early is a scan.
     const length = isKnown(go) && isCounted ? (go.item() ? most : 0) : ENDLESS;
     const scanBody = ([i, ...now]: Tensor[]): [Tensor[], Tensor[]] => {
-      const { verdict, next, rows } = step(i, now);
+      const [verdict, ...results] = step(i, now);
       if (length && !(isKnown(verdict) && verdict.item())) fail('Trace', 'Loop', 'it may stop early');
-      return [[i.add(1), ...next], rows];
+      return [[i.add(1), ...results.slice(0, carries)], results.slice(carries)];
     };
     const scanned = length < ENDLESS && attempt(() => scan(scanBody, [int(0), ...state], null, { length }));
     if (Array.isArray(scanned)) return scanned.flat().slice(1);
@@ -82,16 +80,18 @@ const bindLoop: Control = (node, subgraph) => {
     for (; isCounted && isKnown(go); done++) {
       if (done >= most || !go.item()) return [...state, ...stacks.map((rows) => (done ? stack(rows) : tensor([])))];
       if (done === MAX_HOST_STEPS) fail('Limit', 'Loop', `it has not ended after ${done} iterations`);
-      const { verdict, next, rows } = within('onnx', () => step(int(done), state));
-      [go, state] = [verdict, next];
-      for (const [at, row] of rows.entries()) stacks[at].push(row);
+      // Handles of its own, since the body may pass on values that are not the loop's to free.
+      const [verdict, ...results] = within('onnx', () => step(int(done), state).map((x) => x.to(x.dtype)));
+      if (done) for (const x of [go, ...state]) x.dispose();
+      [go, state] = [verdict, results.slice(0, carries)];
+      for (const [at, row] of results.slice(carries).entries()) stacks[at].push(row);
     }
     if (stacks.length)
       fail('Trace', 'Loop', 'the data decides how long its outputs are, which jit and vmap cannot have');
     const limit = count?.reshape([]) ?? int(ENDLESS);
     const goesOn = ([i, verdict]: Tensor[]) => verdict.logicalAnd(i.lt(limit));
     const advance = ([i, , ...now]: Tensor[]) => {
-      const { verdict, next } = step(i, now);
+      const [verdict, ...next] = step(i, now);
       return [i.add(1), verdict.reshape([]), ...next];
     };
     const options = most < ENDLESS ? { maxSteps: most - done } : {};

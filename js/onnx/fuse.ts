@@ -28,7 +28,8 @@ function withoutCopies(steps: Step[], outputs: string[], { types }: Facts): Step
     const { opType, input, output } = step.node;
     if (/^(Identity|Cast|CastLike)$/.test(opType ?? '') && types.get(input[0]) === types.get(output[0]))
       originals.set(output[0], original(input[0]));
-    const reads = step.reads.map((name, at) => (at < input.filter(Boolean).length ? original(name) : name));
+    // A subgraph goes on reading the names that it has.
+    const reads = [...input.filter(Boolean).map(original), ...step.reads.slice(input.filter(Boolean).length)];
     return { ...step, node: { ...step.node, input: input.map(original) }, reads };
   });
   const isNeeded = ({ node, reads }: Step) =>
@@ -52,7 +53,7 @@ function fused(root: Step, { words, steps, ndim }: Match, fuse: Pattern[1]): Ste
   const input = named.map(([, name]) => name);
   const spelledOut = runnerOf([...new Set(steps)], input, root.node.output);
   return {
-    node: { ...root.node, opType: 'fused', input },
+    node: { ...root.node, opType: `fused ${root.node.opType}`, input },
     reads: input,
     run(given, context) {
       const inputs = given as Tensor[];

@@ -8,7 +8,10 @@ import { LOAD, malformed, quote } from './protobuf.js';
 /** Of subgraphs and calls together. */
 const MAX_NESTING = 32;
 /** Functions that each call the next twice would fill the memory from a file of a kilobyte. */
-const MAX_INLINED = 2 ** 18;
+const MAX_INLINED = 2 ** 19;
+
+/** What a name counts for against that. */
+const costOf = (name = '') => 1 + (name.length >> 6);
 
 export const nameOf = ({ name = '' }: { name?: string }): string => name;
 export const isOwnDomain = (domain?: string): boolean => !domain || domain === 'ai.onnx';
@@ -115,7 +118,7 @@ interface Scope {
   names: Map<string, string>;
   outer?: Scope;
   /** The attributes of the call that it is inside. */
-  given?: AttributeProto[];
+  given?: Map<string, AttributeProto>;
   depth: number;
 }
 
@@ -144,6 +147,7 @@ export function flatten({ graph: main, functions }: ModelProto): Flattened {
   }
 
   function declare(scope: Scope, name: string, prefix = ''): string {
+    spend(costOf(name));
     if (scope.names.has(name)) malformed(`two values have the name ${quote(name)}`);
     const unique = name && names.fresh(prefix + name);
     if (name) scope.names.set(name, unique);
@@ -152,6 +156,7 @@ export function flatten({ graph: main, functions }: ModelProto): Flattened {
 
   function find(scope: Scope | undefined, name: string): string {
     if (!scope) malformed(`nothing gives the value ${quote(name)}`);
+    spend(costOf(name));
     return name && (scope.names.get(name) ?? find(scope.outer, name));
   }
 
@@ -164,16 +169,17 @@ export function flatten({ graph: main, functions }: ModelProto): Flattened {
   }
 
   function expand(node: NodeProto, scope: Scope): NodeProto[] {
-    spend(1 + node.input.length + node.output.length + node.attribute.length);
+    spend(costOf(`${node.domain}${node.opType}${node.overload}`) + node.attribute.length);
     const [input, output] = [node.input, node.output].map((list) => list.map((name) => find(scope, name)));
     const attribute = node.attribute.flatMap((own) => {
       const { name, refAttrName, g } = own;
       if (g) return { ...own, g: renamed(g, { ...scope, names: new Map(), outer: scope, depth: scope.depth + 1 }) };
       if (!refAttrName) return own;
-      const given = scope.given?.find((other) => other.name === refAttrName);
+      const given = scope.given?.get(refAttrName);
       if (given?.g) malformed('a graph as the attribute of a function is not supported');
       return given ? { ...given, name } : [];
     });
+    for (const { ints, floats, strings } of attribute) spend((ints.length + floats.length + strings.length) >> 4);
     if (node.opType === 'Constant' && isOwnDomain(node.domain) && output[0]) {
       inline.add(output[0]);
       return hoist(attribute[0]?.t ?? {}, output[0], () => valueOfConstant({ ...node, attribute }));
@@ -187,7 +193,7 @@ export function flatten({ graph: main, functions }: ModelProto): Flattened {
     spend(body.input.length + body.attributeProto.length);
     const inner: Scope = {
       names: new Map(body.input.map((name, at) => [name, input[at] ?? ''])),
-      given: [...attribute, ...body.attributeProto],
+      given: new Map([...body.attributeProto, ...attribute].map((each) => [nameOf(each), each])),
       depth: scope.depth + 1,
     };
     const nodes = expandAll(body.node, inner, `${(node.name || node.opType)?.slice(0, 200)}/`);
@@ -203,7 +209,7 @@ export function flatten({ graph: main, functions }: ModelProto): Flattened {
 
   function renamed(graph: GraphProto, scope: Scope): GraphProto {
     if (graph.sparseInitializer.length) malformed('sparse initializers are not supported');
-    spend(graph.initializer.length + graph.input.length + graph.output.length + graph.valueInfo.length);
+    spend(graph.input.length + graph.valueInfo.length);
     const aliases = graph.initializer.flatMap((proto) => hoist(proto, declare(scope, nameOf(proto)), () => proto));
     // Old files list their weights among the inputs.
     const input = graph.input

@@ -26,7 +26,7 @@ import { describeValue, Network, Source, type ValueInfo } from './network.js';
 import { probe } from './probe.js';
 import { LOAD, malformed, quote, readModel } from './protobuf.js';
 import { Binder, checkSupport, type Runner } from './steps.js';
-import { Usage, untieStatistics } from './weights.js';
+import { Usage, untie } from './weights.js';
 
 /** Options of `onnx.load`. */
 export interface LoadOptions {
@@ -46,11 +46,10 @@ const checkNames: Option<string[]> = (op, name, given) =>
 const checkFiles: Option<ExternalData> = (op, name, given) =>
   isPlainObject(given) ? (given as ExternalData) : reject(op, name, 'a record of bytes by file name', given);
 
-function opsetOf({ opsetImport, functions, irVersion = 0 }: ModelProto): number {
+/** 0 if the model names none, which only the very first files need not. */
+function opsetOf({ opsetImport, functions, irVersion }: ModelProto): number {
   const imports = [opsetImport, ...functions.map((body) => body.opsetImport)].flat();
-  if (!imports.length && (irVersion < 1 || irVersion > 2))
-    malformed('the model names no opset, so it may be cut short');
-  return imports.find(({ domain }) => isOwnDomain(domain))?.version ?? 1;
+  return imports.find(({ domain }) => isOwnDomain(domain))?.version ?? +(irVersion === 1 || irVersion === 2);
 }
 
 function cut(graph: GraphProto, outputs: string[]): void {
@@ -109,24 +108,27 @@ function build(
   const usage = new Usage(flat, types);
   const constants = new Map<string, () => Tensor>();
   const weights = new Map<string, Tensor>();
+  /** What has been made of some bytes, so that tensors which share them share memory too, until one is written. */
+  const firstConstants = new Map<object, TensorProto>();
+  const firstWeights = new Map<object, Tensor>();
   try {
     for (const proto of graph.initializer) {
-      const [name, kind] = [nameOf(proto), usage.kindOf(proto)];
+      const [name, kind, source] = [nameOf(proto), usage.kindOf(proto), proto.rawData ?? proto];
       if (kind === 'constant') {
-        proto.rawData = proto.rawData?.slice();
-        constants.set(
-          name,
-          constantOf(proto, (value) => usage.isMarker(name, value)),
-        );
+        const first = firstConstants.get(source) ?? proto;
+        firstConstants.set(source, first);
+        proto.rawData = first === proto ? proto.rawData?.slice() : first.rawData;
+        constants.set(name, constants.get(nameOf(first)) ?? constantOf(proto, (value) => usage.isMarker(name, value)));
         if (sizeOf(proto.dims) === 1) scalars.set(name, { value: readerOf(proto)(0), ndim: proto.dims.length });
-        continue;
+      } else {
+        const [make, recipe] = [kind === 'buffer' ? buffer : parameter, recipes.get(name)];
+        const state = within(LOAD, () =>
+          make(firstWeights.get(source) ?? (recipe ? weightOf(recipe) : floatsOf(proto))),
+        );
+        firstWeights.set(source, state);
+        weights.set(name, state);
+        proto.rawData = undefined;
       }
-      const [make, recipe] = [kind === 'buffer' ? buffer : parameter, recipes.get(name)];
-      weights.set(
-        name,
-        within(LOAD, () => make(recipe ? weightOf(recipe) : floatsOf(proto))),
-      );
-      proto.rawData = undefined;
     }
     const run = runOf(runner, constants);
     const isDescribed = ({ type }: ValueInfoProto) => type?.tensorType?.shape;
@@ -175,10 +177,11 @@ export async function load<Output extends Tensor | Tensor[] = Tensor>(
   if (!graph.output.length) malformed('the graph has no output');
   prune(graph);
   checkSupport(graph, opset);
+  if (opset < 1) malformed('the model names no opset, so it may be cut short');
   graph.input.forEach(describeValue);
-  untieStatistics(flat);
-  prune(graph);
   resolve(graph, file.length, externalData);
+  untie(flat, model.producerName);
+  prune(graph);
   if (isFloat) compile(graph, opset); // the rewriting takes the nodes to be valid
   return build(model, flat, opset, isFloat ? dequantize(flat, opset) : new Map(), !!outputs) as Network<Output>;
 }

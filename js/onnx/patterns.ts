@@ -2,6 +2,7 @@
 import { gelu, layerNorm, linear, rmsNorm, scaledDotProductAttention, silu } from '../ops/all.js';
 import { hardswish } from '../ops/functional/index.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { isKnown } from './operator.js';
 
 /**
  * An array is a node, as its op and its operands, or with '|' first, any of the terms after that. A number is that constant.
@@ -43,8 +44,10 @@ function attend({ q, k, v, mask }: Record<string, Tensor>, numbers: Record<strin
     !fill;
   if (!fits) return false;
   const y = scaledDotProductAttention(q, k.transpose(-1, -2), v, { attnMask: mask, scale });
-  // A query that may look nowhere gets zeros from the op. From a bare softmax it gets NaN.
-  return mask && fill !== 0 ? y.add(mask.detach().amax(-1, { keepdim: true }).mul(0)) : y;
+  if (!mask || fill === 0) return y;
+  // A query that may look nowhere gets zeros from the op, but NaN from a bare softmax.
+  const spoilt = mask.detach().amax(-1, { keepdim: true }).mul(0);
+  return isKnown(spoilt) && !spoilt.any().item() ? y : y.add(spoilt);
 }
 
 /** A function, so that a bundler can drop the table. A node goes to the first pattern that has it. */

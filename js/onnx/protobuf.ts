@@ -73,6 +73,7 @@ export function readModel(bytes: Uint8Array): ModelProto {
   const cursor = new Cursor(bytes, refuse);
   const view = viewOf(bytes);
   const decoder = utf8Decoder({ ignoreBOM: true });
+  const lists: Record<string, string[]> = {};
   let [messages, entries] = [0, 0];
 
   /** Reads one value that starts at the cursor. A number ends by `end`, and anything else there. */
@@ -94,7 +95,8 @@ export function readModel(bytes: Uint8Array): ModelProto {
       fail('Limit', LOAD, `a model may have ${MAX_MESSAGES} nodes, attributes, tensors and dims at most`);
     const fields = MESSAGES[name];
     const message: Record<string, unknown> = {};
-    for (const [key, , isRepeated] of Object.values(fields)) if (isRepeated) message[key] = [];
+    lists[name] ??= Object.values(fields).flatMap(([key, , isRepeated]) => (isRepeated ? key : []));
+    for (const key of lists[name]) message[key] = [];
     while (cursor.at < end) {
       const place = cursor.at;
       const tag = cursor.varint(end);

@@ -1,6 +1,7 @@
 // Binds each node of a graph to its operator, once, and runs the steps that result.
 import { WengertError } from '../base/errors.js';
 import { isPinned, within } from '../memory/scopes.js';
+import { sizeOf } from '../tensor/from-data.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { bindControl, isControl } from './control.js';
 import { elementsOf, rawOf, tensorProto } from './elements.js';
@@ -45,7 +46,8 @@ function attributeOf(proto: AttributeProto): Attribute {
   const isSet = (value: unknown) => (Array.isArray(value) ? value.length : value !== undefined);
   const field = proto.type ? ATTRIBUTE_FIELDS[proto.type] : ATTRIBUTE_FIELDS.find((key) => key && isSet(proto[key]));
   if (field === 't' && proto.t) {
-    const { dataType = 0, dims } = proto.t;
+    const { dataType = 0, dims, dataLocation } = proto.t;
+    if (sizeOf(dims) > 1 || dataLocation) malformed(`the attribute ${quote(proto.name)} must hold one element`);
     proto.t = tensorProto(nameOf(proto), dataType, dims, rawOf(proto.t).slice());
     return { type: dataType, shape: dims, data: elementsOf(proto.t) };
   }

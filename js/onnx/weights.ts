@@ -31,27 +31,27 @@ function usesIn(nodes: NodeProto[]): Map<string, Use[]> {
 }
 
 /**
- * PyTorch's exporters store equal tensors once, so the variance and the scale of a new batch norm may be one initializer.
- * Training must not tie them. The older exporter leaves each name on an Identity.
+ * PyTorch's exporters store equal tensors once, such as the biases of a new model, or a batch norm's variance and scale.
+ * Training must not tie them. The older exporter leaves each name on an Identity. The copies share their `rawData`.
  */
-export function untieStatistics({ graph, names }: Flattened): void {
+export function untie({ graph, names }: Flattened, producer?: string): void {
   const tensors = new Map(graph.initializer.map((proto) => [nameOf(proto), proto]));
-  let uses = usesIn(allNodes(graph));
-  const isStatistic = (use: Use) => roleAt(use) === 'statistic';
-  const statistics = new Set([...uses].flatMap(([name, all]) => (all.some(isStatistic) ? name : [])));
-  const copy = (proto: TensorProto, name: string) => {
-    graph.initializer.push({ ...proto, name });
-    return name;
-  };
-  graph.node = graph.node.filter(({ opType, input: [from], output: [to] }) => {
-    const proto = opType === 'Identity' && (statistics.has(from) || statistics.has(to)) && tensors.get(from);
-    return !(proto && copy(proto, to));
+  graph.node = graph.node.filter(({ name = '', opType, input: [from], output: [to] }) => {
+    const proto = producer === 'pytorch' && opType === 'Identity' && /^Identity_\d+$/.test(name) && tensors.get(from);
+    // A matrix that it has named itself may be the transpose of a weight that two layers do share.
+    if (!proto || !to || !isFloatType(proto.dataType) || (to.startsWith('onnx::') && proto.dims.length > 1))
+      return true;
+    graph.initializer.push({ ...proto, name: to });
+    return false;
   });
-  uses = usesIn(allNodes(graph));
+  const uses = usesIn(allNodes(graph));
+  const isStatistic = (use: Use) => roleAt(use) === 'statistic';
   for (const proto of [...graph.initializer]) {
     const all = uses.get(nameOf(proto)) ?? [];
-    if (all.every(isStatistic)) continue;
-    for (const [node, at] of all.filter(isStatistic)) node.input[at] = copy(proto, names.fresh(nameOf(proto)));
+    for (const [node, at] of all.every(isStatistic) ? [] : all.filter(isStatistic)) {
+      node.input[at] = names.fresh(nameOf(proto));
+      graph.initializer.push({ ...proto, name: node.input[at] });
+    }
   }
 }
 
@@ -63,18 +63,25 @@ const INITIAL_STATE = 8;
 /** Its very value counts, and not only that it is past the end. */
 const NOT_AN_END = 16;
 const ARITHMETIC = 32;
+/** The scale or the shift of a norm that must have them, and gets ones and zeros where it learns none. */
+const AFFINE = 64;
+
+function holdsOnly(proto: TensorProto, fits: (value: number) => boolean): boolean {
+  const read = readerOf(proto);
+  for (let i = sizeOf(proto.dims); i--; ) if (!fits(read(i))) return false;
+  return true;
+}
+
+const isAll = (proto: TensorProto, wanted: number) => holdsOnly(proto, (value) => value === wanted);
 
 /** Zeros, with ones or with one very negative number. */
-function isMask(proto: TensorProto, mayBeBlank: boolean): boolean {
-  const read = readerOf(proto);
-  let [other, zeros] = [0, 0];
-  for (let i = 0, size = sizeOf(proto.dims); i < size; i++) {
-    const value = read(i);
-    if (value === 0) zeros++;
-    else if (value !== (other || value) || !(value === 1 || value <= -100)) return false;
-    else other = value;
-  }
-  return other ? zeros > 0 || other < -1e8 : mayBeBlank;
+function isMask(proto: TensorProto): boolean {
+  let other = 0;
+  const isTwoValued = holdsOnly(proto, (value) => {
+    other ||= value;
+    return value === 0 || value === other;
+  });
+  return isTwoValued && (other <= -100 || (other === 1 && !isAll(proto, 1)));
 }
 
 export class Usage {
@@ -118,6 +125,7 @@ export class Usage {
         else if (opType !== 'Slice' && role !== 'like') use |= NOT_AN_END;
         if (/^(Add|Sub|Mul|Div|Mod|Pow|Sum|MatMul)$/.test(opType) || (opType === 'Cast' && isFloat)) use |= ARITHMETIC;
         if (LAYERS.test(opType) || isBias) use |= LAYER;
+        if (/^(Instance|Layer)Normalization$/.test(opType)) use |= AFFINE;
         if (RECURRENT.test(opType)) use |= at === 5 || at === 6 ? INITIAL_STATE : LAYER;
         mark(name, use);
       });
@@ -131,8 +139,10 @@ export class Usage {
     if (!proto.rawData) return 'parameter'; // it was quantised
     if (!isFloatType(proto.dataType) || !proto.dims.length || !size) return 'constant';
     if (!(bits & DATA)) return bits & STATISTIC ? 'buffer' : 'constant';
+    if (bits & AFFINE && this.#inline.has(name) && (isAll(proto, 0) || isAll(proto, 1))) return 'constant';
     if (bits & LAYER) return 'parameter';
-    return size === 1 || isMask(proto, this.#inline.has(name) || !!(bits & INITIAL_STATE)) ? 'constant' : 'parameter';
+    const isBlank = (this.#inline.has(name) || bits & INITIAL_STATE) && isAll(proto, 0);
+    return size === 1 || isBlank || isMask(proto) ? 'constant' : 'parameter';
   }
 
   /** Whether an integer of this tensor that is past int32 may saturate, without a wrong result. */

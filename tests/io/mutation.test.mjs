@@ -4,11 +4,23 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import * as wg from 'wengert';
 import { sampling } from '../faults/sampling.mjs';
+import { SAMPLES } from '../onnx/samples.mjs';
 import { fixture, held, makeTraining } from './helpers.mjs';
 
 const training = makeTraining(0);
 // An optimizer makes its state when it first needs it, which is no leak.
 wg.io.loadTraining(fixture('training-v1.safetensors'), training);
+
+/** A model that loads must also run, or fail with a WengertError. */
+async function runOnnx(bytes, options) {
+  const net = await wg.onnx.load(bytes, options);
+  try {
+    wg.scope(() => void net.forward(wg.ones([3, 2])));
+  } finally {
+    net.dispose();
+  }
+  return [];
+}
 
 const LOADERS = {
   'dtypes.safetensors': (bytes) => Object.values(wg.io.loadSafetensors(bytes).tensors),
@@ -27,6 +39,9 @@ const LOADERS = {
     return [];
   },
   'gradient-checkpointer-v1.safetensors': (bytes) => [wg.GradientCheckpointer.load(bytes)],
+  ...Object.fromEntries(
+    Object.entries(SAMPLES).map(([name, [, options]]) => [name, (bytes) => runOnnx(bytes, options)]),
+  ),
 };
 
 const TOKENS = ['0', '1', '9', '-', '.', ',', '"', '[', ']', '{}', '[]', 'null', '1e99', '4294967296', '\0', '\xff'];
@@ -47,7 +62,8 @@ const applyEdit = (bytes, { at, text, removesMore }) =>
 
 for (const [name, load] of Object.entries(LOADERS)) {
   test(`mutations of ${name}`, async () => {
-    const file = fixture(name);
+    const file = SAMPLES[name]?.[0] ?? fixture(name);
+    for (const loaded of await load(file)) loaded.dispose();
     const property = fc.asyncProperty(editsOf(file), async (edits) => {
       const before = held();
       try {
