@@ -22,7 +22,7 @@ include_directories(src)
 file(GLOB engine CONFIGURE_DEPENDS src/kernels/*.c src/core/*.c src/ops/*.c src/transform/*.c src/compile/*.c)
 
 # A family is the C under src/NAME/, with its exports, if it has any, in src/wasm/NAME.c. scripts/ reads this line.
-set(families codegen control functional images program recurrent special tuned)
+set(families codegen control fft functional images program recurrent special tuned)
 
 if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)

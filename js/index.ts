@@ -28,6 +28,9 @@ export * as nn from './nn/index.js';
 /** ONNX models, to run and to fine-tune. */
 export * as onnx from './onnx/index.js';
 export * from './ops/all.js';
+/** Fourier transforms. */
+export * as fft from './ops/fft/index.js';
+export { hannWindow, istft, stft } from './ops/fft/stft.js';
 export * from './ops/functional/index.js';
 export * from './ops/images/index.js';
 export type { Operation, OperationBody } from './ops/operation.js';

@@ -39,6 +39,12 @@ def by_parts(function):
     return extended
 
 
+def real_dft(x, inverse=False, doubled=False, scale=1):
+    weights = torch.ones(x.shape[-1] if inverse else x.shape[-1] // 2 + 1, dtype=x.real.dtype)
+    weights[1:-1] = (1 + doubled) / (1 + inverse)
+    return scale * (torch.fft.irfft(x * weights, norm="forward") if inverse else torch.fft.rfft(x) * weights)
+
+
 def with_value(y, mask, value):
     """`y` with another value under the mask, and the same gradient."""
     y = y.clone()

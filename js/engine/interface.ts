@@ -241,6 +241,12 @@ export type ControlExports = {
 export type ControlImports = {
 }
 
+export type FftExports = {
+}
+
+export type FftImports = {
+}
+
 export type FunctionalExports = {
 }
 

@@ -5,6 +5,7 @@ import type { Family } from './family.js';
 
 export declare const codegen: Family<wasm.CodegenExports, wasm.CodegenImports>;
 export declare const control: Family<wasm.ControlExports, wasm.ControlImports>;
+export declare const fft: Family<wasm.FftExports, wasm.FftImports>;
 export declare const functional: Family<wasm.FunctionalExports, wasm.FunctionalImports>;
 export declare const images: Family<wasm.ImagesExports, wasm.ImagesImports>;
 export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;

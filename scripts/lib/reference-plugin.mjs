@@ -16,6 +16,7 @@ const TOPICS = {
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|statistics)/,
   'Ops: products': /^ops\/(functional\/)?products/,
   'Ops: shape and indexing': /^ops\/(functional\/|images\/)?(shapes|rearranging|indexing|search)/,
+  'Ops: Fourier transforms': /^ops\/fft\//,
   'Ops: networks': /^ops\/(layers|functional\/)(?!losses)/,
   'Ops: images': /^ops\/(images\/(?!losses)|windows)/,
   'Ops: losses': /^ops\/(functional\/|images\/)?losses/,

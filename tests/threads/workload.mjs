@@ -55,6 +55,8 @@ function makeCases(dtype) {
     'matrix by vector': () => x.matmul(row),
     'vector by matrix': () => column.matmul(x),
     'stack of products': () => stack.matmul(stack.transpose(2, 3)),
+    'Fourier transforms of a batch': () => wg.fft.irfft2(wg.fft.rfft2(x)),
+    'Fourier transform of a long signal': () => wg.fft.rfft(x.flatten(), { n: 300000 }),
     map: () => x.tanh(),
     'broadcast map': () => x.mul(row),
     'transposed map': () => special.add(y.transpose(0, 1)),

@@ -6,7 +6,7 @@ import { bind, choose, op } from '../../../dist/ops/call.js';
 import { signatureOf } from '../../../dist/ops/signature.js';
 import { inputsOf, isFloat, mapInputs, real, seedOf } from './inputs.mjs';
 
-export const exported = new Map(Object.entries(wg));
+export const exported = new Map([wg, wg.fft].flatMap(Object.entries));
 export const functionOf = (record) => (record.isInternal ? op(record.name) : exported.get(record.name));
 
 export function tensorOf(input, seed) {
