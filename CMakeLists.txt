@@ -22,7 +22,7 @@ include_directories(src)
 file(GLOB engine CONFIGURE_DEPENDS src/kernels/*.c src/core/*.c src/ops/*.c src/transform/*.c src/compile/*.c)
 
 # A family is the C under src/NAME/, with its exports, if it has any, in src/wasm/NAME.c. scripts/ reads this line.
-set(families codegen control fft functional images program recurrent special tuned)
+set(families codegen control fft functional images linalg program recurrent special tuned)
 
 if(EMSCRIPTEN)
   file(GLOB exports CONFIGURE_DEPENDS src/wasm/*.c)
@@ -36,10 +36,12 @@ if(EMSCRIPTEN)
        src/wasm/calls.c)
   list(FILTER op_path EXCLUDE REGEX "/(dims|error|heapsort|link|op|profile|state|text)[.]c$")
   file(GLOB loopless src/codegen/*.c src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/recurrent/*.c
-       src/transform/*.c src/tuned/*.c src/wasm/*.c src/core/*.c)
+       src/linalg/*.c src/transform/*.c src/tuned/*.c src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
   set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)
   set_property(SOURCE ${kernels} PROPERTY COMPILE_OPTIONS ${for_speed})
+  file(GLOB vectorised_by_hand src/linalg/kernels/*.c)
+  set_property(SOURCE ${vectorised_by_hand} APPEND PROPERTY COMPILE_OPTIONS -fno-vectorize -fno-slp-vectorize)
   set_property(SOURCE ${op_path} PROPERTY COMPILE_OPTIONS -O2 -fno-unroll-loops -flto)
   # The memory is shared behind Emscripten's back, which keeps its C library free of locks and its module free
   # of glue. See src/wasm/threads.c. Packing its data would take more code to undo than it saves. A second round

@@ -21,6 +21,10 @@ export { type Profile, type ProfileRow, profile } from './engine/profile.js';
 export { type Info, type InitOptions, info, init } from './init.js';
 /** Files and pixels: safetensors, .npy, .npz, IDX, whole training states, and images. */
 export * as io from './io/index.js';
+export { logdet } from './linalg/determinants.js';
+/** Linear algebra: factorisations, systems of equations, determinants and norms, of a matrix or a batch of them. */
+export * as linalg from './linalg/index.js';
+export { choleskySolve } from './linalg/systems.js';
 export { keep, scope } from './memory/scopes.js';
 export { type MemoryUse, memory, resetPeakMemory } from './memory/usage.js';
 /** Modules: the parts that models are built from. */

@@ -126,6 +126,38 @@ def recur_backward(gates, weight, before, gh, gc=None, projection=None, lengths=
     return [*(torch.stack(parts[:: 1 if reverse else -1]) for parts in zip(*steps)), dh, dc]
 
 
+def leading_signs(rows):
+    """The sign of the largest element of each row."""
+    return rows.gather(-1, rows.abs().argmax(-1, True)).sign().detach() if rows.numel() else rows.new_ones(1, 1)
+
+
+def eigh(a, uplo="L"):
+    values, vectors = torch.linalg.eigh(a, uplo)
+    return values, vectors * leading_signs(vectors.mT).mT
+
+
+def svd(a, full_matrices=True):
+    u, s, vh = torch.linalg.svd(a, full_matrices)
+    return u * leading_signs(vh).mT, s, vh * leading_signs(vh)
+
+
+def qr(a, mode="reduced"):
+    """PyTorch has no gradient in the mode "r"."""
+    return (a.new_empty(0), torch.linalg.qr(a).R) if mode == "r" else torch.linalg.qr(a, mode)
+
+
+def lstsq(a, b, rcond=None, driver=None):
+    x, residuals, rank, values = torch.linalg.lstsq(a, b, rcond, driver=driver)
+    return x, residuals, rank, torch.linalg.svdvals(a) if values.numel() else values
+
+
+def swap_rows(x, pivots, reverse=False):
+    order = list(range(x.shape[-2]))
+    for i, pivot in list(enumerate(pivots.tolist()))[:: -1 if reverse else 1]:
+        order[i], order[pivot - 1] = order[pivot - 1], order[i]
+    return x[..., order, :]
+
+
 # ---- Questions and answers ----
 
 

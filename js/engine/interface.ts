@@ -259,6 +259,12 @@ export type ImagesExports = {
 export type ImagesImports = {
 }
 
+export type LinalgExports = {
+}
+
+export type LinalgImports = {
+}
+
 export type ProgramExports = {
   program_ask(statement: Address): void;
   program_backward(program: Address, output: Address): Address;

@@ -41,6 +41,7 @@ export function checkAttribute(op: string, param: Param, value: unknown): Attrib
       if (typeof value === 'string' && param.choices.length) return FIRST_WORD - wordIndex(op, param, value);
       return checkList(op, param, value, size / 4 - 1, checkInt);
     case 'real':
+      if (typeof value === 'string' && param.choices.length) return UNSET - 1 - wordIndex(op, param, value);
       return checkReal(op, name, value);
     case 'reals':
       return checkList(op, param, value, size / 8 - 1, checkReal);
@@ -77,7 +78,9 @@ export function readAttribute(
   if (kind === 'text') return readText(at);
   const first = kind === 'real' ? f64[at >>> 3] : readInt(at);
   if (kind === 'real' || kind === 'int')
-    return first === UNSET && fallback === UNSET && presence !== 'required' ? undefined : (choices[first] ?? first);
+    return first === UNSET && fallback === UNSET && presence !== 'required'
+      ? undefined
+      : (kind === 'int' && choices[first]) || first;
   if (first < 0) return choices[FIRST_WORD - first];
   return kind === 'ints' ? readInts(at) : Array.from(f64.subarray((at >>> 3) + 1, (at >>> 3) + 1 + first));
 }

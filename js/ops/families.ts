@@ -2,6 +2,7 @@
 import { link as linkFft } from './fft/link.js';
 import { link as linkFunctional } from './functional/link.js';
 import { link as linkImages } from './images/link.js';
+import { link as linkLinalg } from './linalg.js';
 import { link as linkRecurrent } from './recur.js';
 import { link as linkSpecial } from './special/link.js';
 
@@ -10,6 +11,7 @@ export function linkEveryOp(op: string): void {
   linkFft(op);
   linkFunctional(op);
   linkImages(op);
+  linkLinalg(op);
   linkRecurrent(op);
   linkSpecial(op);
 }

@@ -71,11 +71,11 @@ export const amax: Reduction = op('amax');
 /** `min`, by PyTorch's name for it. */
 export const amin: Reduction = op('amin');
 
-/** The vector p-norm, Euclidean by default. `p` may be infinite. */
+/** The vector p-norm, Euclidean by default. `p` may be infinite, and 'fro' is 2. */
 export const norm: (
   x: Operand,
   ...rest: Rest<
-    [p?: number, dim?: Dims | null],
+    [p?: number | 'fro', dim?: Dims | null],
     {
       /** Whether a reduced dim stays, with an extent of 1. */
       keepdim?: boolean;

@@ -8,6 +8,7 @@ export declare const control: Family<wasm.ControlExports, wasm.ControlImports>;
 export declare const fft: Family<wasm.FftExports, wasm.FftImports>;
 export declare const functional: Family<wasm.FunctionalExports, wasm.FunctionalImports>;
 export declare const images: Family<wasm.ImagesExports, wasm.ImagesImports>;
+export declare const linalg: Family<wasm.LinalgExports, wasm.LinalgImports>;
 export declare const program: Family<wasm.ProgramExports, wasm.ProgramImports>;
 export declare const recurrent: Family<wasm.RecurrentExports, wasm.RecurrentImports>;
 export declare const special: Family<wasm.SpecialExports, wasm.SpecialImports>;

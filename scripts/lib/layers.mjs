@@ -6,7 +6,7 @@ import { listFiles, readText } from './files.mjs';
 /** From the bottom. A folder may import from those before it, and the files at the top of js/ from all. */
 const LAYERS = [
   ['base', 'engine', 'wasm', 'threads'],
-  ['memory', 'tensor', 'spill', 'ops', 'tree'],
+  ['memory', 'tensor', 'spill', 'ops', 'linalg', 'tree'],
   ['transforms', 'tape', 'compile', 'program'],
   ['nn', 'optim', 'data', 'io', 'training', 'onnx'],
   ['distributions'],

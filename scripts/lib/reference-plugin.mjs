@@ -15,6 +15,7 @@ const TOPICS = {
   'Ops: special functions': /^ops\/special/,
   'Ops: reductions and order': /^ops\/(functional\/)?(reductions|statistics)/,
   'Ops: products': /^ops\/(functional\/)?products/,
+  'Ops: linear algebra': /^linalg\//,
   'Ops: shape and indexing': /^ops\/(functional\/|images\/)?(shapes|rearranging|indexing|search)/,
   'Ops: Fourier transforms': /^ops\/fft\//,
   'Ops: networks': /^ops\/(layers|functional\/)(?!losses)/,

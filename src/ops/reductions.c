@@ -235,7 +235,8 @@ static wg_tensor *power_sum_root(wg_tensor *magnitudes, unsigned dims, double p)
 }
 
 static wg_tensor *norm_steps(const wg_node *n) {
-  double p = ((const reduction *)n->attrs)->p;
+  reduction *attrs = n->attrs;
+  double p = attrs->p = attrs->p == WG_REAL_WORD(0) ? 2 : attrs->p;
   wg_tensor *x = n->in[0];
   unsigned dims = wg_reduced_dims(n);
   if (isnan(p)) wg_fail(WG_ARGUMENT, "p must be a number, not NaN");

@@ -2,6 +2,7 @@
 #include "program/run.h"
 
 #include "core/text.h"
+#include "ops/reductions.h"
 
 #include <math.h>
 #include <string.h>
@@ -87,7 +88,9 @@ void wg_write_attribute(const wg_machine *m, const wg_expr *e, const wg_param *p
     if (WG_EXPECT(e->kind == WG_A_STRING, WG_ARGUMENT, "%s must be a string", p->name) &&
         wg_format(item_at(p, attrs, 0), p->bytes, "%s", e->text) >= p->bytes)
       wg_fail(WG_LIMIT, "%s may be %d bytes long at most", p->name, p->bytes - 1);
-  } else if (p->choices && !is_listed(p)) {
+  } else if (p->choices && p->kind == WG_REAL && e->kind == WG_A_STRING) {
+    write_item(p, attrs, 0, WG_REAL_WORD(index_of_word(p, e)));
+  } else if (p->choices && p->kind == WG_INT) {
     write_item(p, attrs, 0, index_of_word(p, e));
   } else if (p->choices && e->kind == WG_A_STRING) {
     *count_in(p, attrs) = WG_FIRST_WORD - index_of_word(p, e);
@@ -126,7 +129,7 @@ wg_expr *wg_read_attribute(wg_program *program, const wg_param *p, const void *a
   if (count <= WG_FIRST_WORD) return word_at(program, p, WG_FIRST_WORD - count);
   if (count == WG_NOT_GIVEN) return NULL;
   if (count == 1 && p->presence != WG_REQUIRED && read_item(p, attrs, 0) == default_of(p)) return NULL;
-  if (p->choices && !is_listed(p)) return word_at(program, p, (int)read_item(p, attrs, 0));
+  if (p->choices && p->kind == WG_INT) return word_at(program, p, (int)read_item(p, attrs, 0));
   if (count == 1 && !(is_listed(p) && p->presence == WG_REQUIRED)) return item_as_expr(program, p, attrs, 0);
   wg_expr *list = wg_expr_new(program, WG_A_LIST, NULL);
   for (int i = 0; i < count; i++) wg_adopt(list, item_as_expr(program, p, attrs, i));

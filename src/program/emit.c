@@ -203,7 +203,8 @@ static wg_expr *expression(const emitter *e, const wg_node *n) {
     has_gap |= !given && p->presence != WG_NAMED;
     if (!given) continue;
     given->param = p;
-    if (has_gap || p->presence == WG_NAMED) given->label = p->name;
+    if (has_gap || p->presence == WG_NAMED || (p->kind == WG_FLAG && p->presence == WG_REQUIRED))
+      given->label = p->name;
     wg_adopt(call, given);
   }
   return call;

@@ -27,6 +27,7 @@ const ofOps = records.map((record) => [record.name, () => ({ args: mapInputs(sam
 export const EXAMPLES = {
   ...Object.fromEntries(ofOps),
   ...Object.fromEntries(ofOps.filter(([name]) => name in wg.fft).map(([name, example]) => [`fft.${name}`, example])),
+  ...Object.fromEntries(ofOps.map(([name, example]) => [`linalg.${name}`, example])),
   ...each('tensor parameter buffer', () => ({ args: [[[1, 2]], { shape: [2] }] })),
   ...each('aux keep tree.leaves io.saveNpy', (w) => ({ args: [w.x] })),
   ...each('scope detectAnomaly profile', (w) => ({ args: [w.loss] })),

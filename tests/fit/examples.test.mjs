@@ -45,6 +45,12 @@ test('the diffusion model draws stripes, and not noise or a blank', () => {
   assert.ok(figure(output, 'downwards') > 0.9 && figure(output, 'sideways') < 0.7, output);
 });
 
+test('the Gaussian process finds the noise of 0.1, and its error bars hold the curve', () => {
+  const output = run('gaussian-process.mjs');
+  assert.ok(Math.abs(figure(output, 'noise') - 0.1) < 0.015, output);
+  assert.ok(figure(output, 'from the curve') < 0.03 && figure(output, 'deviations') > 0.85, output);
+});
+
 test('the graph network finds the largest value nearby', () => {
   const output = run('graph.mjs');
   assert.ok(figure(output, 'unexplained variance') < 0.05, output);

@@ -16,10 +16,21 @@ const LAYOUTS = {
   'expanded along the last dim': (x) => repeatedAlong(x, -1),
 };
 
+/** A matrix that is expanded from one row is singular. Then the view and the copy must both be refused. */
+function unlessSingular(f, inputs) {
+  try {
+    return f(...inputs);
+  } catch (error) {
+    if (error.kind === 'Singular') return [];
+    throw error;
+  }
+}
+
 export function onViews({ f, draw }) {
   const inputs = draw();
   for (const [layout, view] of Object.entries(LAYOUTS)) {
     const choices = [inputs.map(view), ...inputs.map((input, i) => inputs.with(i, view(input)))];
-    for (const views of choices) assertSameTensors(f(...views), f(...views.map(copyOf)), layout);
+    for (const views of choices)
+      assertSameTensors(unlessSingular(f, views), unlessSingular(f, views.map(copyOf)), layout);
   }
 }

@@ -6,7 +6,8 @@ import { bind, choose, op } from '../../../dist/ops/call.js';
 import { signatureOf } from '../../../dist/ops/signature.js';
 import { inputsOf, isFloat, mapInputs, real, seedOf } from './inputs.mjs';
 
-export const exported = new Map([wg, wg.fft].flatMap(Object.entries));
+const { norm: linalgNorm, ...linalg } = wg.linalg;
+export const exported = new Map([wg, wg.fft, linalg, { linalgNorm }].flatMap(Object.entries));
 export const functionOf = (record) => (record.isInternal ? op(record.name) : exported.get(record.name));
 
 export function tensorOf(input, seed) {
