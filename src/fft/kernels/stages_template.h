@@ -216,26 +216,55 @@ WG_INLINE void TYPED(write_lines)(const pairs *x, ptrdiff_t length, real *out, p
     TYPED(scatter)(out + 2 * j * step, to, (pairs){re[2 * j] * scale, im[2 * j] * scale});
 }
 
-static void TYPED(transform_groups)(void *context, int32_t first, int32_t count) {
+// A line in each lane, and the buffer that holds them.
+typedef struct {
+  places from, to;
+  int32_t m[LANES];
+  pairs *x;
+} TYPED(group);
+
+WG_INLINE void TYPED(find_lines)(TYPED(group) * group, const wg_lines *job, int32_t first) {
+  int32_t across = job->middle * job->inner;
+  for (int l = 0; l < LANES; l++) {
+    int32_t line = smaller(first + l, job->outer * across - 1), within = line % across;
+    ptrdiff_t outer = line / across, m = group->m[l] = within / job->inner;
+    group->from.at[l] = 2 * (outer * job->in_stride + within);
+    group->to.at[l] = 2 * (outer * job->out_stride + within + m * (job->length - 1) * job->inner);
+  }
+}
+
+// Columns are moved several groups at a time, a few rows of each in turn, so that a cache line is fetched
+// once.
+static void TYPED(transform_groups)(void *context, int32_t start, int32_t total) {
+  enum { MOST = 8, ROWS = 4, GAP = 10 }; // the gap keeps the buffers off the same sets of the cache
+  _Static_assert(2 * sizeof(pairs) * (WG_LONGEST_LINE + GAP) <= WG_WORKSPACE_BYTES, "two buffers must fit");
   const wg_lines job = *(const wg_lines *)context;
-  pairs *buffer = (pairs *)wg_own_scratch()->workspace;
-  _Static_assert((2 * WG_LONGEST_LINE + 10) * sizeof(pairs) <= WG_WORKSPACE_BYTES, "two buffers must fit");
-  int32_t across = job.middle * job.inner, last = job.outer * across - 1;
-  for (int32_t group = first; group < first + count; group++) {
-    places from, to;
-    int32_t m[LANES];
-    for (int l = 0; l < LANES; l++) {
-      int32_t line = smaller(group * LANES + l, last), outer = line / across, within = line % across;
-      m[l] = within / job.inner;
-      from.at[l] = 2 * ((ptrdiff_t)outer * job.in_stride + within);
-      to.at[l] =
-          2 * ((ptrdiff_t)outer * job.out_stride + within + (ptrdiff_t)m[l] * (job.length - 1) * job.inner);
+  ptrdiff_t across = (ptrdiff_t)job.middle * job.inner, pitch = job.length + GAP;
+  int32_t room = (int32_t)(WG_WORKSPACE_BYTES / sizeof(pairs) / pitch) - 1;
+  int32_t most = across >= 64 ? smaller(MOST, room) : 1, rows = most > 1 ? ROWS : job.length;
+  FOR_BLOCKS(first, count, total, most) {
+    TYPED(group) groups[MOST];
+    pairs *spare = (pairs *)wg_own_scratch()->workspace;
+    for (int32_t g = 0; g < count; g++) {
+      TYPED(find_lines)(&groups[g], &job, (start + first + g) * LANES);
+      groups[g].x = spare + (g + 1) * pitch;
     }
-    TYPED(read_lines)(buffer, job.length, job.in, from, across, job.inverse);
-    // The gap keeps the two buffers off the same sets of the cache.
-    pairs *result = TYPED(transform)(buffer, buffer + job.length + 10, job.length, job.twiddles);
-    if (job.middle > 1) TYPED(turn)(result, job.length, job.roots, m);
-    TYPED(write_lines)(result, job.length, job.out, to, job.inner, job.inverse, (real)job.scale);
+    FOR_BLOCKS(j, some, job.length, rows) {
+      const real *in = (const real *)job.in + 2 * across * j;
+      for (int32_t g = 0; g < count; g++)
+        TYPED(read_lines)(groups[g].x + j, some, in, groups[g].from, across, job.inverse);
+    }
+    for (int32_t g = 0; g < count; g++) {
+      pairs *result = TYPED(transform)(groups[g].x, spare, job.length, job.twiddles);
+      if (result == spare) spare = groups[g].x;
+      groups[g].x = result;
+      if (job.middle > 1) TYPED(turn)(result, job.length, job.roots, groups[g].m);
+    }
+    FOR_BLOCKS(k, some, job.length, job.inner > 1 ? rows : job.length) {
+      real *out = (real *)job.out + 2 * (ptrdiff_t)job.inner * k;
+      for (int32_t g = 0; g < count; g++)
+        TYPED(write_lines)(groups[g].x + k, some, out, groups[g].to, job.inner, job.inverse, (real)job.scale);
+    }
   }
 }
 
@@ -281,9 +310,8 @@ static void TYPED(modulate)(int32_t length, void *to, ptrdiff_t out_step, const 
   real *out = to;
   const real *in = from, *factors = by;
   ptrdiff_t j = 0;
-  for (; in_step == 1 && out_step == 1 && j + LANES <= length; j += LANES)
-    TYPED(store_pairs)
-    (out + 2 * j, TYPED(times)(TYPED(load_pairs)(in + 2 * j), TYPED(load_pairs)(factors + 2 * j)));
+  for (; in_step == 1 && out_step == 1 && j + LANES <= length; j += LANES) TYPED(store_pairs)
+  (out + 2 * j, TYPED(times)(TYPED(load_pairs)(in + 2 * j), TYPED(load_pairs)(factors + 2 * j)));
   for (; j < length; j++) {
     real re = in[2 * j * in_step], im = in[2 * j * in_step + 1];
     out[2 * j * out_step] = re * factors[2 * j] - im * factors[2 * j + 1];
