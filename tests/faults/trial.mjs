@@ -39,7 +39,8 @@ export async function placesOf(target) {
 /** Copies what it changes, since the rest may be the world's own. */
 function replaced(holder, [key, ...path], value) {
   if (key === undefined) return value;
-  const copy = Array.isArray(holder) && holder.length < 1000 ? [...holder] : isRecord(holder) ? { ...holder } : {};
+  const isListed = Array.isArray(holder) && holder.length < 1000 && typeof key === 'number';
+  const copy = isListed ? [...holder] : isRecord(holder) ? { ...holder } : {};
   return Object.assign(copy, { [key]: replaced(copy[key], path, value) });
 }
 
