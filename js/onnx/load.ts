@@ -131,7 +131,8 @@ function build(
       }
     }
     const run = runOf(runner, constants);
-    const isDescribed = ({ type }: ValueInfoProto) => type?.tensorType?.shape;
+    // A sequence keeps its own type, for which it is refused.
+    const isDescribed = ({ type }: ValueInfoProto) => type && (!type.tensorType || type.tensorType.shape);
     const needsProbe = isCut && !graph.output.every(isDescribed);
     const shapes = needsProbe ? probe(graph.input.map(describeValue), (given) => run(given, weights, false)) : [];
     graph.output = graph.output.map((info, at) =>

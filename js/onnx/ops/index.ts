@@ -15,6 +15,7 @@ import { quantised } from './quantised.js';
 import { recurrent } from './recurrent.js';
 import { reductions } from './reductions.js';
 import { resampling } from './resampling.js';
+import { sequences } from './sequences.js';
 import { shapes } from './shapes.js';
 import { signals } from './signals.js';
 
@@ -37,6 +38,7 @@ export const KINDS: Readonly<Record<string, Operators>> = {
   signals,
   losses,
   boxes,
+  sequences,
 };
 
 /** The operator of ONNX's own domain that has this name, if it is supported. */

@@ -7,7 +7,7 @@ import { along, count, dimOf, expect, fromStart, trailing } from './dims.js';
 import { numberIn } from './elementwise.js';
 import { INT64 } from './types.js';
 
-function gather(x: Tensor, axis: number, ids: Tensor): Tensor {
+export function gather(x: Tensor, axis: number, ids: Tensor): Tensor {
   const dim = dimOf(axis, x.ndim);
   const index = numberIn(ids);
   if (index !== undefined) return x.select(dim, index);

@@ -5,8 +5,8 @@ import { test } from 'node:test';
 import * as wg from 'wengert';
 import { KINDS } from '../../../dist/onnx/ops/index.js';
 import { ONNX_PAGE, withCurrentTables } from '../../../scripts/lib/op-tables.mjs';
-import { graph, longs, model, node, scalar as scalarTensor, value } from '../make.mjs';
-import { assertNear } from '../oracle.mjs';
+import { graph, longs, message, model, node, scalar as scalarTensor, value } from '../make.mjs';
+import { assertNear, runtimeOf } from '../oracle.mjs';
 import { calls } from './calls.mjs';
 import {
   describeCall,
@@ -265,6 +265,49 @@ test('shape arithmetic stays known inside a branch, on values from outside it', 
   const x = wg.arange(6).to('float32').reshape([2, 1, 3]);
   assertNear(f(x, wg.tensor(true)), x.neg().reshape([3, 2]));
   assertNear(f(x, wg.tensor(false)), x.reshape([3, 2]));
+});
+
+test('a sequence of tensors of one shape works inside a graph, as in ONNX Runtime Web', async () => {
+  const tensors = [scalarTensor('two', 2, 'int64'), scalarTensor('last', -1, 'int64'), longs('uneven', [1, 3])];
+  const nodes = [
+    node('rows = SplitToSequence x', { keepdims: 0 }),
+    node('halves = SplitToSequence x two', { axis: -1 }),
+    'row = SequenceAt rows last',
+    'half = SequenceAt halves last',
+    'count = SequenceLength halves',
+    'none = SequenceEmpty',
+    'one = SequenceInsert none row',
+    'other = Neg row',
+    'both = SequenceInsert one other last',
+    node('stacked = ConcatFromSequence both', { axis: 1, new_axis: 1 }),
+    'pair = SequenceConstruct half half',
+    node('joined = ConcatFromSequence pair', { axis: 0 }),
+  ];
+  const outputs = ['stacked', 'joined', value('count', [], 'int64')];
+  const ops = [
+    'SplitToSequence',
+    'SequenceAt',
+    'SequenceLength',
+    'SequenceEmpty',
+    'SequenceInsert',
+    'SequenceConstruct',
+    'ConcatFromSequence',
+  ];
+  const bytes = model({ tensors, nodes, outputs });
+  const [net, x] = [await wg.onnx.load(bytes), wg.randn([3, 4])];
+  assert.deepEqual(
+    ops.filter((op) => !net.values().some((each) => each.op === op)),
+    [],
+  );
+  assertNear(wg.jit((input) => net.forward(input))(x), await (await runtimeOf(bytes))(x));
+
+  const split = node('parts = SplitToSequence x uneven', { axis: 1 });
+  const ragged = await wg.onnx.load(model({ tensors, nodes: [split, 'y = SequenceAt parts last'] }));
+  assert.throws(() => ragged.forward(x), { kind: 'Shape', message: /differ in shape/ });
+  const sequence = message({ 1: 'y', 2: message({ 4: message({}) }) });
+  await assert.rejects(wg.onnx.load(model({ nodes: ['y = SplitToSequence x'], outputs: [sequence] })), {
+    kind: 'Format',
+  });
 });
 
 test('a shape that depends on the data is read eagerly, and cannot be traced', async () => {
