@@ -72,8 +72,10 @@ static void solveTriangular_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares
   wg_elimination how = how_of(n);
   how.upper = !how.upper;
   wg_tensor *a = n->in[0], *db = wg_solve_triangular(wg_mt(a), g[0], how);
-  SHARE(0, how.upper ? wg_tril(matrix_share(a, db, n->out), -how.unitriangular)
-                     : wg_triu(matrix_share(a, db, n->out), how.unitriangular));
+  wg_mark mark = wg_mark_temporaries();
+  SHARE(0, matrix_share(a, db, n->out));
+  SHARE(0, wg_drain(mark, how.upper ? wg_tril(shares[0].value, -how.unitriangular)
+                                    : wg_triu(shares[0].value, how.unitriangular)));
   SHARE(1, db);
 }
 
@@ -131,23 +133,35 @@ static wg_tensor *choleskySolve_steps(const wg_node *n) {
   return wg_solve_triangular(wg_mt(l), b, (wg_elimination){.check_errors = true, .upper = true});
 }
 
-// As in PyTorch, this is the gradient by all of a factor, and not only by its triangle.
-static void choleskySolve_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
-  wg_tensor *factor = n->in[1], *db = WG_APPLY(choleskySolve, n->attrs, g[0], factor);
-  SHARE(0, db);
-  if (shares[1].status != WG_FLOWING) return;
-  bool upper = how_of(n).upper;
-  wg_tensor *l = upper ? wg_mt(factor) : factor;
-  // transpose(l) @ y and transpose(l) @ db, as the halves of their solves, which read only the triangle.
-  wg_elimination lower = {.check_errors = true};
-  wg_tensor *half_y = wg_solve_triangular(l, n->in[0], lower), *half_db = wg_solve_triangular(l, g[0], lower);
-  wg_tensor *dl = wg_add(matrix_share(l, db, half_y), matrix_share(l, n->out, half_db));
-  SHARE(1, upper ? wg_mt(dl) : dl);
+static wg_tensor *as_lower(const wg_node *n, wg_tensor *factor) {
+  return how_of(n).upper ? wg_mt(factor) : factor;
 }
 
-WG_OP(choleskySolve, WG_PARAMS(WG_TENSOR(b), WG_TENSOR(factor), WG_ARG_OR(wg_elimination, upper, false)),
-      OF_FLOATS, BY_VJP(choleskySolve), .decompose = choleskySolve_steps,
-      .rule = "db = choleskySolve(g, factor); dfactor = -(db @ transpose(y) + y @ transpose(db)) @ factor")
+// As in PyTorch, the derivative is by all of a factor, and not only by its triangle. Its two terms are one
+// product, which makes one large matrix and not three.
+static void choleskySolve_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
+  wg_tensor *l = as_lower(n, n->in[1]), *db = WG_APPLY(choleskySolve, n->attrs, g[0], n->in[1]);
+  SHARE(0, db);
+  if (shares[1].status != WG_FLOWING) return;
+  // transpose(l) @ [y, db]
+  wg_tensor *halves = wg_solve_triangular(l, wg_cat(wg_expand(n->in[0], db->shape), g[0], -1),
+                                          (wg_elimination){.check_errors = true});
+  SHARE(1, as_lower(n, matrix_share(l, wg_cat(db, n->out, -1), halves)));
+}
+
+static wg_tensor *choleskySolve_jvp(const wg_node *n, wg_tensor **tangents) {
+  wg_tensor *change = tangents[0];
+  if (tangents[1]) {
+    wg_tensor *l = wg_tril(as_lower(n, n->in[1]), 0), *dl = as_lower(n, tangents[1]), *y = n->out;
+    change = wg_minus(change, wg_add(wg_matmul(dl, wg_t_matmul(l, y)), wg_matmul(l, wg_t_matmul(dl, y))));
+  }
+  return WG_APPLY(choleskySolve, n->attrs, change, n->in[1]);
+}
+
+WG_COMPOSITE_OP(
+    choleskySolve, WG_PARAMS(WG_TENSOR(b), WG_TENSOR(factor), WG_ARG_OR(wg_elimination, upper, false)),
+    OF_FLOATS, .vjp_all = choleskySolve_vjp, .jvp = choleskySolve_jvp,
+    .rule = "db = choleskySolve(g, factor); dfactor = -(db @ transpose(y) + y @ transpose(db)) @ factor")
 
 // ---- swapRows and luSolve ----
 
