@@ -160,6 +160,7 @@ test('an application has a line for each of its peers, and its own targets', asy
   const costsOf = async (row) => (await tabulate('costs', row, () => ({ ms: 101, activationBytes: 1e6 }))).verdicts;
   assert.deepEqual(await costsOf('ode'), ['101 ms, ≤ 100 ms, **no**', '977 KiB, –, –']);
   assert.deepEqual(await costsOf('nbody'), ['101 ms, –, –', '977 KiB, < 977 KiB, **no**']);
+  assert.deepEqual((await costsOf('gp')).slice(2), ['101 ms, < 100 ms, **no**', '977 KiB, < 28.6 MiB, yes']);
 });
 
 test("every element of an application's result must agree with the peer's", async () => {
@@ -205,7 +206,7 @@ test("the gradients by hand are Wengert's, and each loop's is that of its formul
   for (const [name, { peers, tolerance }] of Object.entries(APPLICATIONS)) {
     const own = stepper(ROWS[name], 'compiled')();
     const allowed = tolerance * Math.max(...own.map(Math.abs));
-    for (const peer of Object.values(peers)) {
+    for (const peer of Object.values(peers).filter(({ isLibrary }) => !isLibrary)) {
       const other = (await peer.stepper())();
       assert.equal(other.length, own.length);
       assert.ok(

@@ -139,18 +139,21 @@ export const TABLES = {
     title: "An application's first call and memory",
     head: ['row', 'cost', 'amount'],
     lines(row, engines) {
-      const { firstCallMs, activationBytes } = APPLICATIONS[row];
-      const line = (name, probe, field, target) => ({
-        labels: [row, name],
-        tasks: { own: task(probe, 'compiled', ROWS[row]) },
-        read: ({ own }) => ({ cells: [], figure: own[field] }),
-        target,
-      });
-      if (!engines.includes('compiled')) return [];
-      return [
-        line('first call', 'firstCall', 'ms', atMost(firstCallMs, MS)),
-        line('activations', 'memory', 'activationBytes', under(activationBytes, BYTES)),
+      const { firstCallMs, activationBytes, eager } = APPLICATIONS[row];
+      const costs = [
+        ['compiled', 'first call', 'firstCall', 'ms', atMost(firstCallMs, MS)],
+        ['compiled', 'activations', 'memory', 'activationBytes', under(activationBytes, BYTES)],
+        eager && ['eager', 'an eager call', 'time', 'ms', under(eager.ms, MS)],
+        eager && ['eager', 'eager activations', 'memory', 'activationBytes', under(eager.activationBytes, BYTES)],
       ];
+      return costs
+        .filter((cost) => engines.includes(cost?.[0]))
+        .map(([mode, name, probe, field, target]) => ({
+          labels: [row, name],
+          tasks: { own: task(probe, mode, ROWS[row]) },
+          read: ({ own }) => ({ cells: [], figure: own[field] }),
+          target,
+        }));
     },
   },
 
