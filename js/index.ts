@@ -64,6 +64,8 @@ export type {
 export * as optim from './optim/index.js';
 export { Program, type ProgramBackwardOptions, parseProgram } from './program/program.js';
 export type { ProgramInput } from './program/statements.js';
+/** Differential equations, and nonlinear least squares. */
+export * as solvers from './solvers/index.js';
 export type { TapeJSON } from './tape/export.js';
 export type { Step } from './tape/steps.js';
 export { type BackwardOptions, type OwnOperation, Tape } from './tape/tape.js';

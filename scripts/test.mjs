@@ -30,6 +30,7 @@ const QUICK = {
   ops: ['bad-input', 'compositions'],
   engine: ['declarations', 'faults', 'footprint', 'forgotten', 'full-heap', 'high-addresses', 'spill'],
   control: ['random'],
+  solvers: [],
   training: [],
   program: ['random'],
   tape: ['snapshot'],

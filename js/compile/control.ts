@@ -52,7 +52,7 @@ const contentOf = (node: Node, { tensors }: Structure): unknown =>
   node.kind === 'tensor' ? tensors[node.index] : node.value;
 
 /** The tensors of `other` in the order of `model`'s. `names` say where each tree came from, should they differ. */
-function alike(model: Structure, other: Structure, names: [string, string], advice: string): Tensor[] {
+export function alike(model: Structure, other: Structure, names: [string, string], advice: string): Tensor[] {
   const found: Tensor[] = [];
   const refuse = (kind: 'Argument' | 'Shape' | 'DType', path: string, first: string, second: string, more = '') =>
     fail(kind, model.op, `${path} is ${first} ${names[0]}, but ${second} ${names[1]}. ${advice}${more}`);

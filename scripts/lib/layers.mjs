@@ -9,7 +9,7 @@ const LAYERS = [
   ['memory', 'tensor', 'spill', 'ops', 'linalg', 'tree'],
   ['transforms', 'tape', 'compile', 'program'],
   ['nn', 'optim', 'data', 'io', 'training', 'onnx'],
-  ['distributions'],
+  ['distributions', 'solvers'],
 ].flat();
 const AT_THE_TOP = ['js/index.ts', 'js/init.ts'];
 

@@ -9,7 +9,7 @@ const TOPICS = {
   'The tape': /^(tape\/|ops\/(operation|rule)|tree\/gradient-map)/,
   'Tensor programs': /^program\//,
   'Training and files': /^(nn|optim|io|data|training|onnx)\//,
-  Distributions: /^distributions\//,
+  'Distributions and solvers': /^(distributions|solvers)\//,
   'Ops: making': /^ops\/(functional\/)?making/,
   'Ops: element-wise': /^ops\/(elementwise|formulas|complex)/,
   'Ops: special functions': /^ops\/special/,

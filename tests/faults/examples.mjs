@@ -36,6 +36,8 @@ export const EXAMPLES = {
   vmap: (w) => ({ args: [total, { inAxes: [0], outAxes: 0 }], next: [w.x] }),
   scan: (w) => ({ args: [(carry, row) => [carry, total(row)], w.x, w.x, { reverse: true, checkpoint: true }] }),
   cond: (w) => ({ args: [w.x.sum().gt(0), total, total, w.x] }),
+  'solvers.odeint': (w) => ({ args: [(_, y) => wg.sin(y), w.x, [0, 0.1], { rtol: 0.1, maxSteps: 20 }] }),
+  'solvers.leastSquares': (w) => ({ args: [(x) => wg.sin(x), w.x, { maxIter: 2, tolerance: 0.1 }] }),
   whileLoop: (w) => ({ args: [(x) => total(x).lt(-1e9), (x) => x, w.x, { maxSteps: 3 }] }),
   vjp: (w) => ({ args: [total, w.x], next: [1, {}] }),
   linearize: (w) => ({ args: [total, w.x], next: [w.x] }),

@@ -61,6 +61,11 @@ test('after MAML, one step halves the loss on a new sine', () => {
   assert.ok(figure(output, 'after one step') < figure(output, 'before adapting') / 2, output);
 });
 
+test('the neural ODE follows a swing far longer than those that it was trained on', () => {
+  const output = run('neural-ode.mjs');
+  assert.ok(figure(output, 'after training') < figure(output, 'before training') / 20, output);
+});
+
 test('Hamiltonian Monte Carlo finds the posterior of the eight schools, and its chains agree', () => {
   const output = run('hmc.mjs');
   // By quadrature, the means are 4.40 and 3.60.
