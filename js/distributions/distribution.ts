@@ -139,7 +139,7 @@ export abstract class Distribution {
 
   /** @internal */
   constructor(law: Law, args: readonly unknown[]) {
-    if (new.target === Distribution) fail('Argument', 'Distribution', 'it is only a base. Use one such as Normal');
+    if (typeof law?.draw !== 'function') fail('Argument', 'Distribution', 'it is only a base. Use one such as Normal');
     const [given, validateArgs] = readArguments(law, args);
     const [batch, extent] = within(law.name, () => {
       const values = convert({ law, given }, dtypeOf(Object.values(given)));

@@ -135,7 +135,7 @@ export function klDivergence(p: Distribution, q: Distribution, ...surplus: never
     each instanceof Distribution ? each.content : reject(op, 'pq'[i], 'a distribution', each),
   );
   const formula =
-    PAIRS[law === other.law ? law.name : `${law.name} ${other.law.name}`] ??
+    (law === other.law ? (law.divergence ?? PAIRS[law.name]) : PAIRS[`${law.name} ${other.law.name}`]) ??
     onTheLine(law, other.law) ??
     fail('Argument', op, `there is no formula from ${law.name} to ${other.law.name}. Estimate it from samples`);
   if (extent !== other.extent)

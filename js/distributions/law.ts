@@ -41,6 +41,8 @@ export interface Law {
   entropy: Formula;
   mean: Formula;
   variance: Formula;
+  /** From one of its kind to another, if that is not in divergence.ts, whose imports every user of it downloads. */
+  divergence?: (p: Values, q: Values) => Tensor;
   /** The parameters that follow from those given. */
   derived?: Record<string, Formula>;
 }

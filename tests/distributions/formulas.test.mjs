@@ -108,6 +108,35 @@ const INVALID = {
   Bernoulli: [[1.5], [null, NaN]],
   Categorical: [[[0, 0]], [[2, -1]], [null, [0, NaN]], [null, [-Infinity, -Infinity]], [null, [0, Infinity]]],
   Poisson: [[-1]],
+  MultivariateNormal: [
+    [[NaN], [[1]]],
+    [[0], [[0]]],
+    [
+      [0, 0],
+      [
+        [1, 2],
+        [2, 1],
+      ],
+    ],
+    [
+      [0, 0],
+      null,
+      [
+        [2, 1],
+        [0, 2],
+      ],
+    ],
+    [
+      [0, 0],
+      null,
+      null,
+      [
+        [1, 1],
+        [0, 1],
+      ],
+    ],
+    [[0], null, null, [[-1]]],
+  ],
 };
 
 const OUTSIDE = {
@@ -125,6 +154,7 @@ const OUTSIDE = {
   Bernoulli: [0.5],
   Categorical: [-1, 3, 0.5],
   Poisson: [-1, 0.5, Infinity],
+  MultivariateNormal: [[0, NaN, 0]],
 };
 
 /** `f` of the tensors: plainly, compiled, and in a batch of one. */
@@ -181,6 +211,7 @@ test('a call of the wrong form throws', () => {
       () => new Normal([0, 0], [1, 1, 1]),
       () => new Normal([0, 0], 1).logProb([1, 1, 1]),
       () => new Categorical(1),
+      () => new distributions.MultivariateNormal([0, 0], wg.eye(3)),
       () => new Dirichlet([]),
       () => new Dirichlet([1, 1]).logProb([1]),
     ],

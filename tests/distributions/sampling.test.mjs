@@ -102,6 +102,27 @@ test('a share of a Dirichlet draw is a beta variate', () => {
   assertUniform(share.neg().add(1).pow(3));
 });
 
+test('a multivariate normal draw has its covariance, and the distances of a chi-squared variate', () => {
+  for (const { given } of ANSWERS.cases.filter(({ name }) => name === 'MultivariateNormal')) {
+    const d = new distributions.MultivariateNormal(given);
+    const offsets = d.sample([DRAWS]).sub(d.loc);
+    assertMean(offsets.unsqueeze(-1).mul(offsets.unsqueeze(-2)), d.covarianceMatrix, 'the covariance');
+  }
+  const plane = new distributions.MultivariateNormal(
+    [1, 2],
+    [
+      [2, -1],
+      [-1, 1],
+    ],
+  );
+  assertUniform(
+    plane
+      .logProb(plane.sample([DRAWS]))
+      .sub(plane.logProb([1, 2]))
+      .exp(),
+  );
+});
+
 test('the discrete laws follow their probabilities', () => {
   for (const [rate, least, count] of [
     [0.01, 0, 2],
@@ -169,6 +190,10 @@ test('the gradients of draws average to those of the moments, in both modes', ()
     [(x) => new Dirichlet(wg.stack([x, x.mul(x), wg.onesLike(x)], -1)), 0.5],
     [(x) => new StudentT(x, 1, 2), 12],
     [(x) => new Normal(x, x), 2],
+    [
+      (x) => new distributions.MultivariateNormal(wg.stack([x, x], -1), wg.eye(2).add(x.unsqueeze(-1).unsqueeze(-1))),
+      2,
+    ],
   ];
   for (const [make, at] of moments) {
     const expected = wg.grad((x) => make(x).mean.square().add(make(x).variance).sum())(f64(at));
@@ -189,6 +214,14 @@ test('a gradient of draws is the same under jit and checkpoint', () => {
     return f(f64([0.5, 3]));
   });
   for (const other of others) assertNear(other, [...plain.data()], 1e-12);
+});
+
+test('under vmap, each example draws by its own parameters, and has its own gradient', () => {
+  const shapes = f64([0.5, 4, 2000]);
+  const [means, slopes] = wg.vmap(wg.valueAndGrad((a) => new Gamma(a, 1).rsample([DRAWS]).mean()))(shapes);
+  assertNear(means.div(shapes), [1, 1, 1], 0.04);
+  assertNear(slopes, [1, 1, 1], 0.04);
+  assertNear(wg.vmap((probs) => new Categorical(probs).sample([2]))(wg.eye(3)), [0, 0, 1, 1, 2, 2], 0);
 });
 
 test('a second derivative by a concentration is refused, and one by a rate is not', () => {

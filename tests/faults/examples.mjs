@@ -173,6 +173,7 @@ export const EXAMPLES = {
   ...distributions('Normal LogNormal Gamma Beta', (w) => ({ args: [w.x.exp(), 2, {}] })),
   ...distributions('Exponential Poisson Dirichlet', (w) => ({ args: [w.x.exp(), {}] })),
   ...distributions('Bernoulli Categorical', (w) => ({ args: [{ logits: w.x }] })),
+  'distributions.MultivariateNormal': (w) => ({ args: [w.x, wg.eye(3), {}] }),
   'distributions.Uniform': (w) => ({ args: [w.x, 10, {}] }),
   'distributions.StudentT': (w) => ({ args: [3, w.x, [1, 2, 3], {}] }),
   'distributions.klDivergence': (w) => ({ args: [w.normal, w.normal] }),

@@ -92,6 +92,11 @@ function makeCases(dtype) {
       wg.manualSeed(2); // it is repeated until a worker helps
       return wg.randn([200_003], { dtype });
     },
+    'gamma and Poisson variates': () => {
+      wg.manualSeed(2);
+      const rates = new wg.distributions.Gamma(wg.full([3001], 0.7, { dtype }), 0.1).sample();
+      return [rates, new wg.distributions.Poisson(rates).sample(), rates.expand([40, -1]).contiguous().lgamma()];
+    },
     'LSTM over many examples': lstm(37, 24),
     'LSTM of a wide state': lstm(1, 250),
     SGD: () => updated(wg.optim.SGD, { momentum: 0.9 }, x, x),
