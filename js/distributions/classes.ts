@@ -8,7 +8,7 @@ import { BETA, DIRICHLET, GAMMA, STUDENT_T } from './gamma.js';
 /** The normal distribution. */
 export class Normal extends Distribution {
   /** Takes `loc`, `scale` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ loc: Given; scale: Given }, [loc: Given, scale: Given]>) {
+  constructor(...args: Arguments<Normal, 'loc' | 'scale', [loc: Given, scale: Given]>) {
     super(NORMAL, args);
   }
 
@@ -26,7 +26,7 @@ export class Normal extends Distribution {
 /** The distribution of `exp(x)`, for a normal `x`. */
 export class LogNormal extends Distribution {
   /** Takes `loc`, `scale` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ loc: Given; scale: Given }, [loc: Given, scale: Given]>) {
+  constructor(...args: Arguments<LogNormal, 'loc' | 'scale', [loc: Given, scale: Given]>) {
     super(LOG_NORMAL, args);
   }
 
@@ -44,7 +44,7 @@ export class LogNormal extends Distribution {
 /** The uniform distribution on [low, high). */
 export class Uniform extends Distribution {
   /** Takes `low`, `high` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ low: Given; high: Given }, [low: Given, high: Given]>) {
+  constructor(...args: Arguments<Uniform, 'low' | 'high', [low: Given, high: Given]>) {
     super(UNIFORM, args);
   }
 
@@ -62,7 +62,7 @@ export class Uniform extends Distribution {
 /** The exponential distribution. */
 export class Exponential extends Distribution {
   /** Takes `rate` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ rate: Given }, [rate: Given]>) {
+  constructor(...args: Arguments<Exponential, 'rate', [rate: Given]>) {
     super(EXPONENTIAL, args);
   }
 
@@ -75,7 +75,7 @@ export class Exponential extends Distribution {
 /** The gamma distribution. */
 export class Gamma extends Distribution {
   /** Takes `concentration`, `rate` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ concentration: Given; rate: Given }, [concentration: Given, rate: Given]>) {
+  constructor(...args: Arguments<Gamma, 'concentration' | 'rate', [concentration: Given, rate: Given]>) {
     super(GAMMA, args);
   }
 
@@ -94,7 +94,7 @@ export class Gamma extends Distribution {
 export class Beta extends Distribution {
   /** Takes `concentration1`, `concentration0` by position or by name, and `validateArgs` by name. */
   constructor(
-    ...args: Arguments<{ concentration1: Given; concentration0: Given }, [concentration1: Given, concentration0: Given]>
+    ...args: Arguments<Beta, 'concentration1' | 'concentration0', [concentration1: Given, concentration0: Given]>
   ) {
     super(BETA, args);
   }
@@ -113,7 +113,7 @@ export class Beta extends Distribution {
 /** The Dirichlet distribution, of vectors that sum to 1. */
 export class Dirichlet extends Distribution {
   /** Takes `concentration` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ concentration: Given }, [concentration: Given]>) {
+  constructor(...args: Arguments<Dirichlet, 'concentration', [concentration: Given]>) {
     super(DIRICHLET, args);
   }
 
@@ -126,7 +126,7 @@ export class Dirichlet extends Distribution {
 /** Student's t distribution. */
 export class StudentT extends Distribution {
   /** Takes `df`, `loc`, `scale` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ df: Given; loc?: Given; scale?: Given }, [df: Given, loc: Given, scale: Given]>) {
+  constructor(...args: Arguments<StudentT, 'df' | 'loc' | 'scale', [df: Given, loc: Given, scale: Given]>) {
     super(STUDENT_T, args);
   }
 
@@ -149,7 +149,7 @@ export class StudentT extends Distribution {
 /** A draw of 0 or 1, as a float. Give one of `probs` and `logits`. */
 export class Bernoulli extends Distribution {
   /** Takes `probs`, `logits` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ probs?: Given; logits?: Given }, [probs: Given, logits: Given]>) {
+  constructor(...args: Arguments<Bernoulli, 'probs' | 'logits', [probs: Given | null, logits: Given]>) {
     super(BERNOULLI, args);
   }
 
@@ -167,7 +167,7 @@ export class Bernoulli extends Distribution {
 /** A draw of a position along the last dim, as an int32. Give one of `probs` and `logits`. */
 export class Categorical extends Distribution {
   /** Takes `probs`, `logits` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ probs?: Given; logits?: Given }, [probs: Given, logits: Given]>) {
+  constructor(...args: Arguments<Categorical, 'probs' | 'logits', [probs: Given | null, logits: Given]>) {
     super(CATEGORICAL, args);
   }
 
@@ -185,7 +185,7 @@ export class Categorical extends Distribution {
 /** The Poisson distribution, of counts as floats. */
 export class Poisson extends Distribution {
   /** Takes `rate` by position or by name, and `validateArgs` by name. */
-  constructor(...args: Arguments<{ rate: Given }, [rate: Given]>) {
+  constructor(...args: Arguments<Poisson, 'rate', [rate: Given]>) {
     super(POISSON, args);
   }
 

@@ -30,12 +30,21 @@ export interface Validation {
 }
 
 /**
+ * The parameters by name, each with the doc comment of its getter.
+ * @inline
+ */
+export type Keywords<Class, Names extends keyof Class> = { [Name in keyof Pick<Class, Names>]?: Given } & Validation;
+
+/**
  * Parameters by position and then the options, which may name any of them.
  * @inline
  */
-export type Arguments<Named, Leading extends unknown[]> = Leading extends [...infer Earlier, unknown]
-  ? [...Leading, options?: Partial<Named> & Validation] | Arguments<Named, Earlier>
-  : [options: Named & Validation];
+export type Arguments<Class, Names extends keyof Class, Leading extends unknown[]> = Leading extends [
+  ...infer Earlier,
+  unknown,
+]
+  ? [...Leading, options?: Keywords<Class, Names>] | Arguments<Class, Names, Earlier>
+  : [options: Keywords<Class, Names>];
 
 /** A distribution's law, and what it was given. Numbers and arrays stay as they are, and take the dtype of each call. */
 export interface Content {

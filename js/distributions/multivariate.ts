@@ -93,8 +93,9 @@ export class MultivariateNormal extends Distribution {
   /** Takes `loc`, `covarianceMatrix`, `precisionMatrix`, `scaleTril` by position or by name, and `validateArgs` by name. */
   constructor(
     ...args: Arguments<
-      { loc: Given; covarianceMatrix?: Given; precisionMatrix?: Given; scaleTril?: Given },
-      [loc: Given, covarianceMatrix: Given]
+      MultivariateNormal,
+      'loc' | 'covarianceMatrix' | 'precisionMatrix' | 'scaleTril',
+      [loc: Given, covarianceMatrix: Given | null, precisionMatrix: Given | null, scaleTril: Given]
     >
   ) {
     super(MULTIVARIATE_NORMAL, args);

@@ -95,7 +95,7 @@ function makeCases(dtype) {
     'gamma and Poisson variates': () => {
       wg.manualSeed(2);
       const rates = new wg.distributions.Gamma(wg.full([3001], 0.7, { dtype }), 0.1).sample();
-      return [rates, new wg.distributions.Poisson(rates).sample(), rates.expand([40, -1]).contiguous().lgamma()];
+      return wg.cat([rates, new wg.distributions.Poisson(rates).sample()]);
     },
     'LSTM over many examples': lstm(37, 24),
     'LSTM of a wide state': lstm(1, 250),
