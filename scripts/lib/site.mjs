@@ -1,5 +1,6 @@
 // Vite is imported late, because in a fresh clone these scripts start before it is installed.
 import { say } from './commands.mjs';
+import { installDependencies } from './dependencies.mjs';
 import { fromRoot } from './files.mjs';
 import { withLock } from './lock.mjs';
 import { buildReference } from './reference.mjs';
@@ -17,6 +18,7 @@ export async function buildSite() {
   const { build } = await import('vite');
   say('Building the site into build/site');
   await withLock('site', async () => {
+    installDependencies(fromRoot('demos/handwriting/data'));
     await build({ configFile });
     await buildReference('build/site/api');
   });

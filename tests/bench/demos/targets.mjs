@@ -30,6 +30,12 @@ export const TARGETS = [
     isReached: async (demo) => (await demo.figure('Test accuracy')) >= 85,
   },
   {
+    demo: 'handwriting',
+    goal: 'half the held-out error rate',
+    seconds: 60,
+    isReached: async (demo) => (await demo.figure('Error rate now')) <= (await demo.figure('Error rate before')) / 2,
+  },
+  {
     demo: 'gpt',
     goal: "a held-out loss below a bigram model's",
     seconds: 60,
