@@ -144,7 +144,30 @@ describe('a loaded model', () => {
     const tensors = [tensor('w', [2], [0x4000, 0x4200], 'float16'), scalar('one', 0x3c00, 'float16')];
     const net = await wg.onnx.load(model({ nodes, tensors }));
     net.parameters().w.assign(wg.tensor([1.0001, 70000]));
-    await assertSaved(net, save(net, [x]), [[x]], 1e-6);
+    await assertSaved(net, save(net, [x]), [[x.add(1e-4)]], 1e-6);
+  });
+
+  it('goes out in evaluation mode, even if it was exported for training', async () => {
+    const nodes = [
+      node('h m v = BatchNormalization x w b mean variance', { training_mode: 1 }),
+      'y = Dropout h ratio yes',
+    ];
+    const tensors = ['w', 'b', 'mean'].map((name) => weight(name, [2]));
+    tensors.push(tensor('variance', [2], [1, 2]), scalar('ratio', 0.5), scalar('yes', 1, 'bool'));
+    const net = await wg.onnx.load(model({ nodes, tensors, outputs: ['y', 'm'] }));
+    const batch = wg.randn([9, 2]);
+    net.train().forward(batch);
+    const bytes = save(net, [batch]);
+    assert.ok(net.training);
+    await assertSaved(net.eval(), bytes, [[batch]]);
+  });
+
+  it('goes out with the float weights that dequantize gave it', async () => {
+    const tensors = [tensor('w', [2, 2], [1, -2, 3, 4], 'int8'), scalar('scale', 0.5), scalar('zero', 0, 'int8')];
+    const nodes = ['real = DequantizeLinear w scale zero', 'y = MatMul x real'];
+    const net = await wg.onnx.load(model({ opset: 10, nodes, tensors }), { dequantize: true });
+    fineTune(net, [x], 0.1);
+    await assertSaved(net, save(net, [x]), [[x]]);
   });
 
   it('cannot open a batch that it has fixed', async () => {

@@ -24,8 +24,7 @@ const FINITE_ONLY = /^(logSoftmax|crossEntropy|labelLoss|pow)$/;
 
 /** The inputs, within what the op's ONNX form defines. */
 function defined({ name }, inputs) {
-  if (name === 'searchsorted' && inputs.length < 3)
- return inputs.map((x) => x.nanToNum(0.25).sort().values);
+  if (name === 'searchsorted' && inputs.length < 3) return inputs.map((x) => x.nanToNum(0.25).sort().values);
   // Whole numbers are int64 in the file, so they do not wrap where the engine's do.
   inputs = inputs.map((x) => (x.dtype === 'int32' ? x.clamp(-1000, 1000) : x));
   if (ORDERS.test(name)) return inputs.map((x) => x.nanToNum(0.25, Infinity, -Infinity));
@@ -44,7 +43,8 @@ function isWanted({ kind, args }) {
 function savedCalls(record) {
   const samples = samplesOf(record).filter(isWanted);
   const calls = samples.map(({ args }) => [() => callOf(record, args), show(args)]);
-  if (samples[0]?.kind === 'smooth' && !REFUSED.includes(record.name)) calls.push([() => reverse(callOf(record, samples[0].args)), 'the gradient']);
+  if (samples[0]?.kind === 'smooth' && !REFUSED.includes(record.name))
+    calls.push([() => reverse(callOf(record, samples[0].args)), 'the gradient']);
   return calls.flatMap(([make, label]) => {
     let call;
     try {

@@ -232,6 +232,23 @@ describe('an open batch', () => {
     assert.deepEqual([...input, ...output].map(dimsOf), [['batch', 3], ['batch_1', 3], [], [null]]);
   });
 
+  itSaves(
+    'is followed by labels for each position',
+    () => (x, labels) => wg.crossEntropy(x.flatten(0, 1), labels),
+    (batch) => [wg.randn([batch, 2, 3]), wg.randint(0, 3, [2 * batch])],
+  );
+  itSaves(
+    'is not that of a weight among the inputs',
+    () => wg.grad((w, x) => x.matmul(w).tanh().mean()),
+    (batch) => [wg.randn([3, 2]), wg.randn([batch, 3])],
+  );
+
+  it('takes a function that keeps a table from its first call', async () => {
+    let table;
+    const f = (x) => x.add((table ??= wg.keep(wg.arange(3).sin())));
+    await assertSaved(f, save(f, floats(3)(4), OPEN), [floats(3)(2)]);
+  });
+
   it('is refused where no formula follows it', () => {
     const labels = wg.tensor([0, 1, 2, 0]);
     const FAULTS = [

@@ -2,17 +2,17 @@
 // differs between the traces becomes a formula in the sizes, which is fitted to some of them and checked against the rest.
 
 import { fail, WengertError } from '../../base/errors.js';
-import { type DType, isFloat } from '../../engine/dtype.js';
+import { type DType } from '../../engine/dtype.js';
 import { sizeOf } from '../../tensor/from-data.js';
+import { formula, termsOf } from './formula.js';
 import {
-  add,
-  cast,
+  attempt,
   collect,
   constant,
   type Graph,
   isGraph,
-  mul,
   op,
+  prune,
   type Shape,
   scalar,
   type Value,
@@ -54,76 +54,24 @@ function match(first: Graph, second: Graph, where: string, twins = new Map<Value
   return twins;
 }
 
-/** Each row has its factors and then its sum. Gives the unknowns, from as many rows as it needs, the first ones if it can. */
-function solve(rows: number[][]): number[] {
-  const count = rows[0].length - 1;
-  const pivots = Array.from({ length: count }, (_, k) => {
-    const at = rows.findIndex((row) => Math.abs(row[k]) > 1e-7 && row.slice(0, k).every((factor) => !factor));
-    const pivot = rows[at] ?? [];
-    rows = rows.map((row, i) =>
-      row.map((factor, j) => (i === at ? factor : j === k ? 0 : factor - (row[k] / pivot[k]) * pivot[j])),
-    );
-    return at;
-  });
-  return pivots.map((at, k) => rows[at]?.[count] / rows[at]?.[k]);
-}
-
-/** A polynomial has a coefficient for each term, and a term is the product of the sizes that it lists. */
-function termsOf(count: number, degree: number): number[][] {
-  const singles = Array.from({ length: count }, (_, i) => [i]);
-  return [[], ...singles, ...(degree > 1 ? singles.flatMap(([i]) => singles.slice(i).map(([j]) => [i, j])) : [])];
-}
-
-/**
- * Emits the lists in `samples`, one for each of the `points`, as a power of a polynomial in `sizes`. That covers a count
- * of elements, its reciprocal and their roots.
- */
-function formula(samples: number[][], dtype: DType, shape: Shape, points: Shape[], sizes: Value[]): Value {
-  const literal = (data: number[]) => constant(data, dtype, shape);
-  if (samples.every((sample) => `${sample}` === `${samples[0]}`)) return literal(samples[0]);
-  const tolerance = dtype === 'float32' ? 1e-6 : dtype === 'float64' ? 1e-12 : 0;
-  for (const degree of dtype === 'int32' || isFloat(dtype) ? [1, 2] : []) {
-    const terms = termsOf(sizes.length, degree);
-    const factors = points.map((point) => terms.map((term) => sizeOf(term.map((i) => point[i]))));
-    for (const power of isFloat(dtype) ? [1, -1, 0.5, -0.5] : [1]) {
-      const coefficients = samples[0].map((_, e) => {
-        const solved = solve(factors.map((row, p) => [...row, samples[p][e] ** (1 / power)]));
-        return isFloat(dtype) ? solved : solved.map(Math.round);
-      });
-      const isRight = (row: number[], p: number) =>
-        coefficients.every((own, e) => {
-          const value = own.reduce((sum, coefficient, k) => sum + coefficient * row[k], 0) ** power;
-          return Math.abs(value - samples[p][e]) <= tolerance * Math.abs(samples[p][e]);
-        });
-      if (!factors.every(isRight)) continue;
-      const sum = terms
-        .map((term, k) => ({ term, own: coefficients.map((each) => each[k]) }))
-        .filter(({ own }) => own.some(Boolean))
-        .map(({ term, own }) => term.reduce((product: Value, i) => mul(product, cast(sizes[i], dtype)), literal(own)))
-        .reduce(add);
-      return power === 1 ? sum : op('Pow', sum, power);
-    }
-  }
-  const [a, b] = samples.map((sample, p) => `${sample.slice(0, 8)} for a batch of ${points[p]}`);
-  return refuse(`no formula gives a number that depends on it, such as ${a} and ${b}`);
-}
-
 /** Emits a constant, given as each trace has it, unless it is the same in all. */
 function generalise(versions: Value[], points: Shape[], sizes: Value[]): Value | undefined {
   const [{ dtype, shape, data, isTarget }] = versions as Required<Value>[];
+  const follow = (samples: number[][], type: DType, dims: Shape) => {
+    const [a, b] = samples.map((sample, p) => `${sample.slice(0, 8)} for a batch of ${points[p]}`);
+    return formula(samples, type, dims, points, sizes) ?? refuse(`no formula gives a number that is ${a} and ${b}`);
+  };
   const lists = versions.map((version) => version.data as ArrayLike<number>);
   if (versions.some((version) => `${version.shape}` !== `${shape}`)) {
     if (versions.some((version, p) => lists[p].length > 1 || version.shape.length !== shape.length))
       refuse('a constant has a shape that depends on it. Make that with ops such as arange and zeros');
-    const filling = formula(
+    const filling = follow(
       lists.map((list) => [list[0]]),
       dtype,
       [],
-      points,
-      sizes,
     );
     const shapes = versions.map((version) => [...version.shape]);
-    return op('Expand', filling, formula(shapes, 'int32', [shape.length], points, sizes));
+    return op('Expand', filling, follow(shapes, 'int32', [shape.length]));
   }
   const isSame = (list: ArrayLike<number>) =>
     list === data || (list.length === data.length && Array.from(list).every((x, i) => Object.is(x + 0, data[i] + 0)));
@@ -135,58 +83,80 @@ function generalise(versions: Value[], points: Shape[], sizes: Value[]): Value |
       samples[0].map((extent, i) => (varies[i] ? -1 : extent)),
       dtype,
     );
-  return formula(samples, dtype, shape, points, sizes);
+  return follow(samples, dtype, shape);
 }
 
-/** Inputs whose examples have the same dim 0 share one open size. */
+/** Some extents that the examples have in dim 0, and what every extent there becomes when those take other sizes. */
+interface Opening {
+  own: number[];
+  resize(extent: number, point: Shape): number;
+}
+
+const separately = (own: number[]): Opening => ({
+  own,
+  resize: (extent, point) => point[own.indexOf(extent)] ?? extent,
+});
+
+/**
+ * Inputs whose examples have the same dim 0 share one open size. If the function does not let those sizes vary apart, they
+ * vary in proportion, as [batch * length] labels do. Failing that, one that cannot vary stays, as that of a weight does.
+ */
+function chooseOpening(extents: number[], takes: (opening: Opening) => boolean): Opening {
+  const apart = separately(extents);
+  if (extents.length < 2 || takes(apart)) return apart;
+  const least = Math.min(...extents);
+  const together: Opening = { own: [least], resize: (extent, [size]) => (extent / least) * size };
+  if (extents.every((extent) => extent % least === 0) && takes(together)) return together;
+  const free = extents.filter((extent) => takes(separately([extent])));
+  return free.length ? separately(free) : apart;
+}
+
 export function withOpenBatch(examples: Value[], trace: (inputs: Value[]) => Graph): Graph {
-  const own = [...new Set(examples.flatMap(({ shape }) => shape.slice(0, 1)))];
-  const traceAt = (point: Shape) =>
+  const traceAt = ({ resize }: Opening, point: Shape) =>
     trace(
       examples.map(({ dtype, shape }) =>
         variable(
           dtype,
-          shape.map((n, d) => (d ? n : point[own.indexOf(n)])),
+          shape.map((n, d) => (d ? n : resize(n, point))),
         ),
       ),
     );
-  const asGiven = traceAt(own);
-  if (!own.length) return asGiven;
+  const pointsOf = ({ own }: Opening) =>
+    SIZES.map((_, j) => own.map((_, i) => SIZES[(j * (i + 1) + 5 * i) % SIZES.length]));
+  const extents = [...new Set(examples.flatMap(({ shape }) => shape.slice(0, 1)))];
+  // This shows the function's own errors, and fills any cache that it has.
+  const asGiven = traceAt(separately([]), []);
+  if (!extents.length) return asGiven;
+  const opening = chooseOpening(extents, (each) =>
+    pointsOf(each)
+      .slice(0, 2)
+      .every((point) => !(attempt(() => traceAt(each, point)) instanceof WengertError)),
+  );
+  const { own } = opening;
 
-  // A large size shows up a bound such as min(batch, 100). The function may well make constants of its inputs' size.
-  const widest = Math.max(...examples.map(({ shape }) => sizeOf(shape.slice(1))));
-  const large = Math.max(37, Math.min(1009, Math.floor(2 ** 22 / widest)));
-  const candidates = [
-    ...[SMALLEST, large].map((size) => own.map((_, i) => size + i)),
-    ...SIZES.map((_, j) => own.map((_, i) => SIZES[(j * (i + 1) + 5 * i) % SIZES.length])),
-  ];
+  // A large size shows up a bound such as min(batch, 100). But the function may make a constant as large as any of its values.
+  const largest = [...prune(asGiven)].reduce((most, value) => Math.max(most, sizeOf(value?.shape ?? [])), 1);
+  const large = Math.max(37, Math.min(1009, Math.floor((2 ** 24 * own[0]) / largest)));
+  const candidates = [...[SMALLEST, large].map((size) => own.map((_, i) => size + i)), ...pointsOf(opening)];
   const wanted = termsOf(own.length, 2).length + CHECKS;
   const points: Shape[] = [];
-  const graphs: Graph[] = [];
   const twins: Map<Value | undefined, Value>[] = [];
-  const admit = (point: Shape, graph: Graph) => {
-    points.push(point);
-    graphs.push(graph);
-    twins.push(match(graphs[0], graph, `for a batch of ${point} than for one of ${points[0]}`));
+  let graph = asGiven;
+  const admit = (point: Shape, other: Graph) => {
+    if (points.push(point) === 1) graph = other;
+    twins.push(match(graph, other, `for a batch of ${point} than for one of ${points[0]}`));
   };
-  let failure = 'the inputs have too many sizes in dim 0';
+  let failure = 'the inputs have too many different sizes in dim 0';
   for (const point of candidates) {
     if (points.length === wanted) break;
-    let graph: Graph;
-    try {
-      graph = traceAt(point);
-    } catch (error) {
-      // It need not take every size: a table of positions has an end.
-      if (!(error instanceof WengertError)) throw error;
-      failure = `the function fails for a batch of ${point} (${error.message})`;
-      continue;
-    }
-    admit(point, graph);
+    const traced = attempt(() => traceAt(opening, point));
+    // It need not take every size: a table of positions has an end.
+    if (traced instanceof WengertError) failure = `the function fails for a batch of ${point} (${traced.message})`;
+    else admit(point, traced);
   }
-  if (points.length < Math.min(wanted, candidates.length)) refuse(failure);
-  if (own.every((size) => size >= SMALLEST)) admit(own, asGiven);
+  if (points.length < wanted) refuse(failure);
+  if (own.every((size) => size >= SMALLEST)) admit(own, traceAt(opening, own));
 
-  const [graph] = graphs;
   const [steps] = collect(() => {
     const sizes = own.map((size) => {
       const input = graph.inputs[examples.findIndex(({ shape }) => shape[0] === size)];

@@ -1,5 +1,5 @@
 // A graph of ONNX operators as it is being built, before anything in it has a name.
-import { fail, type WengertError } from '../../base/errors.js';
+import { fail, WengertError } from '../../base/errors.js';
 import type { DType } from '../../engine/dtype.js';
 import type { State } from '../../ops/state.js';
 import { SAVE } from './protobuf.js';
@@ -103,6 +103,16 @@ export const blamed = { op: '' };
 
 export const refuse = (why: string, kind: WengertError['kind'] = 'Format'): never =>
   fail(kind, SAVE, `${blamed.op} ${why}`);
+
+/** What `write` gives, or its refusal. */
+export function attempt<T>(write: () => T): T | WengertError {
+  try {
+    return write();
+  } catch (error) {
+    if (error instanceof WengertError) return error;
+    throw error;
+  }
+}
 
 // What ONNX Runtime has kernels for.
 const TAKES_ANY_DTYPE =

@@ -5,7 +5,7 @@ import { within } from '../../memory/scopes.js';
 import { NAMED } from '../../nn/module.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import { dtypeOf, elementsOf, FLOAT, INT64 } from '../elements.js';
-import { nameOf } from '../graph.js';
+import { allNodes, nameOf, nodeProto, readsOf, subgraphsOf } from '../graph.js';
 import {
   ATTRIBUTE_FIELDS,
   type AttributeProto,
@@ -35,6 +35,15 @@ const widenedTensor = (proto: TensorProto): Draft<TensorProto> =>
 /** Old files mark an open dim with -1. */
 const dimsOf = ({ type }: ValueInfoProto) =>
   type?.tensorType?.shape?.dim.map(({ dimValue = -1, dimParam }) => dimParam || (dimValue < 0 ? null : dimValue));
+
+/** The values that depend on the inputs of a graph. */
+function fedIn(main: GraphProto): Set<string> {
+  const nodes = allNodes(main);
+  const fed = new Set([main, ...nodes.flatMap(subgraphsOf)].flatMap(({ input }) => input.map(nameOf)));
+  for (const node of nodes)
+    if (readsOf(node).some((name) => fed.has(name))) for (const name of node.output) fed.add(name);
+  return fed;
+}
 
 /** A file must say how many dims each input and output has. A call shows that, where the model's own did not. */
 function ranksOf(network: Network<Tensor | Tensor[]>, args: readonly unknown[]): number[] {
@@ -82,6 +91,7 @@ export function ownModel(
     return [{ opType: 'Cast', input: outer, output: inner, attribute }];
   });
 
+  const fed = fedIn(main);
   let isTooOld = false;
 
   function rewriteAttribute(proto: AttributeProto): AttributeProto {
@@ -96,14 +106,33 @@ export function ownModel(
     };
   }
 
+  /** The node as the module runs it in evaluation mode. */
+  function asItRuns(node: NodeProto): NodeProto[] {
+    const { opType, input, output } = node;
+    const attribute = node.attribute.map(rewriteAttribute);
+    const isStored = (from: number) => input.slice(from).every((name) => !name || !fed.has(name));
+    if (opType === 'Dropout' && isStored(2)) return [{ ...node, attribute, input: input.slice(0, 2) }];
+    if (opType === 'BatchNormalization' && isStored(3) && !output.slice(3).some(surroundings.isRead)) {
+      const statistics = [1, 2].flatMap((at) =>
+        output[at] ? nodeProto('Identity', [input[at + 2]], [output[at]]) : [],
+      );
+      const kept = attribute.filter(({ name }) => name !== 'training_mode');
+      return [{ ...node, attribute: kept, output: [output[0]] }, ...statistics];
+    }
+    if (opType !== 'Cast' || !isHalf(types.get(output[0]))) return [{ ...node, attribute }];
+    const rounded = [fresh(output[0])];
+    return [{ ...node, output: rounded }, nodeProto('Cast', rounded, output, attribute)];
+  }
+
   function rewrite(graph: GraphProto) {
     const declare = (info: ValueInfoProto) => {
       const [name, type, dims] = [renamed(nameOf(info)), widened(types.get(nameOf(info))), dimsOf(info)];
       return dims ? valueInfo(name, type, dims) : { name, type: { tensorType: { elemType: type } } };
     };
     const node = graph.node
+      .flatMap(asItRuns)
       .flatMap((old) => {
-        const upgraded = upgrade({ ...old, attribute: old.attribute.map(rewriteAttribute) }, surroundings);
+        const upgraded = upgrade(old, surroundings);
         isTooOld ||= !upgraded;
         return upgraded ?? [];
       })

@@ -36,6 +36,7 @@ import { IMAGES } from './forms/images.js';
 import { REDUCTIONS } from './forms/reductions.js';
 import { SHAPES } from './forms/shapes.js';
 import {
+  attempt,
   blamed,
   cast,
   constant,
@@ -67,15 +68,6 @@ const formOf = (name: string): Form | undefined =>
 function placeholder({ shape, dtype }: Pick<Value, 'shape' | 'dtype'>): Tensor {
   writeInts(openInbox(0), shape);
   return adopt(check(SAVE, wasm.placeholder(DTYPES.indexOf(dtype))));
-}
-
-function attempt<T>(write: () => T): T | WengertError {
-  try {
-    return write();
-  } catch (error) {
-    if (error instanceof WengertError) return error;
-    throw error;
-  }
 }
 
 function settled(outcome: Outcome): Value {
@@ -116,6 +108,7 @@ export class Tracer {
 
   /** Changes no state, and draws no random numbers. */
   trace(inputs: Value[]): Graph {
+    for (const [id, outcome] of this.#outcomes) if (!(outcome as Value | undefined)?.data) this.#outcomes.delete(id);
     const notes = new Tracing();
     const graph = within(SAVE, () => {
       check(SAVE, wasm.begin_compiling(0));
