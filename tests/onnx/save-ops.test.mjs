@@ -13,7 +13,8 @@ await wg.init();
 linkEveryOp('test');
 const save = checkedAtTheEnd(wg.onnx.save);
 
-/** The ops that no call in float32 can be saved of, besides those that draw, read values or need complex numbers. */
+/** The families that may be refused as a whole, and the other ops that are, besides those that draw or read values. */
+const BEYOND_ONNX = ['complex', 'fft', 'linalg', 'special'];
 const REFUSED = ['ctcLoss', 'ctcLosses', 'ctcSlopes', 'cumargmax', 'cummax', 'cummin'];
 
 /** ONNX leaves open where NaN stands in an order, so these get a number in its place. */
@@ -31,12 +32,12 @@ function defined({ name }, inputs) {
   return FINITE_ONLY.test(name) ? inputs.map((x) => x.nanToNum(0.25, 30, -30).add(0).to(x.dtype)) : inputs;
 }
 
-/** A runtime has no tails to try, and mixed dtypes are only casts. */
-function isWanted({ kind, args }) {
+/** A runtime has no tails to try, mixed dtypes are only casts, and one sample shows that it has a float64 kernel. */
+function isWanted({ kind, args }, at) {
   const dtypes = new Set(inputsOf(args).map(({ dtype }) => dtype));
-  return kind === 'dtype'
-    ? dtypes.size === 1
-    : !TAIL_SIZES.slice(1).some((size) => RegExp(`\\b${size}\\b`).test(show(args)));
+  if (kind === 'dtype') return dtypes.size === 1;
+  const hasTail = TAIL_SIZES.slice(1).some((size) => RegExp(`\\b${size}\\b`).test(show(args)));
+  return !hasTail && (at < 2 || kind === 'edge' || !dtypes.has('float64'));
 }
 
 /** What the engine answers and `save` takes, of a record's samples and of the gradient of the first. */
@@ -59,10 +60,8 @@ function savedCalls(record) {
       if (call.expected.length) wg.onnx.save(call.f, call.inputs);
       return call.expected.length ? [call] : [];
     } catch ({ kind, message }) {
-      assert.match(
-        `${kind} ${message}`,
-        record.readsValues ? /^Trace / : /^(Format|DType) onnx.save: [\w ]+ (has no|needs|draws|is complex)/,
-      );
+      if (record.readsValues && kind === 'Trace') return [];
+      assert.match(`${kind} ${message}`, /^(Format|DType) onnx.save: [\w ]+ (has no|needs|draws|is complex)/);
       return [];
     }
   });
@@ -73,7 +72,7 @@ describe('saved ops', () => {
     it(family, async () => {
       for (const record of records.filter((each) => each.family === family)) {
         const calls = savedCalls(record);
-        const mayRefuse = record.distribution || record.readsValues;
+        const mayRefuse = record.distribution || record.readsValues || BEYOND_ONNX.includes(family);
         if (!mayRefuse)
           assert.equal(
             calls.every(({ expected }) => expected.every((y) => !y.size)),

@@ -45,6 +45,7 @@ export const SHAPES: Forms = {
   detach: same,
   clone: same,
   to: same,
+  real: same,
 
   arange: (_, { start, step }, call) => steps(start, step, call),
   linspace: (_, { start, end, steps: count }, call) => steps(start, (end - start) / Math.max(count - 1, 1), call),
