@@ -35,7 +35,7 @@ if(EMSCRIPTEN)
   file(GLOB op_path src/core/*.c src/ops/classes.c src/transform/flow.c src/transform/reverse.c src/wasm/boundary.c
        src/wasm/calls.c)
   list(FILTER op_path EXCLUDE REGEX "/(dims|error|heapsort|link|op|profile|state|text)[.]c$")
-  file(GLOB loopless src/codegen/*.c src/compile/*.c src/control/*.c src/ops/*.c src/program/*.c src/recurrent/*.c
+  file(GLOB loopless src/codegen/*.c src/compile/*.c src/control/*.c src/fft/*.c src/ops/*.c src/program/*.c src/recurrent/*.c
        src/linalg/*.c src/transform/*.c src/tuned/*.c src/wasm/*.c src/core/*.c)
   list(FILTER loopless EXCLUDE REGEX "/(activations|arithmetic|choices|functions|making|plan|stepwise)[.]c$")
   set_property(SOURCE ${loopless} PROPERTY COMPILE_OPTIONS -Oz -flto)

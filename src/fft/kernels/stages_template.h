@@ -26,12 +26,6 @@ WG_INLINE pairs TYPED(times)(pairs a, pairs b) {
   return (pairs){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
-WG_INLINE places TYPED(places_for)(int32_t count, ptrdiff_t step) {
-  places where;
-  for (int l = 0; l < LANES; l++) where.at[l] = 2 * step * smaller(l, count - 1);
-  return where;
-}
-
 // The pairs that lie in a row from p, which is quicker than to gather them.
 WG_INLINE pairs TYPED(load_pairs)(const real *p) {
   vec a = v_load(p), b = v_load(p + LANES);
@@ -67,7 +61,7 @@ WG_OUTLINE void TYPED(tabulate)(void *out, int32_t count, const wg_roots *roots,
   }
 }
 
-WG_INLINE pairs TYPED(twiddle)(const real *table, ptrdiff_t j) {
+WG_INLINE pairs TYPED(in_every_lane)(const real *table, ptrdiff_t j) {
   return (pairs){(vec)table[2 * j], (vec)table[2 * j + 1]};
 }
 
@@ -93,12 +87,12 @@ WG_INLINE void TYPED(butterfly)(int radix, pairs *y, const pairs *x, ptrdiff_t a
   }
   y[0] = total;
   for (int j = 1; j <= radix / 2; j++) {
-    pairs root = TYPED(twiddle)(twiddles, j * apart);
+    pairs root = TYPED(in_every_lane)(twiddles, j * apart);
     pairs even = TYPED(plus)(first, TYPED(scaled)(sums[0], root.re));
     pairs odd = TYPED(scaled)(differences[0], root.im);
     for (int k = 1, turn = j; k < radix / 2; k++) {
       turn += turn + j < radix ? j : j - radix;
-      root = TYPED(twiddle)(twiddles, turn * apart);
+      root = TYPED(in_every_lane)(twiddles, turn * apart);
       even = TYPED(plus)(even, TYPED(scaled)(sums[k], root.re));
       odd = TYPED(plus)(odd, TYPED(scaled)(differences[k], root.im));
     }
@@ -116,7 +110,7 @@ WG_INLINE void TYPED(pass)(int radix, pairs *out, const pairs *in, ptrdiff_t apa
       out[0] = y[0];
       if (first)
         for (int j = 1; j < radix; j++)
-          out[j * done] = TYPED(times)(y[j], TYPED(twiddle)(twiddles, j * first));
+          out[j * done] = TYPED(times)(y[j], TYPED(in_every_lane)(twiddles, j * first));
       else
         for (int j = 1; j < radix; j++) out[j * done] = y[j];
     }
@@ -282,26 +276,26 @@ static void TYPED(untangle_rows)(void *context, int32_t first, int32_t rows) {
   const wg_halves job = *(const wg_halves *)context;
   const real *roots = job.twiddles;
   vec weight = (real)(job.weight / 2), sign = (real)(job.inverse ? -1 : 1);
-  ptrdiff_t half = job.half, rest = half / 2 % LANES;
-  places up = TYPED(places_for)((int32_t)rest, 1), down = TYPED(places_for)((int32_t)rest, -1);
+  ptrdiff_t half = job.half;
   for (ptrdiff_t row = first; row < first + rows; row++) {
     const real *in = (const real *)job.in + 2 * row * job.in_stride;
     real *out = (real *)job.out + 2 * row * job.out_stride, a = in[0], b = in[job.inverse ? 2 * half : 1];
     out[0] = a + b, out[1] = job.inverse ? a - b : 0;
     if (!job.inverse) out[2 * half] = a - b, out[2 * half + 1] = 0;
     ptrdiff_t k = 1;
-    for (; k <= half / 2 - rest; k += LANES) {
+    for (; k + LANES - 1 <= half / 2; k += LANES) {
       ptrdiff_t mirror = half - k - (LANES - 1);
       pairs low = TYPED(load_pairs)(in + 2 * k), high = TYPED(reversed)(TYPED(load_pairs)(in + 2 * mirror));
       TYPED(untangle)(&low, &high, TYPED(load_pairs)(roots + 2 * k), weight, sign);
       TYPED(store_pairs)(out + 2 * mirror, TYPED(reversed)(high));
       TYPED(store_pairs)(out + 2 * k, low);
     }
-    if (!rest) continue;
-    pairs low = TYPED(gather)(in + 2 * k, up), high = TYPED(gather)(in + 2 * (half - k), down);
-    TYPED(untangle)(&low, &high, TYPED(gather)(roots + 2 * k, up), weight, sign);
-    TYPED(scatter)(out + 2 * (half - k), down, high);
-    TYPED(scatter)(out + 2 * k, up, low);
+    for (; k <= half / 2; k++) { // in the first lane
+      pairs low = TYPED(in_every_lane)(in, k), high = TYPED(in_every_lane)(in, half - k);
+      TYPED(untangle)(&low, &high, TYPED(in_every_lane)(roots, k), weight, sign);
+      out[2 * (half - k)] = high.re[0], out[2 * (half - k) + 1] = high.im[0];
+      out[2 * k] = low.re[0], out[2 * k + 1] = low.im[0];
+    }
   }
 }
 
