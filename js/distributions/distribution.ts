@@ -14,10 +14,7 @@ import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { COPY } from '../tree/structure.js';
 import type { Constraint, Formula, Law, Values } from './law.js';
 
-/**
- * A tensor, a parameter, a number, or numbers in (nested) arrays.
- * @inline
- */
+/** What a distribution takes as a parameter or a value: a tensor, a number, or numbers in (nested) arrays. */
 export type Given = Tensor | TensorLike;
 
 /**
