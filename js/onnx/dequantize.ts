@@ -70,9 +70,15 @@ export function dequantize({ graph: main, names }: Flattened, opset: number): Ma
     return emit('Clip', [x, ...limits.map(nameOf)]);
   }
 
+  /** Scales and zero points that are single numbers count by their values, and have no axis. */
+  function keyOf([value, scale, zero]: Quantised, attribute: AttributeProto[]): string {
+    const isPerTensor = !Number.isNaN(scalar(scale) + scalar(zero));
+    return JSON.stringify(isPerTensor ? [value, scalar(scale), scalar(zero)] : [value, scale, zero, attribute]);
+  }
+
   function weight(quantised: Quantised, attribute: AttributeProto[]): string {
     const operands = quantised.map((name) => tensors.get(name));
-    const key = JSON.stringify([quantised, sizeOf(operands[1]?.dims ?? []) > 1 && attribute.map(({ i }) => i)]);
+    const key = keyOf(quantised, attribute);
     const name = weights.get(key) ?? names.fresh(`${quantised[0]}/float`);
     if (!weights.has(key))
       main.initializer.push(tensorProto(name, operands[1]?.dataType ?? FLOAT, operands[0]?.dims ?? []));
@@ -105,8 +111,14 @@ export function dequantize({ graph: main, names }: Flattened, opset: number): Ma
   /** The float twins that the graph being rewritten can see. */
   let twins = new Map<string, string | undefined>();
 
-  /** The float that a quantised value was made from, if there is one. */
+  /** The float that a quantised value was made from, if there is one. Each is made once, and so are its weights. */
   function twin(quantised: Quantised, attribute: AttributeProto[], depth = 0): string | undefined {
+    const key = keyOf(quantised, attribute);
+    if (!twins.has(key)) twins.set(key, newTwin(quantised, attribute, depth));
+    return twins.get(key);
+  }
+
+  function newTwin(quantised: Quantised, attribute: AttributeProto[], depth: number): string | undefined {
     const [value, scale, zero] = quantised;
     if (isConstant(quantised) && Number.isNaN(scalar(value))) return weight(quantised, attribute);
     const maker = makers.get(value);
@@ -143,15 +155,8 @@ export function dequantize({ graph: main, names }: Flattened, opset: number): Ma
     return before ? emit(opType, [before, ...input.slice(1)], maker.attribute) : undefined;
   }
 
-  function real(quantised: Quantised, attribute: AttributeProto[]): string {
-    const key = JSON.stringify([quantised, attribute]);
-    const name =
-      twins.get(key) ??
-      twin(quantised, attribute) ??
-      emit('DequantizeLinear', quantised.filter(Boolean), opset < 13 ? [] : attribute);
-    twins.set(key, name);
-    return name;
-  }
+  const real = (quantised: Quantised, attribute: AttributeProto[]): string =>
+    twin(quantised, attribute) ?? emit('DequantizeLinear', quantised.filter(Boolean), opset < 13 ? [] : attribute);
 
   /** Dynamic quantisation writes `Cast(MatMulInteger(a, b)) * (aScale * bScale)`. */
   function dynamic(cast: string, scales: string): string | undefined {
@@ -173,14 +178,13 @@ export function dequantize({ graph: main, names }: Flattened, opset: number): Ma
 
   function rewrite(graph: GraphProto): void {
     const outer = [nodes, twins] as const;
-    [nodes, twins] = [[], new Map()];
+    [nodes, twins] = [[], new Map(twins)];
     for (const node of graph.node) {
       const { opType, input, output, attribute } = node;
       const [first, second, third = ''] = input;
       subgraphsOf(node).forEach(rewrite);
       // In the order of the graph, so that a long chain of products is no deep recursion.
-      if (/^QLinear(Conv|MatMul)$/.test(opType ?? '') && input.length > 7)
-        real([output[0], input[6], input[7]], along(-2));
+      if (/^QLinear(Conv|MatMul)$/.test(opType ?? '') && input.length > 7) twin([output[0], input[6], input[7]], []);
       const float =
         opType === 'DequantizeLinear' && second
           ? twin([first, second, third], attribute)

@@ -79,7 +79,10 @@ const CASES = {
       node('c = QLinearConv q fine middle filter scales middles coarse bottom offsets', { pads: [1, 1, 1, 1] }),
       node('p = MaxPool c', { kernel_shape: [2, 2] }),
       'd = QLinearConv p coarse bottom second fine middle coarse middle',
-      'y = DequantizeLinear d coarse middle',
+      'e = DequantizeLinear d coarse middle',
+      'skip = DequantizeLinear c coarse bottom',
+      'level = ReduceMean skip',
+      'y = Add e level',
     ],
   ],
   'a static product, in opset 10': [
