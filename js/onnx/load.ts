@@ -11,6 +11,7 @@ import type { Tensor } from '../tensor/tensor.js';
 import { dequantize, type Recipe, weightOf } from './dequantize.js';
 import {
   constantOf,
+  dtypeOf,
   type ExternalData,
   floatsOf,
   locate,
@@ -130,7 +131,7 @@ function build(
         proto.rawData = undefined;
       }
     }
-    const run = runOf(runner, constants);
+    const run = runOf(runner, graph.input.map(nameOf), types, constants);
     // A sequence keeps its own type, for which it is refused.
     const isDescribed = ({ type }: ValueInfoProto) => type && (!type.tensorType || type.tensorType.shape);
     const needsProbe = isCut && !graph.output.every(isDescribed);
@@ -149,14 +150,20 @@ function build(
 }
 
 /** Apart from `build`, so that it closes over nothing of the file's. */
-const runOf =
-  (runner: Runner, constants: Map<string, () => Tensor>): Source['run'] =>
-  (given, weights, training) =>
-    runner(given, {
-      training,
-      find: (name) => weights.get(name),
-      constant: (name) => (constants.get(name) as () => Tensor)(),
-    });
+function runOf(
+  runner: Runner,
+  inputs: string[],
+  types: Source['types'],
+  constants: Map<string, () => Tensor>,
+): Source['run'] {
+  const constant = (name: string) => (constants.get(name) as () => Tensor)();
+  const isWidened = (name: string, x?: Tensor) => x?.dtype === 'float64' && dtypeOf(types.get(name)) === 'float32';
+  return (given, weights, training) => {
+    const isWide =
+      given.some((x, at) => isWidened(inputs[at], x)) || [...weights].some(([name, x]) => isWidened(name, x));
+    return runner(given, { training, isWide, constant, find: (name) => weights.get(name) });
+  };
+}
 
 /**
  * Reads an ONNX model as a module in evaluation mode, whose float weights are parameters. For a model with several outputs,

@@ -14,6 +14,8 @@ import { malformed, quote } from './protobuf.js';
 /** What a graph runs in. */
 export interface Context {
   training: boolean;
+  /** Whether the model has been converted to float64, which its constants and its casts must then follow. */
+  isWide: boolean;
   /** A value from outside the graph: of a graph around it, or a weight. */
   find(name: string): Tensor | undefined;
   /** A new tensor for a constant. */
@@ -81,10 +83,16 @@ export function runnerOf(steps: readonly Step[], inputs: readonly string[], outp
       const holders = new Map<Tensor, number>();
       const find = (name: string) => values.get(name) ?? outer.find(name);
       const context = { ...outer, find };
+      const settled = (x: Tensor) => (outer.isWide && x?.dtype === 'float32' ? x.to('float64') : x);
       /** A constant is made where it is first read, so that it is known even in the body of a loop. */
       const get = (name: string) => {
         if (!name) return undefined;
-        if (!find(name)) hold(name, outer.constant(name), true);
+        if (!find(name))
+          hold(
+            name,
+            within('onnx', () => settled(outer.constant(name))),
+            true,
+          );
         return find(name);
       };
       const hold = (name: string, x: Tensor, isNew: boolean) => {
@@ -93,7 +101,7 @@ export function runnerOf(steps: readonly Step[], inputs: readonly string[], outp
       };
       steps.forEach(({ node, reads, run }, at) => {
         const operands = node.input.map(get);
-        const results = blaming(node, () => within('onnx', () => run(operands, context)));
+        const results = blaming(node, () => within('onnx', () => run(operands, context).map(settled)));
         const old = reads.map(find);
         node.output.forEach((name, i) => {
           if (name) hold(name, results[i], !old.includes(results[i]));

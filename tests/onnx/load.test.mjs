@@ -114,6 +114,18 @@ test('it is a module like any other', async () => {
   assertNear(wide, y);
 });
 
+test('a cast follows a model into float64', async () => {
+  const net = await load({
+    inputs: [value('x', [2], 'int64')],
+    nodes: [node('f = Cast x', { to: 1 }), 'y = MatMul w f'],
+    tensors: [weight('w', [2, 2])],
+  });
+  const y = net.forward(ints([3, 4]));
+  const wide = net.to('float64').forward(ints([3, 4]));
+  assert.equal(wide.dtype, 'float64');
+  assertNear(wide, y);
+});
+
 test('a weight may have any name', async () => {
   const names = ['__proto__', 'constructor', 'forward', 'inputs', 'training'];
   const net = await load({
