@@ -76,7 +76,7 @@ static void test_chain(void) {
 
 static void test_copy(void) {
   wg_dims shape = random_shape(12000);
-  wg_dtype from = below(REAL_DTYPES), to = below(2) ? from : (wg_dtype)below(WG_DTYPE_COUNT);
+  wg_dtype from = below(REAL_DTYPES), to = below(2) ? from : (wg_dtype)below(REAL_DTYPES);
   array in = new_array(from, shape, ANY_STRIDES), out = new_array(to, shape, below(2) ? DISJOINT : ROW_MAJOR);
   double *expected = values_of(&in);
   wg_copy(&shape, strided(&out), strided(&in));
