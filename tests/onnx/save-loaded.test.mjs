@@ -4,7 +4,7 @@ import { describe, it } from 'node:test';
 import * as wg from 'wengert';
 import { readModel } from '../../dist/onnx/protobuf.js';
 import { assertSameTensors } from '../ops/harness/compare.mjs';
-import { graph, longs, model, node, scalar, tensor, value, weight } from './make.mjs';
+import { graph, longs, message, model, node, scalar, tensor, value, weight } from './make.mjs';
 import { readPublished } from './peers/index.mjs';
 import { assertOutputs, checkedAtTheEnd, runInOrt } from './runtime.mjs';
 
@@ -167,6 +167,22 @@ describe('a loaded model', () => {
     const nodes = ['real = DequantizeLinear w scale zero', 'y = MatMul x real'];
     const net = await wg.onnx.load(model({ opset: 10, nodes, tensors }), { dequantize: true });
     fineTune(net, [x], 0.1);
+    await assertSaved(net, save(net, [x]), [[x]]);
+  });
+
+  it('keeps a loop that fills a sequence', async () => {
+    const list = (name) => message({ 1: name, 2: message({ 4: message({ 1: message({ 1: message({ 1: 1 }) }) }) }) });
+    const body = graph({
+      nodes: ['more = Identity go', 'after = SequenceInsert before x'],
+      inputs: [value('i', [], 'int64'), value('go', [], 'bool'), list('before')],
+      outputs: [value('more', [], 'bool'), list('after')],
+    });
+    const nodes = [
+      'none = SequenceEmpty',
+      node('all = Loop count yes none', { body: { g: body } }),
+      node('y = ConcatFromSequence all', { axis: 0 }),
+    ];
+    const net = await wg.onnx.load(model({ nodes, tensors: [scalar('count', 3, 'int64'), scalar('yes', 1, 'bool')] }));
     await assertSaved(net, save(net, [x]), [[x]]);
   });
 

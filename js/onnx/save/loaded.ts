@@ -127,6 +127,8 @@ export function ownModel(
   function rewrite(graph: GraphProto) {
     const declare = (info: ValueInfoProto) => {
       const [name, type, dims] = [renamed(nameOf(info)), widened(types.get(nameOf(info))), dimsOf(info)];
+      // That of a sequence is left to be inferred.
+      if (!info.type?.tensorType) return { name };
       return dims ? valueInfo(name, type, dims) : { name, type: { tensorType: { elemType: type } } };
     };
     const node = graph.node
