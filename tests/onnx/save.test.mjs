@@ -245,7 +245,10 @@ describe('an open batch', () => {
 
   it('takes a function that keeps a table from its first call', async () => {
     let table;
-    const f = (x) => x.add((table ??= wg.keep(wg.arange(3).sin())));
+    const f = (x) => {
+      table ??= wg.keep(wg.arange(3).sin());
+      return x.add(table);
+    };
     await assertSaved(f, save(f, floats(3)(4), OPEN), [floats(3)(2)]);
   });
 

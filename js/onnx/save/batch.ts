@@ -2,7 +2,7 @@
 // differs between the traces becomes a formula in the sizes, which is fitted to some of them and checked against the rest.
 
 import { fail, WengertError } from '../../base/errors.js';
-import { type DType } from '../../engine/dtype.js';
+import type { DType } from '../../engine/dtype.js';
 import { sizeOf } from '../../tensor/from-data.js';
 import { formula, termsOf } from './formula.js';
 import {
