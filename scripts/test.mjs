@@ -82,7 +82,8 @@ await main(async () => {
   await buildPackage();
   if (files.some(needsSite)) await buildSite();
   if (files.some(needsBrowser)) await installChromium();
-  if (files.some((file) => file.startsWith('tests/onnx/'))) installDependencies(fromRoot('tests/onnx/peers'));
+  if (files.some((file) => /^tests\/(onnx|demos|browser)\//.test(file)))
+    installDependencies(fromRoot('tests/onnx/peers'));
   if (files.some((file) => file.startsWith('tests/onnx/save'))) tryTo(installOnnxChecker);
   if (files.some(isOfPackage)) {
     installDependencies(fromRoot('tests/package'));

@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { counted } from '../../web/files/problem';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
-import { Confirm } from './Confirm';
+import { Confirm } from '../../web/ui/Confirm';
 import type { Handwriting } from './demo';
 
 interface Props {

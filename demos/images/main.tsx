@@ -11,6 +11,7 @@ import { DEFAULTS, type Images, type ImagesView, type Network, type Pixels } fro
 import { Examiner } from './Examiner';
 import { Gallery } from './Gallery';
 import source from './model.ts?raw';
+import { OnnxNote } from './OnnxNote';
 import { OwnData } from './OwnData';
 import './images.css';
 
@@ -18,6 +19,8 @@ const NETWORKS: { value: Network; label: string }[] = [
   { value: 'cnn', label: 'Convolutional (CNN)' },
   { value: 'mlp', label: 'Dense (MLP)' },
 ];
+
+const PIXELS = 'rows of ink, from 0 for the background to 255, as in the training images.';
 
 const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
 const training = new Training<Images>({ name: 'images', worker, defaults: DEFAULTS });
@@ -60,6 +63,10 @@ function Page() {
       stage={view && <Gallery label="Test images" view={view} predictions={view.samples} onPick={examine} />}
       fields={choice}
       data={<OwnData training={training} />}
+      fileNotes={{
+        onnx: 'the network as it is now, for any batch size',
+        signature: view && <OnnxNote shape={[view.height, view.width]} about={PIXELS} classes={view.classes} />,
+      }}
     >
       {view && (
         <>

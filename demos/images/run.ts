@@ -5,6 +5,7 @@ import { type Dataset, pick } from './dataset';
 import type { Images } from './demo';
 import { examine, filtersOf } from './insides';
 import { cnn, compile, mlp, toInput } from './model';
+import { toOnnx } from './onnx';
 import { score } from './score';
 
 const BATCH_SIZE = 64;
@@ -34,6 +35,7 @@ export function begin({ train, test, classes }: Dataset, settings: Images['setti
     },
     view: () => ({ ...facts, ...score(logitsOf, test), filters: filtersOf(model, width) }),
     queries: { examine: (pixels) => examine(model, wg.tensor(pixels, { shape: [1, height, width] })) },
+    toOnnx: () => toOnnx((pixels) => model.forward(toInput(pixels)), [height, width]),
     dispose() {
       learn.dispose();
       logitsOf.dispose();

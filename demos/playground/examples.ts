@@ -3,7 +3,7 @@ import * as wg from 'wengert';
 
 const HELD_OUT_SHARE = 0.25;
 /** A held-out value may be any number of standard deviations out, and must still fit float32. */
-const FARTHEST = 1e6;
+export const FARTHEST = 1e6;
 
 export interface Variable {
   name: string;

@@ -10,6 +10,7 @@ import { figures } from './figures';
 import { Layers, type NeuronPlace } from './Layers';
 import { Link } from './Link';
 import source from './model.ts?raw';
+import { OnnxNote } from './OnnxNote';
 import { OwnTable } from './OwnTable';
 import { Stage } from './Stage';
 import { BATCH_SIZES, DEFAULTS, WEIGHT_DECAYS } from './settings';
@@ -50,6 +51,10 @@ function Page() {
         stage={<Stage training={training} neuron={neuron} />}
         aside={<Layers training={training} shown={neuron} onShow={setNeuron} />}
         fields={fields}
+        fileNotes={{
+          onnx: 'the network as it is now, for any batch size',
+          signature: <OnnxNote training={training} />,
+        }}
       >
         <OwnTable training={training} />
       </Workbench>

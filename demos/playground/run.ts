@@ -4,6 +4,7 @@ import type { Run } from '../../web/training/demo';
 import type { Doubt, Own, Playground } from './demo';
 import { type Examples, type Part, toDataset } from './examples';
 import { compileStep, lossOf, Network } from './model';
+import { toOnnx } from './onnx';
 import { Plane } from './plane';
 import { checkPlayground, isShape, type PlaygroundSettings, type Selection } from './settings';
 import { shapeExamples } from './shapes';
@@ -118,6 +119,7 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
       report: () => (isShape(source) ? null : (sheets[source]?.report(settings.selection) ?? null)),
       findDoubt,
     },
+    toOnnx: () => toOnnx(model, dataset),
     dispose() {
       for (const held of [learn, train.x, train.y, heldOut.x, heldOut.y]) held.dispose();
     },

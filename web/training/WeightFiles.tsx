@@ -1,3 +1,4 @@
+import type { ComponentChildren } from 'preact';
 import { FilePicker } from '../files/FilePicker';
 import type { Demo } from './demo';
 import { useTraining } from './hooks';
@@ -7,6 +8,8 @@ import type { Training } from './training';
 export interface FileNotes {
   /** Offers the run's `toOnnx`. */
   onnx?: string;
+  /** What that file takes and gives. */
+  signature?: ComponentChildren;
   weights?: string;
 }
 
@@ -22,7 +25,7 @@ function saveFile(name: string, bytes: Uint8Array): void {
 
 /** Downloads the model or its weights, and uploads others. */
 export function WeightFiles<D extends Demo>({ training, notes }: { training: Training<D>; notes?: FileNotes }) {
-  const { onnx, weights = 'as safetensors, with PyTorch’s names and layouts' } = notes ?? {};
+  const { onnx, signature, weights = 'as safetensors, with PyTorch’s names and layouts' } = notes ?? {};
   const isOff = useTraining(training, 'view') === null;
   const download = (method: 'onnx' | 'weights', ending: string) => () =>
     training.attempt(async () => saveFile(`${training.name}.${ending}`, await training.request(method)));
@@ -37,6 +40,7 @@ export function WeightFiles<D extends Demo>({ training, notes }: { training: Tra
           <span class="note">{onnx}</span>
         </div>
       )}
+      {signature}
       <div class="row">
         <button type="button" class="button" disabled={isOff} onClick={download('weights', 'safetensors')}>
           Download weights

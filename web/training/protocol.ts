@@ -34,6 +34,7 @@ export interface Opening<D extends Demo> {
   name: string;
   defaults: D['settings'];
   relaxedSimd: boolean;
+  needsOwn?: boolean;
 }
 
 /** A call of one of the trainer's methods. Each gets an `answer` or a `refusal`, in the order of the calls. */

@@ -43,15 +43,17 @@ export class Trainer<D extends Demo, Data = unknown> {
   }
 
   /** Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. */
-  async open({ name, defaults, relaxedSimd }: Opening<D>) {
+  async open({ name, defaults, relaxedSimd, needsOwn }: Opening<D>) {
     await wg.init({ relaxedSimd });
     [this.#store, this.#storageNote] = [new RunStore(name), null];
     const resumed = await this.#resume(defaults).catch((error) => {
       if (error instanceof DownloadFailure) throw error; // a fresh run would be stored over one that is sound
       this.#storageNote = `A run from an earlier visit could not be opened. ${messageOf(error)}`;
     });
-    this.#report(resumed ?? (await this.#replace(defaults, null)));
-    return { relaxedSimd: wg.info().relaxedSimd, own: this.#source?.own?.data ?? null };
+    const waits = needsOwn && !resumed;
+    if (!waits) this.#report(resumed ?? (await this.#replace(defaults, null)));
+    const unopened = waits ? this.#storageNote : null;
+    return { relaxedSimd: wg.info().relaxedSimd, own: this.#source?.own?.data ?? null, unopened };
   }
 
   start(): void {
@@ -85,7 +87,7 @@ export class Trainer<D extends Demo, Data = unknown> {
     const checkpoint = carryOn && !old.hasDiverged ? old.save() : undefined;
     const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
     const newOwn = own === undefined ? undefined : own === null ? null : { id, data: own };
-    const view = await this.#replace({ ...old.settings, ...settings }, newOwn, (session) => {
+    const view = await this.#replace({ ...old?.settings, ...settings }, newOwn, (session) => {
       if (checkpoint) session.restore(checkpoint);
     });
     this.#isRunning &&= !this.#session.isOver;

@@ -17,6 +17,8 @@ export interface State<D extends Demo> {
   isBusy: boolean;
   /** Why the last request came to nothing. */
   problem: string | null;
+  /** Why a demo that `needsOwn` could not open its stored run. */
+  unopened: string | null;
   /** Why the demo cannot run at all. If `canRetry`, the worker is sound, and `open` tries again. */
   failure: { message: string; canRetry: boolean } | null;
 }
@@ -27,6 +29,8 @@ export interface Options<D extends Demo> {
   /** It calls `serveTraining`. */
   worker: Worker;
   defaults: D['settings'];
+  /** The demo ships no data, so there is no run before a `change` that gives `own` and every setting. */
+  needsOwn?: boolean;
 }
 
 type Method = Exclude<keyof Trainer<Demo>, 'rest' | 'slice'>;
@@ -41,6 +45,7 @@ export class Training<D extends Demo> {
   readonly defaults: D['settings'];
   state: State<D>;
   readonly #worker: Worker;
+  readonly #needsOwn: boolean;
   readonly #listeners = new Set<() => void>();
   readonly #calls: { resolve(value: never): void; reject(error: Error): void }[] = [];
   #requests = 0;
@@ -50,11 +55,12 @@ export class Training<D extends Demo> {
   #unsent?: { change: Change<D>; done: Promise<void> };
   #openChanges = 0;
 
-  constructor({ name, worker, defaults }: Options<D>) {
+  constructor({ name, worker, defaults, needsOwn = false }: Options<D>) {
+    this.#needsOwn = needsOwn;
     this.name = name;
     this.defaults = this.#settled = defaults;
     const nothing = { own: null, view: null, progress: null, relaxedSimd: null, problem: null, failure: null };
-    this.state = { settings: defaults, isBusy: true, loading: null, ...nothing };
+    this.state = { settings: defaults, isBusy: true, loading: null, unopened: null, ...nothing };
     this.#worker = worker;
     worker.onmessage = ({ data }) => this.#receive(data);
     worker.onerror = () => this.#fail('The worker that trains the model did not start.');
@@ -68,7 +74,7 @@ export class Training<D extends Demo> {
     this.#update({ failure: null, loading: null });
     this.#inTurn(async () => {
       try {
-        this.#update(await this.#call('open', { name, defaults, relaxedSimd }));
+        this.#update(await this.#call('open', { name, defaults, relaxedSimd, needsOwn: this.#needsOwn }));
       } catch (error) {
         this.#update({ failure: this.state.failure ?? { message: messageOf(error), canRetry: true } });
       }
