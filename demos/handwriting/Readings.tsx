@@ -1,6 +1,8 @@
+import { useTraining } from '../../web/training/hooks';
+import type { Training } from '../../web/training/training';
 import { formatCount } from '../../web/ui/format';
 import { compare } from './compare';
-import type { BeforeAndNow, HandwritingView } from './demo';
+import type { BeforeAndNow, Handwriting, HandwritingView } from './demo';
 import { Ink } from './Ink';
 import type { Line } from './line';
 
@@ -20,29 +22,28 @@ export function Reading({ reading, text }: { reading?: BeforeAndNow<string>; tex
   );
 }
 
-/** The held-out lines. */
-export function Readings({
-  lines,
-  view: { readings, errors, characterCount },
-}: {
-  lines: Line[];
-  view: HandwritingView;
-}) {
+function describe({ errors, characterCount }: HandwritingView): string {
+  const counts = `${errors.before} in ${formatCount(characterCount)} before, and ${errors.now || 'none'} now`;
+  return `Its errors are wrong, missing and extra characters: ${counts}.`;
+}
+
+/** The held-out lines, which show while the model is still on its way. */
+export function Readings({ training, lines }: { training: Training<Handwriting>; lines: Line[] }) {
+  const view = useTraining(training, 'view');
   const heldOut = lines.filter(({ isHeldOut }) => isHeldOut);
   return (
     <>
       <p class="note">
-        <strong>Lines that it never trains on.</strong> Its errors are wrong, missing and extra characters:{' '}
-        {errors.before} in {formatCount(characterCount)} before, and {errors.now || 'none'} now.
+        <strong>Lines that it never trains on.</strong> {view && describe(view)}
       </p>
       <ul class="readings" aria-label="Held-out lines">
-        {heldOut.map(({ picture }, i) => (
+        {heldOut.map(({ picture, text }, i) => (
           <li key={i}>
             <figure>
               <Ink picture={picture} label={`Held-out line ${i + 1}`} />
-              <figcaption>{readings[i]?.text}</figcaption>
+              <figcaption>{text}</figcaption>
             </figure>
-            <Reading reading={readings[i]} text={readings[i]?.text} />
+            <Reading reading={view?.readings[i]} text={view?.readings[i]?.text} />
           </li>
         ))}
       </ul>

@@ -13,7 +13,11 @@ function openImage(bytes: Uint8Array<ArrayBuffer>): Promise<HTMLImageElement> {
   return new Promise<HTMLImageElement>((resolve, reject) => {
     image.onload = () => resolve(image);
     image.onerror = () =>
-      reject(new FileProblem('This is not a picture that the browser can read. Choose a PNG, a JPEG or a WebP.'));
+      reject(
+        new FileProblem(
+          'This is not a picture that the browser can read, or is far too large. Choose a PNG, a JPEG or a WebP.',
+        ),
+      );
   }).finally(() => URL.revokeObjectURL(image.src));
 }
 

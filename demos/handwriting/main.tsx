@@ -16,11 +16,6 @@ const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'modu
 const training = new Training<Handwriting>({ name: 'handwriting', worker, defaults: DEFAULTS });
 const sample = sampleLines();
 
-function Stage({ lines }: { lines: Handwriting['own'] }) {
-  const view = useTraining(training, 'view');
-  return view && <Readings lines={lines} view={view} />;
-}
-
 function Page() {
   const lines = useTraining(training, 'own') ?? sample;
   return (
@@ -32,7 +27,7 @@ function Page() {
         'Error rate now': formatPercent(errors.now / characterCount),
       })}
       logLoss
-      stage={<Stage lines={lines} />}
+      stage={<Readings training={training} lines={lines} />}
       aside={<Source training={training} lines={lines} />}
       fileNotes={{
         onnx: 'the whole recogniser, as it is now',
