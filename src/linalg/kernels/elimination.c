@@ -4,7 +4,7 @@
 
 #include "kernels/vmath.h"
 
-enum { LEAF = 12, FEW_ELEMENTS = 64, UPDATE_STRIP = 48 };
+enum { LEAF = 12, FEW_ROWS = 16, FEW_ELEMENTS = 64, UPDATE_STRIP = 24 };
 
 // Where to cut a problem that is larger than a leaf, so that its first part fills the product's tiles.
 static int32_t half_of(int32_t n) {

@@ -85,33 +85,42 @@ static int32_t TYPED(solve_triangular)(const wg_problem *p) {
   return p->unit ? 0 : TYPED(zero_pivot)(p->a, p->n);
 }
 
-// ---- Cholesky. The matrix is read from above the diagonal, where it turns into -transpose(L). L grows
-// below.
+// ---- Cholesky. The lower triangle turns into L, and the upper one holds -transpose(L) for the updates.
 
-// Factors the rows from `first` to `end`, which have had the updates of all the earlier ones.
-static int32_t TYPED(cholesky_rows)(real *a, ptrdiff_t n, int32_t first, int32_t end) {
-  if (end - first > LEAF) {
-    int32_t middle = first + half_of(end - first), failed = TYPED(cholesky_rows)(a, n, first, middle);
+// Factors the columns from `first` to `end`, which have had the updates of all the earlier ones.
+static int32_t TYPED(cholesky_columns)(real *a, ptrdiff_t n, int32_t first, int32_t end) {
+  int32_t width = end - first, step = (int32_t)n;
+  if (width > LEAF) {
+    int32_t middle = first + half_of(width), failed = TYPED(cholesky_columns)(a, n, first, middle);
     if (failed) return failed;
-    // Strips of columns, which stop soon after the diagonal.
-    for (int32_t column = middle, count; column < n; column += count) {
-      count = column + UPDATE_STRIP < end ? UPDATE_STRIP : (int32_t)n - column;
-      TYPED(add_product)
-      (a + middle * n + column, n, smaller(end, column + count) - middle, count, middle - first,
-       (wg_matrix){a + middle * n + first, (int32_t)n, 1}, a + first * n + column);
+    // Strips of columns, each from the diagonal down.
+    for (int32_t column = middle; column < end; column += UPDATE_STRIP) {
+      real *row = a + column * n;
+      TYPED(add_product)(row + column, n, step - column, smaller(UPDATE_STRIP, end - column), middle - first,
+       (wg_matrix){row + first, step, 1}, a + first * n + column);
     }
-    return TYPED(cholesky_rows)(a, n, middle, end);
+    return TYPED(cholesky_columns)(a, n, middle, end);
   }
-  const real *above = a + first * n;
-  for (int32_t i = first; i < n; i++) {
-    real *row = a + i * n, pivot = row[i];
-    int32_t terms = smaller(i, end) - first;
-    for (ptrdiff_t l = 0; l < terms; l++) row[first + l] = 0 - above[l * n + i];
-    if (i >= end) continue;
-    for (int32_t l = first; l < i; l++) pivot -= row[l] * row[l];
-    if (!(pivot > 0)) return i + 1;
-    row[i] = BY_TYPE(sqrtf, sqrt)(pivot);
-    TYPED(substitute)(row + i + 1, (int32_t)n - i - 1, row + first, 1, terms, above + i + 1, n, row[i]);
+  real *corner = a + first * (n + 1);
+  for (int32_t j = 0; j < width; j++) {
+    real *top = corner + j * n, root = 0;
+    for (int32_t i = j; i < width; i++) {
+      real *row = corner + i * n, sum = row[j];
+      for (int32_t l = 0; l < j; l++) sum -= row[l] * top[l];
+      if (i == j && !(sum > 0)) return first + j + 1;
+      row[j] = i == j ? root = BY_TYPE(sqrtf, sqrt)(sum) : sum / root;
+      if (i > j) top[i] = 0 - row[j];
+    }
+  }
+  // The rows below are solved for as columns, a few at a time, so that they stay in the cache.
+  real columns[LEAF * FEW_ROWS];
+  FOR_BLOCKS(done, count, step - end, FEW_ROWS) {
+    wg_matrix held = {columns, count, 1}, below = {corner + (width + done) * n, 1, step};
+    wg_copy_plane(DTYPE, width, count, held, below);
+    TYPED(solve_negated)((wg_matrix){corner, step, 1}, width, columns, count, count, false, false);
+    wg_copy_plane(DTYPE, width, count, (wg_matrix){corner + width + done, step, 1}, held);
+    TYPED(negate)(columns, width * count);
+    wg_copy_plane(DTYPE, width, count, below, held);
   }
   return 0;
 }
@@ -119,8 +128,15 @@ static int32_t TYPED(cholesky_rows)(real *a, ptrdiff_t n, int32_t first, int32_t
 static int32_t TYPED(cholesky)(const wg_problem *p) {
   real *a = p->out[0];
   int32_t n = p->n;
-  TYPED(copy_in)(a, n, n, p->upper ? p->a : transposed(p->a));
-  int32_t failed = TYPED(cholesky_rows)(a, n, 0, n);
+  wg_matrix given = p->upper ? transposed(p->a) : p->a;
+  if (n <= UPDATE_STRIP) {
+    TYPED(copy_in)(a, n, n, given);
+  } else {
+    FOR_BLOCKS(first, count, n, UPDATE_STRIP) { // the lower triangle, and the little above it that updates touch
+      wg_copy_plane(DTYPE, count, smaller(first + 2 * UPDATE_STRIP, n), (wg_matrix){a + (ptrdiff_t)first * n, n, 1}, matrix_from(given, DTYPE, first, 0));
+    }
+  }
+  int32_t failed = TYPED(cholesky_columns)(a, n, 0, n);
   for (int32_t i = 0; i < n; i++, a += n) {
     if (p->upper) TYPED(negate)(a + i + 1, n - i - 1);
     real filling = failed ? NAN : 0;
