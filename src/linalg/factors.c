@@ -26,7 +26,7 @@ static void cholesky_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
   wg_tensor *u = upper ? n->out : wg_mt(n->out);
   wg_mark mark = wg_mark_temporaries();
   wg_tensor *x = wg_drain(mark, mirrored(wg_matmul(u, upper ? wg_mt(g[0]) : g[0])));
-  wg_elimination how = {.check_errors = *(const bool *)n->attrs, .upper = true};
+  wg_elimination how = {.check_errors = ((const wg_elimination *)n->attrs)->check_errors, .upper = true};
   x = wg_drain(mark, wg_mul(x, 0.5));
   x = wg_drain(mark, wg_solve_triangular(u, x, how));
   SHARE(0, wg_solve_triangular(u, wg_mt(x), how));
@@ -56,7 +56,7 @@ static void luFactor_kernel(const wg_node *n) {
 // The factors of the leading square decide the rest, which lies below it or to its right.
 static void luFactor_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
   wg_tensor *all = n->out, *g_rest = NULL;
-  bool is_tall = rows_of(all) > columns_of(all), checks = *(const bool *)n->attrs;
+  bool is_tall = rows_of(all) > columns_of(all), checks = ((const wg_elimination *)n->attrs)->check_errors;
   int32_t k = shorter_side(all), dim = is_tall ? -2 : -1, more = wg_extent(all, dim) - k;
   wg_tensor *lu = wg_narrow(all, dim, 0, k), *x = wg_narrow(g[0], dim, 0, k);
   wg_elimination by_l = {.check_errors = true, .upper = true, .unitriangular = true};

@@ -96,7 +96,8 @@ static int32_t TYPED(cholesky_columns)(real *a, ptrdiff_t n, int32_t first, int3
     // Strips of columns, each from the diagonal down.
     for (int32_t column = middle; column < end; column += UPDATE_STRIP) {
       real *row = a + column * n;
-      TYPED(add_product)(row + column, n, step - column, smaller(UPDATE_STRIP, end - column), middle - first,
+      TYPED(add_product)
+      (row + column, n, step - column, smaller(UPDATE_STRIP, end - column), middle - first,
        (wg_matrix){row + first, step, 1}, a + first * n + column);
     }
     return TYPED(cholesky_columns)(a, n, middle, end);
@@ -132,8 +133,10 @@ static int32_t TYPED(cholesky)(const wg_problem *p) {
   if (n <= UPDATE_STRIP) {
     TYPED(copy_in)(a, n, n, given);
   } else {
-    FOR_BLOCKS(first, count, n, UPDATE_STRIP) { // the lower triangle, and the little above it that updates touch
-      wg_copy_plane(DTYPE, count, smaller(first + 2 * UPDATE_STRIP, n), (wg_matrix){a + (ptrdiff_t)first * n, n, 1}, matrix_from(given, DTYPE, first, 0));
+    FOR_BLOCKS(first, count, n,
+               UPDATE_STRIP) { // the lower triangle, and the little above it that updates touch
+      wg_copy_plane(DTYPE, count, smaller(first + 2 * UPDATE_STRIP, n),
+                    (wg_matrix){a + (ptrdiff_t)first * n, n, 1}, matrix_from(given, DTYPE, first, 0));
     }
   }
   int32_t failed = TYPED(cholesky_columns)(a, n, 0, n);
