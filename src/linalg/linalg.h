@@ -61,7 +61,7 @@ void wg_transposed_vjp(const wg_node *n, const wg_flow *flows, wg_flow *results)
 wg_tensor *wg_batch_systems(const wg_node *n, wg_tensor **in, int32_t size);
 void wg_batch_matrices(const wg_node *n, wg_tensor **in, int32_t size, wg_list *results);
 
-#define OF_FLOATS .types = WG_FLOAT_ONLY | WG_STRICT
+#define OF_FLOATS .types = (WG_FLOAT_ONLY | WG_STRICT)
 #define BY_VJP(id) .class = WG_COMPOSITE, .vjp_all = id##_vjp, .forward = wg_transposed_vjp
 
 // A kernel allocates its workspace, so any of them can fail.

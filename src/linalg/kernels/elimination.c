@@ -17,7 +17,7 @@ static double room_for_cofactors(const wg_problem *p) { return 2 * room_for_lu(p
 
 // Gives x over a power of two, so that it can be multiplied by another such. The power is added to
 // `exponent`.
-static double in_range(double x, double *exponent) {
+static double in_range(double x, int32_t *exponent) {
   while (fabs(x) > 0x1p256 && isfinite(x)) x *= 0x1p-256, *exponent += 256;
   while (fabs(x) < 0x1p-256 && x != 0) x *= 0x1p256, *exponent -= 256;
   return x;

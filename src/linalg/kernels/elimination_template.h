@@ -237,7 +237,8 @@ static int32_t TYPED(determinant)(const wg_problem *p) {
   int32_t n = p->n, *pivots = (int32_t *)p->work;
   real *lu = (real *)(p->work + n), *out = p->out[0], *logarithm = p->out[1];
   TYPED(factor)(p, lu, pivots);
-  double product = 1, exponent = 0;
+  double product = 1;
+  int32_t exponent = 0;
   for (ptrdiff_t i = 0; i < n; i++)
     product =
         in_range(in_range(lu[i * n + i], &exponent) * (pivots[i] == i + 1 ? product : -product), &exponent);

@@ -110,8 +110,8 @@ static int32_t svd(const wg_problem *p) {
   wg_rotations left = {0}, right = {0};
   if (p->out[0]) left = wg_start_rotations(k, &work), right = wg_start_rotations(k, &work);
   if (isnan(unit) || !diagonalise(d, e, k, &left, &right)) {
-    wg_store_nans(p->out[!is_tall * 2], p->dtype, columns * length),
-        wg_store_nans(p->out[is_tall * 2], p->dtype, square);
+    wg_store_nans(p->out[is_tall ? 0 : 2], p->dtype, columns * length);
+    wg_store_nans(p->out[is_tall ? 2 : 0], p->dtype, square);
     wg_store_nans(p->out[1], p->dtype, k);
     return 0;
   }
