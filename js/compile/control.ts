@@ -206,6 +206,17 @@ export function whileLoop<S>(
   checkFunction(op, 'test', test);
   checkFunction(op, 'body', body);
   const { maxSteps } = readOptions(op, options, surplus, { maxSteps: whole(null, 0, MOST_STEPS) });
+  return loopWhile(op, test, body, init, maxSteps);
+}
+
+/** A `whileLoop` whose errors name `op`. */
+export function loopWhile<S>(
+  op: 'whileLoop' | 'odeint',
+  test: (state: S) => Tensor,
+  body: (state: S) => S,
+  init: S,
+  maxSteps: number | null,
+): S {
   return within(op, () => {
     const state = open(op, init, 'state');
     const traced = <R, T>(fn: (state: S) => R, use: (staging: Trace, result: R) => T): T =>
@@ -227,7 +238,8 @@ export function whileLoop<S>(
     return traced(judge, (testing, verdict) =>
       traced(step, (stepping, next) => {
         send(op, [verdict, ...next]);
-        check(op, link(op).while_loop(testing.address, stepping.address, state.tensors.length, maxSteps ?? -1));
+        const carries = state.tensors.length;
+        check(op, link(op).while_loop(testing.address, stepping.address, carries, maxSteps ?? -1, op === 'odeint'));
         return state.rebuild(receiveTensors()) as S;
       }),
     );

@@ -235,7 +235,7 @@ export type ControlExports = {
   cond(ifTrue: Address, ifFalse: Address, count: number): number;
   defer(staging: Address): void;
   scan(staging: Address, carries: number, count: number, length: number, reverse: boolean | number, checkpoint: boolean | number): number;
-  while_loop(test: Address, body: Address, carries: number, maxSteps: number): number;
+  while_loop(test: Address, body: Address, carries: number, maxSteps: number, isSolver: boolean | number): number;
 }
 
 export type ControlImports = {

@@ -1,11 +1,11 @@
 // Ordinary differential equations, on the engine's own loops. Derivatives are those of the steps that were taken.
 import { callNow, checkFunction, reject, showShape } from '../base/checks.js';
-import { fail, WengertError } from '../base/errors.js';
+import { fail } from '../base/errors.js';
 import { choice, readOptions, real, type Settings, whole } from '../base/options.js';
-import { alike, cond, scan, whileLoop } from '../compile/control.js';
-import { isDifferentiable } from '../engine/dtype.js';
+import { alike, cond, loopWhile, scan } from '../compile/control.js';
+import { isComplex, isDifferentiable } from '../engine/dtype.js';
 import { within } from '../memory/scopes.js';
-import { cat, where } from '../ops/all.js';
+import { cat, where, zerosLike } from '../ops/all.js';
 import { fromData, isTypedArray, type TensorLike } from '../tensor/from-data.js';
 import { isTensor, type Tensor } from '../tensor/tensor.js';
 import { customOp } from '../transforms/subroutines.js';
@@ -26,6 +26,8 @@ export interface OdeintOptions {
 }
 
 const OP = 'odeint';
+/** How many steps dopri5 takes over all the times, if y never moves. */
+const STEPS_AT_REST = 100;
 const table = () => ({
   method: choice('dopri5', 'rk4'),
   rtol: real(1e-7),
@@ -75,15 +77,24 @@ function adaptiveSteps(
     dy
       .map((leaf, i) => {
         const [part, allowed] = [leaf.abs(), y[i].abs().maximum(next[i].abs()).mul(rtol).add(atol)];
-        return where(part.eq(0), 0, part.div(allowed)).to('float64').square().sum();
+        return part
+          .div(where(part.eq(0), 1, allowed))
+          .to('float64')
+          .square()
+          .sum();
       })
       .reduce((sum, term) => sum.add(term))
       .div(size)
       .sqrt()
       .detach();
 
-  const attempt = ({ y, slope, length }: Progress, t: Tensor, to: Tensor) => {
-    const left = to.sub(t);
+  // Where y rests, its error says nothing of how its derivatives move, nor of what f will do next. So steps stay short there.
+  const span = intervals[1].sub(intervals[0]).abs().sum().detach();
+  const atRest = span.div(Math.min(STEPS_AT_REST, maxSteps / 2));
+
+  // Time is counted from the start of the interval, since a late time would round each step that is added to it.
+  const attempt = ({ y, slope, length }: Progress, elapsed: Tensor, [from, to]: Intervals) => {
+    const [t, left] = [from.add(elapsed), to.sub(from).sub(elapsed)];
     const isLast = left.abs().le(length);
     const h = where(isLast, left, where(left.lt(0), length.neg(), length));
     const step = () => stages(f, dopri5(), t, y, slope, h);
@@ -100,22 +111,33 @@ function adaptiveSteps(
     const join = withDerivativeOf();
     const after = cond(isTaken, again, () => before).map((leaf, i) => join(values[i], leaf));
     // The error of a step goes as the fifth power of its length. One that was cut short says little about the next.
-    const factor = where(error.isnan(), 0, error.pow(-1 / 5).mul(0.9)).clamp(0.2, 10);
+    const factor = where(
+      error.isnan(),
+      0,
+      error
+        .clampMin(1e-9)
+        .pow(-1 / 5)
+        .mul(0.9),
+    ).clamp(0.2, 10);
     const proposed = h.detach().abs().mul(factor);
     const hasArrived = isTaken.logicalAnd(isLast);
+    const next = where(hasArrived, proposed.maximum(length), proposed);
+    // At this pace, y would stay within its tolerance over the whole span.
+    const isResting = norm(change(span, dopri5()[5], slopes), y).lt(1);
     const progress = {
       y: after.slice(0, y.length),
       slope: after.slice(y.length),
-      length: where(hasArrived, proposed.maximum(length), proposed),
+      length: where(isResting, next.minimum(atRest), next),
     };
-    return { progress, t: where(isTaken, t.add(h), t), hasArrived };
+    return { progress, elapsed: where(isTaken, elapsed.add(h), elapsed), hasArrived };
   };
-  const cross = (start: Progress, [from, to]: Intervals): [Progress, Tensor[]] => {
-    const { progress } = whileLoop(
+  const cross = (start: Progress, interval: Intervals): [Progress, Tensor[]] => {
+    const { progress } = loopWhile(
+      OP,
       ({ hasArrived }) => hasArrived.logicalNot(),
-      ({ progress, t }) => attempt(progress, t, to),
-      { progress: start, t: from, hasArrived: fromData(OP, false, { dtype: 'bool' }) },
-      { maxSteps },
+      ({ progress, elapsed }) => attempt(progress, elapsed, interval),
+      { progress: start, elapsed: zerosLike(t0), hasArrived: fromData(OP, false, { dtype: 'bool' }) },
+      maxSteps,
     );
     return [progress, progress.y];
   };
@@ -123,8 +145,8 @@ function adaptiveSteps(
   // The first step moves y by a hundredth of itself, or is tiny where that says nothing.
   const slope = f(t0, y0);
   const [extent, speed] = [norm(y0, y0), norm(slope, y0)];
-  const guess = extent.div(speed).div(100);
-  const length = where(extent.minimum(speed).gt(1e-5).logicalAnd(guess.gt(0)), guess, 1e-6);
+  const guess = extent.div(speed.clampMin(1e-5)).div(100);
+  const length = where(extent.minimum(speed).gt(1e-5).logicalAnd(guess.gt(0)), guess, 1e-6).minimum(atRest);
   return scan(cross, { y: y0, slope, length }, intervals)[1];
 }
 
@@ -134,6 +156,7 @@ function checkTimes(given: unknown): Tensor {
   const times = isTensor(given) ? given : fromData(OP, given as TensorLike, { dtype: 'float64' });
   if (times.ndim !== 1 || !times.size)
     fail('Shape', OP, `times must be a list of one or more, but has the shape ${showShape(times.shape)}`);
+  if (isComplex(times.dtype)) fail('DType', OP, `times must be real, but is ${times.dtype}`);
   return times.to('float64');
 }
 
@@ -161,17 +184,10 @@ export function odeint<Y = Tensor>(
     };
     const t = checkTimes(times);
     const intervals: Intervals = [t.slice(0, 0, -1), t.slice(0, 1)];
-    try {
-      const ys =
-        settings.method === 'rk4'
-          ? fixedSteps(field, tree.tensors, intervals)
-          : adaptiveSteps(field, tree.tensors, t.select(0, 0), intervals, settings);
-      return tree.rebuild(ys.map((rows, i) => cat([tree.tensors[i].unsqueeze(0), rows]))) as Y;
-    } catch (error) {
-      if (!(error instanceof WengertError && error.kind === 'Limit' && error.op === 'whileLoop')) throw error;
-      const causes =
-        'The equation may be stiff, its solution may blow up or be NaN, or the tolerances may be too tight';
-      return fail('Limit', OP, `it needs more than maxSteps, ${settings.maxSteps}, between two times. ${causes}`);
-    }
+    const ys =
+      settings.method === 'rk4'
+        ? fixedSteps(field, tree.tensors, intervals)
+        : adaptiveSteps(field, tree.tensors, t.select(0, 0), intervals, settings);
+    return tree.rebuild(ys.map((rows, i) => cat([tree.tensors[i].unsqueeze(0), rows]))) as Y;
   });
 }

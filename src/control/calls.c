@@ -56,8 +56,8 @@ wg_tensor **wg_end_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **resul
 }
 
 // The loop's own first carry is the verdict on the others, so that one body holds both functions.
-wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
-                         wg_tensor **results) {
+wg_tensor **wg_end_while(int32_t max_steps, wg_overrun overrun, wg_trace *test, wg_tensor *verdict,
+                         wg_trace *body, wg_tensor **results) {
   int carries = body->inputs.count - 1, counts = draws(test) || draws(body);
   wg_list tested = {0};
   wg_subroutine *judge = wg_subroutine_from(test, &verdict, 1, &tested);
@@ -82,9 +82,7 @@ wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, 
     wg_loop_attrs loop = {NULL, max_steps, 1 + carries + counts, .stops = true};
     out = loop_over(loop, body, order, next, loop.carries);
   }
-  if (out && max_steps != WG_UNSET)
-    wg_forbid(out[0], WG_LIMIT, "whileLoop",
-              "the test still holds after maxSteps iterations. Raise maxSteps, or see that the loop ends");
+  if (out && max_steps != WG_UNSET) wg_forbid(out[0], WG_LIMIT, overrun.op, overrun.why);
   wg_subroutine_release(judge);
   wg_list_free(&tested);
   return out ? out + 1 : NULL;

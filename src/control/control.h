@@ -103,9 +103,14 @@ wg_tensor **wg_end_cond(wg_tensor *predicate, const wg_branch branches[2], int c
 wg_tensor **wg_begin_loop(wg_trace *staging, wg_tensor **values, int carries, int rows);
 wg_tensor **wg_end_scan(wg_loop_attrs loop, wg_trace *staging, wg_tensor **results, int count);
 
+// What a loop says once it has used up its steps. It may do so in a plan, long after its caller has returned.
+typedef struct {
+  const char *op, *why;
+} wg_overrun;
+
 // Both traces defer, and began with the same carries.
-wg_tensor **wg_end_while(int32_t max_steps, wg_trace *test, wg_tensor *verdict, wg_trace *body,
-                         wg_tensor **results);
+wg_tensor **wg_end_while(int32_t max_steps, wg_overrun overrun, wg_trace *test, wg_tensor *verdict,
+                         wg_trace *body, wg_tensor **results);
 
 // ---- Running (run.c) ----
 

@@ -22,11 +22,19 @@ bool WG_EXPORT(scan)(wg_trace *staging, int carries, int count, int length, bool
   return post(mark, wg_end_scan(loop, staging, wg_take_operands(count), count), count);
 }
 
+static const wg_overrun OF_LOOP = {
+    "whileLoop", "the test still holds after maxSteps iterations. Raise maxSteps, or see that the loop ends"};
+static const wg_overrun OF_SOLVER = {
+    "odeint", "it needs more than maxSteps steps between two times. The equation may be stiff, its solution "
+              "may blow up or be NaN, or the tolerances may be too tight"};
+
 // The slots hold the verdict and the next carries. Posts the last ones. A negative bound is none.
-bool WG_EXPORT(while_loop)(wg_trace *test, wg_trace *body, int carries, int max_steps) {
+bool WG_EXPORT(while_loop)(wg_trace *test, wg_trace *body, int carries, int max_steps, bool is_solver) {
   wg_mark mark = wg_mark_temporaries();
   wg_tensor **slots = wg_take_operands(1 + carries);
-  if (slots) slots = wg_end_while(max_steps < 0 ? WG_UNSET : max_steps, test, slots[0], body, slots + 1);
+  if (slots)
+    slots = wg_end_while(max_steps < 0 ? WG_UNSET : max_steps, is_solver ? OF_SOLVER : OF_LOOP, test,
+                         slots[0], body, slots + 1);
   return post(mark, slots, carries);
 }
 

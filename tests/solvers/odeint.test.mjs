@@ -132,6 +132,50 @@ test('a refused step that leaves the domain of f does not spoil the gradient', (
   assertNear(wg.jvp(level, [f64(1)], [f64(1)])[1], -1.99 * 0.005, 1e-4);
 });
 
+test('derivatives are right where y rests', () => {
+  for (const rest of [0, 1e-13, 3]) {
+    const decay = (y0) => last(odeint((_, y) => y.sub(rest).neg(), y0, [0, 10]));
+    assertNear(
+      wg
+        .grad(decay)(f64(rest + 1e-14))
+        .mul(Math.exp(10)),
+      1,
+    );
+  }
+  const forced = (a) => last(odeint((t, y) => t.sin().mul(a).sub(y), f64(0), [10, 20]));
+  const steady = (t) => (Math.sin(t) - Math.cos(t)) / 2;
+  assertNear(wg.jit(wg.grad(forced))(f64(0)), steady(20) - steady(10) * Math.exp(-10));
+});
+
+test('a pulse after a long rest is not stepped over, and a rest fits in a small maxSteps', () => {
+  const pulse = (t) => t.sub(70).square().neg().exp();
+  assertNear(last(odeint(pulse, f64(0), [0, 100])), Math.sqrt(Math.PI));
+  assertNear(last(odeint((_, y) => y.neg(), f64(0), [0, 100], { maxSteps: 20 })), 0);
+});
+
+test('detectAnomaly finds no fault in the choice of steps', () => {
+  const decay = (y0) => last(odeint((_, y) => y.neg(), y0, [0, 0, 1], { maxSteps: 20 }));
+  assertNear(
+    wg.detectAnomaly(() => wg.grad(decay)(f64(0))),
+    Math.exp(-1),
+  );
+});
+
+test('late times lose no accuracy', () => {
+  assertNear(last(odeint((_, y) => y.neg().add(1), f64(0), [1e12, 1e12 + 1])), 1 - Math.exp(-1));
+});
+
+test('a loop within f answers for its own limit', () => {
+  const endless = (_, y) =>
+    wg.whileLoop(
+      (x) => x.gt(0),
+      (x) => x.add(1),
+      y,
+      { maxSteps: 3 },
+    );
+  assert.throws(() => odeint(endless, 1, [0, 1]), { kind: 'Limit', op: 'whileLoop' });
+});
+
 test('gradcheck passes through a network', () => {
   wg.manualSeed(0);
   const solve = (w, y0) => odeint((_, y) => y.matmul(w).tanh(), y0, [0, 1], { rtol: 1e-10, atol: 1e-10 });
@@ -141,8 +185,10 @@ test('gradcheck passes through a network', () => {
 test('what cannot be solved is refused, with its cause', () => {
   const same = (_, y) => y;
   for (const [call, kind, message] of [
-    [() => odeint((_, y) => y.square(), 1, [0, 2]), 'Limit', /more than maxSteps, 10000.*blow up/],
-    [() => odeint(same, NaN, [0, 1], { maxSteps: 50 }), 'Limit', /maxSteps, 50/],
+    [() => odeint((_, y) => y.square(), 1, [0, 2]), 'Limit', /more than maxSteps.*blow up/],
+    [() => wg.jit((y0) => odeint((_, y) => y.square(), y0, [0, 2]))(f64(1)), 'Limit', /more than maxSteps.*blow up/],
+    [() => odeint(same, 1, wg.complex(f64([0, 1]), f64([0, 1]))), 'DType', /times must be real/],
+    [() => odeint(same, NaN, [0, 1], { maxSteps: 50 }), 'Limit', /maxSteps.*NaN/],
     [() => odeint((_, y) => y.sum(), f64([1, 2]), [0, 1]), 'Shape', /y is of shape \[2\] in the state/],
     [() => odeint((_, { x }) => ({ x }), { x: f64(1), v: f64(1) }, [0, 1]), 'Argument', /y\.v is there/],
     [() => odeint(same, { x: 1 }, [0, 1]), 'Argument', /holds no tensor/],
