@@ -141,6 +141,12 @@ export function leastSquares<X = Tensor>(
 
     const start = join(tree.tensors.map((tensor) => tensor.detach()));
     const first = residualsAt(start);
+    if (!wasm.has_values(addressOf(OP, first)))
+      fail(
+        'Trace',
+        OP,
+        'its course depends on the values, so it cannot run under jit or vmap, or in a loop or a branch',
+      );
     if ([first, ...tree.tensors].some((tensor) => wasm.is_tracked(addressOf(OP, tensor))) && !wasm.is_unwatched()) {
       const why = 'its result has no derivative';
       throw new VjpRefusal('NotDerived', OP, 'x', why, `${why}. Call it outside the transform, or on detached tensors`);
@@ -161,7 +167,8 @@ export function leastSquares<X = Tensor>(
       lengthOf(model.along.map((r, i) => r * model.singular[i])) <=
       Math.cbrt(epsilon) * Math.sqrt(model.cost) + 100 * epsilon * model.extent;
 
-    let radius = model.extent || Math.sqrt(firstCost);
+    // The first step may be as long as x0, unless that is too near 0 for the cost to show it.
+    let radius = model.extent > Math.sqrt(epsilon * firstCost) ? model.extent : Math.sqrt(firstCost);
     let iterations = 0;
     for (; iterations < maxIter && !isAtMinimum() && !isStalled(); iterations++) {
       const last = model;

@@ -74,6 +74,13 @@ test('it backs away from where f is NaN, and does not call a dead end a minimum'
   assert.equal(leastSquares((p) => p.square().add(1), f64(3)).converged, true);
 });
 
+test('it leaves a start that is tiny beside the residuals', () => {
+  for (const start of [f64(1e-20), f64(-1e-15), wg.tensor(1e-8)]) {
+    const fit = leastSquares((p) => p.sub(wg.tensor([1, 2, 3], { dtype: p.dtype })), start);
+    assert.deepEqual([fit.converged, fit.x.item().toFixed(5)], [true, '2.00000']);
+  }
+});
+
 test('it fits through odeint, and through a custom op with only a backward rule', () => {
   const y = x.mul(-0.7).exp();
   const { x: rate } = leastSquares((k) => odeint((_, y) => y.mul(k), f64(1), x).sub(y), f64(-2));
@@ -104,7 +111,7 @@ test('what cannot be fitted is refused, with its cause', () => {
     [() => leastSquares((p) => p, [1, 2]), 'Argument', /holds no tensor/],
     [() => leastSquares((p) => p.round(), 1), 'NoGradient', /round/],
     [() => wg.grad(root)(f64(2)), 'NotDerived', /has no derivative/],
-    [() => wg.jit(root)(f64(2)), 'Trace', /./],
+    [() => wg.jit(root)(f64(2)), 'Trace', /^leastSquares: .* under jit/],
   ])
     assert.throws(call, { kind, message });
 });
