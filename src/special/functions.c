@@ -49,9 +49,16 @@ WG_SPECIAL_FUNCTION(ndtri, normal_quantile(a), "dx = g * sqrt(2 * pi) * exp(y^2 
 WG_SPECIAL_FUNCTION(logNdtr, log_normal_cdf(a), "dx = g * exp(-x^2 / 2 - y) / sqrt(2 * pi)",
                     wg_mul(g, WG_APPLY(normalHazard, NULL, x)))
 
+// x + y, for the hazard y. The two cancel in the tail, where the sum is the rest of Laplace's fraction.
+static wg_tensor *hazard_gap(wg_tensor *x, wg_tensor *y) {
+  wg_tensor *is_far = wg_lt(x, 2 * FAR), *size = wg_neg(wg_where(is_far, x, 2 * FAR)), *fraction = size;
+  for (int k = 10; k > 1; k--) fraction = wg_add(wg_div(k, fraction), size);
+  return wg_where(is_far, wg_div(1, fraction), wg_add(x, y));
+}
+
 // The slope of logNdtr. Its formula would cancel in the tail.
 WG_SPECIAL_FUNCTION(normalHazard, normal_hazard(a), "dx = -g * y * (x + y)",
-                    wg_mul(wg_neg(g), wg_mul(y, wg_add(x, y))))
+                    wg_mul(wg_neg(g), wg_mul(y, hazard_gap(x, y))))
 
 // ---- Bessel functions ----
 

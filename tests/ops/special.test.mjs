@@ -64,6 +64,12 @@ test('the slope of logNdtr holds far into the tail', () => {
   assertNear(slope(wg.logNdtr)(wg.tensor([-800, -1e10])), [800.00125, 1e10], 1e-7);
 });
 
+test('so does its second derivative', () => {
+  const curvature = slope(slope(wg.logNdtr));
+  assertNear(curvature(f64([-17, -1e4, -1e9])), [-0.9966096303996731, -1 + 1e-8, -1]);
+  assertNear(curvature(wg.tensor([-1e3, -1e6])), [-0.999999, -1], 1e-6);
+});
+
 test('the inverses reach the least numbers', () => {
   assertNear(wg.ndtri(f64([1e-310, 5e-324])), [-37.66306, -38.46741], 1e-3);
   assertNear(wg.erfinv(f64([1e-300, -1e-16])), [0.886226925452758e-300, -0.886226925452758e-16]);
