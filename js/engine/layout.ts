@@ -113,6 +113,7 @@ export const enum OP {
   finishes = 68,
   isCheap = 69,
   canFail = 70,
+  byColumns = 71,
   flops = 72,
   prepare = 76,
   decompose = 80,

@@ -191,11 +191,12 @@ struct wg_op {
   wg_loop *const *loops; // of an element-wise op, by dtype
   int variant;           // which of the ops that share these functions it is
 
-  // What the compiler and the profiler need to know of the kernel.
+  // What the compiler, the profiler and strong zeros need to know of the kernel.
   wg_loop *(*loop)(const wg_node *n); // it is this loop, over the broadcast inputs
   bool finishes;                      // it applies n->finish
   bool is_cheap;                      // it costs about as little as such a loop
   bool can_fail;                      // on some values, such as an index out of range
+  bool by_columns;                    // each column of its result, or vector, comes from that of input 1
   double (*flops)(const wg_node *n);
   void (*prepare)(struct wg_plan *plan, int step); // compiles the subroutines that it runs
 

@@ -88,6 +88,7 @@ static void solveTriangular_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares
       WG_OPTION(wg_elimination, unitriangular, false), CHECK_ERRORS
 
 MATRIX_OP(solveTriangular, WG_PARAMS(TRIANGULAR), .infer = system_infer, .batch = wg_batch_systems,
+          .by_columns = true,
           .rule = "db = solveTriangular(transpose(a), g); da = -db @ transpose(y), {within the triangle}")
 WG_EXTENSION(solveTriangular, .class = WG_MACRO, WG_PARAMS(TRIANGULAR, LEFT), OF_FLOATS,
              .decompose = on_the_right)
@@ -103,7 +104,7 @@ static void solve_vjp(const wg_node *n, wg_tensor **g, wg_flow *shares) {
 }
 
 MATRIX_OP(solve, WG_PARAMS(A_B, CHECK_ERRORS), .infer = system_infer, .batch = wg_batch_systems,
-          .rule = "db = solve(transpose(a), g); da = -db @ transpose(y)")
+          .by_columns = true, .rule = "db = solve(transpose(a), g); da = -db @ transpose(y)")
 WG_EXTENSION(solve, .class = WG_MACRO, WG_PARAMS(A_B, CHECK_ERRORS, LEFT), OF_FLOATS,
              .decompose = on_the_right)
 

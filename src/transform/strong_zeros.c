@@ -29,6 +29,15 @@ static wg_tensor *mended_product(const wg_node *n, int i) {
   return wg_where(wg_eq(meetings, 0), product_of(n, i, g, wg_where(is_finite, factor, 0)), n->out);
 }
 
+// A witness for the result of an op that mixes the elements of its input.
+static wg_tensor *gathered(const wg_node *n, wg_tensor *witness) {
+  witness = wg_abs(witness);
+  wg_tensor *matrix = n->in[0], *b = n->in[1];
+  if (!n->op->by_columns || !matrix || !b) return wg_total(witness);
+  bool holds_vectors = n->out->shape.count < matrix->shape.count;
+  return wg_sum(wg_expand(witness, b->shape), wg_one_dim(b, holds_vectors ? -1 : -2));
+}
+
 // A fused kernel hides its products, so its steps take its place.
 static void take_steps(wg_node *n) {
   wg_list results = {0};
@@ -60,7 +69,7 @@ static void mend(wg_node *n) {
   wg_now.mend = NULL;
   if (count == 1 && n->count > 1 && !n->outs && op->class != WG_LINEAR)
     n->out = op->class == WG_BILINEAR ? mended_product(n, at)
-                                      : masked(n->out, keeps_witness ? witness : wg_total(wg_abs(witness)));
+                                      : masked(n->out, keeps_witness ? witness : gathered(n, witness));
   wg_now.mend = mend;
   for (int j = 0; j < wg_output_count(n); j++)
     follow(wg_output(n, j), keeps_witness ? witness : wg_output(n, j));

@@ -146,6 +146,24 @@ tidyTest('a cotangent that happens to be zero keeps its own derivative', () => {
   );
 });
 
+tidyTest('an unused matrix of a batch has a zero gradient through solves and factors', () => {
+  const { cholesky, qr, solve, solveTriangular } = wg.linalg;
+  const good = f64([4, 1, 1, 3]).reshape([1, 2, 2]);
+  const batch = wg.cat([good, good.mul(NaN)]);
+  for (const f of [
+    (a) => cholesky(a, { checkErrors: false }),
+    (a) => qr(a).R,
+    (a) => solve(a, a.sin()),
+    (a) => solve(a, f64([1, 2])),
+    wg.vmap((a) => solveTriangular(a, ramp(2, 3), { upper: true })),
+  ]) {
+    const first = (a) => f(a).select(0, 0).square().sum();
+    const expected = wg.cat([wg.grad(first)(good), wg.zerosLike(good)]);
+    assertClose(wg.grad(first, STRONG)(batch), expected);
+    assertClose(wg.jit(wg.grad(first, STRONG))(batch), expected);
+  }
+});
+
 tidyTest('a backward program has them', () => {
   const program = wg.parseProgram('input x: [2]\ny = sum(where(x > 0, sqrt(x), x))');
   const backward = program.backward(STRONG);
