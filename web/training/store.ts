@@ -1,5 +1,6 @@
 // A demo's run in IndexedDB. docs/demos.md describes the record, which every later release must open.
 import { createStore, get, promisifyRequest } from 'idb-keyval';
+import { fromStorable, toStorable } from './blobs';
 import type { Demo } from './demo';
 import type { History } from './history';
 
@@ -45,11 +46,11 @@ export class RunStore<D extends Demo> {
     if (!record) return undefined;
     this.#holdsNewerRun = record.version > VERSION;
     if (this.#holdsNewerRun) throw new Error(`It has version ${record.version}, from a newer release of this page`);
-    const { version, settings, ownId, ...checkpoint } = record;
+    const { version, settings, ownId, ...checkpoint } = await fromStorable(record);
     const curves = [checkpoint.history?.training, checkpoint.history?.heldOut];
     if (version !== VERSION || !curves.every((curve) => Array.isArray(curve?.points))) throw new Error('It is damaged');
     if (ownId === null) return { settings, own: null, checkpoint };
-    const data = await get(this.#ownKey(ownId), this.#store);
+    const data = await get(this.#ownKey(ownId), this.#store).then(fromStorable);
     if (data === undefined) throw new Error('Its data is missing');
     return { settings, own: { id: ownId, data }, checkpoint };
   }
@@ -58,12 +59,12 @@ export class RunStore<D extends Demo> {
   async write({ settings, own, checkpoint }: StoredRun<D>): Promise<void> {
     if (this.#holdsNewerRun) throw new Error('A run from a newer release of this page is stored in its place');
     await this.#store('readwrite', (runs) => {
-      runs.put({ version: VERSION, settings, ownId: own?.id ?? null, ...checkpoint }, this.#name);
+      runs.put(toStorable({ version: VERSION, settings, ownId: own?.id ?? null, ...checkpoint }), this.#name);
       const ownKey = own && this.#ownKey(own.id);
       const stored = runs.getAllKeys(IDBKeyRange.bound(this.#ownKey(''), this.#ownKey('\uffff')));
       stored.onsuccess = () => {
         for (const key of stored.result) if (key !== ownKey) runs.delete(key);
-        if (ownKey && !stored.result.includes(ownKey)) runs.put(own.data, ownKey);
+        if (ownKey && !stored.result.includes(ownKey)) runs.put(toStorable(own.data), ownKey);
       };
       return promisifyRequest(runs.transaction);
     });
