@@ -1,12 +1,11 @@
 import { Heatmap } from '../../web/ui/Heatmap';
 import { BEHIND_TEXT, signedColor } from '../../web/ui/scale';
-import type { ImagesView } from './demo';
 
 /** With more classes than this, the counts show one at a time. */
 const MAX_WRITTEN = 12;
 
 /** Right guesses are blue and wrong ones orange. A square root keeps the few wrong ones visible. */
-export function Confusion({ view: { classes, confusion } }: { view: ImagesView }) {
+export function Confusion({ classes, confusion }: { classes: string[]; confusion: Int32Array }) {
   const count = classes.length;
   if (count > MAX_WRITTEN)
     return <Heatmap label="Confusion matrix" data={confusion} shape={[count, count]} hideLabel />;

@@ -1,37 +1,20 @@
 import { FilePicker } from '../../web/files/FilePicker';
-import { formatPercent } from '../../web/training/Figures';
 import { useAnswer } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { formatShape } from '../../web/ui/format';
 import type { Images, ImagesView, Pixels } from './demo';
+import { Guesses } from './Guesses';
 import { readPicture } from './ink';
 import { Pad } from './Pad';
 import { MapGrid } from './Picture';
 
 const MAX_PICTURE_BYTES = 30e6;
-const SHOWN_CLASSES = 10;
 
 interface Props {
   training: Training<Images>;
   view: ImagesView;
   pixels: Pixels;
   onChange(change: (pixels: Pixels) => Pixels): void;
-}
-
-function Guesses({ classes, probabilities }: { classes: string[]; probabilities: Float32Array }) {
-  const ranked = Array.from(probabilities, (probability, i) => ({ name: classes[i], probability }));
-  ranked.sort((a, b) => b.probability - a.probability);
-  return (
-    <ol class="guesses" aria-label="Guesses">
-      {ranked.slice(0, SHOWN_CLASSES).map(({ name, probability }) => (
-        <li key={name}>
-          <span>{name}</span>
-          <i style={{ width: formatPercent(probability) }} />
-          <span>{formatPercent(probability, 0)}</span>
-        </li>
-      ))}
-    </ol>
-  );
 }
 
 /** One picture, and all that the model makes of it. */

@@ -26,6 +26,9 @@ export function OwnData({ training }: { training: Training<Images> }) {
         maxBytes={MAX_BYTES}
         onFiles={(files) => training.change({ own: files })}
       />
+      <p class="note">
+        For folders of pictures, <a href="fine-tune/">start from an ONNX model of your own</a>.
+      </p>
       {own && (
         <div>
           <button type="button" class="button" onClick={() => training.attempt(() => training.change({ own: null }))}>

@@ -23,18 +23,22 @@ export interface Prediction {
   confidence: number;
 }
 
-export interface ImagesView extends View {
-  height: number;
-  width: number;
-  classes: string[];
-  trainCount: number;
-  testCount: number;
+/** How a model does on the test images. */
+export interface Scores {
   accuracy: number;
   /** How many test images of each class, by row, were taken for each class, by column. */
   confusion: Int32Array;
   samples: Prediction[];
   /** The wrong guesses with the highest loss. */
   mistakes: Prediction[];
+}
+
+export interface ImagesView extends View, Scores {
+  height: number;
+  width: number;
+  classes: string[];
+  trainCount: number;
+  testCount: number;
   /** The first layer's weights. */
   filters: Maps;
 }

@@ -5,14 +5,15 @@ import { useTraining } from '../../web/training/hooks';
 import { Training } from '../../web/training/training';
 import { Workbench } from '../../web/training/Workbench';
 import { Select } from '../../web/ui/Select';
-import { Confusion } from './Confusion';
 import licence from './data/LICENSE.txt?url';
-import { DEFAULTS, type Images, type ImagesView, type Network, type Pixels } from './demo';
+import { DEFAULTS, type Images, type ImagesView, type Network, type Pixels, type Prediction } from './demo';
 import { Examiner } from './Examiner';
 import { Gallery } from './Gallery';
+import { Mistakes } from './Mistakes';
 import source from './model.ts?raw';
 import { OnnxNote } from './OnnxNote';
 import { OwnData } from './OwnData';
+import { Picture } from './Picture';
 import './images.css';
 
 const NETWORKS: { value: Network; label: string }[] = [
@@ -41,11 +42,12 @@ function Page() {
   const [pixels, changePixels] = usePad(view);
   const examiner = useRef<HTMLElement>(null);
 
-  function examine(picked: Pixels): void {
-    changePixels(() => picked);
+  function examine(picked: Prediction): void {
+    changePixels(() => picked.pixels);
     examiner.current?.scrollIntoView();
   }
 
+  const gallery = { draw: (pixels: Pixels) => view && <Picture pixels={pixels} width={view.width} />, onPick: examine };
   const choice = (
     <Select
       label="Network"
@@ -60,7 +62,7 @@ function Page() {
       source={source}
       figures={({ accuracy }) => ({ 'Test accuracy': formatPercent(accuracy) })}
       heldOutLabel="Test loss"
-      stage={view && <Gallery label="Test images" view={view} predictions={view.samples} onPick={examine} />}
+      stage={view && <Gallery label="Test images" classes={view.classes} predictions={view.samples} {...gallery} />}
       fields={choice}
       data={<OwnData training={training} />}
       fileNotes={{
@@ -75,23 +77,7 @@ function Page() {
             <p class="note">Draw, pick any test image on this page, or bring a picture. It answers while it trains.</p>
             <Examiner training={training} view={view} pixels={pixels} onChange={changePixels} />
           </section>
-          <div class="pair">
-            <section>
-              <h2>What it mixes up</h2>
-              <p class="note">The test images of each class, by row, and what it took them for, by column.</p>
-              <div class="card padded">
-                <Confusion view={view} />
-              </div>
-            </section>
-            <section>
-              <h2>Its worst mistakes</h2>
-              <p class="note">The test images on which it gave the true class the least chance.</p>
-              <div class="card padded">
-                <Gallery label="Worst mistakes" view={view} predictions={view.mistakes} onPick={examine} />
-                {view.mistakes.length === 0 && 'It makes none.'}
-              </div>
-            </section>
-          </div>
+          <Mistakes noun="test images" view={view} {...gallery} />
         </>
       )}
     </Workbench>

@@ -2,13 +2,15 @@ import * as wg from 'wengert';
 import type { Run } from '../../web/training/demo';
 import { warmCosine } from '../../web/training/schedule';
 import { type Dataset, pick } from './dataset';
-import type { Images } from './demo';
+import type { Images, Pixels } from './demo';
 import { examine, filtersOf } from './insides';
 import { cnn, compile, mlp, toInput } from './model';
 import { toOnnx } from './onnx';
 import { score } from './score';
 
 const BATCH_SIZE = 64;
+/** The test images go through the model this many at a time, which bounds the memory. */
+const CHUNK = 100;
 
 export function begin({ train, test, classes }: Dataset, settings: Images['settings']): Run<Images> {
   const [trainCount, height, width] = train.images.shape;
@@ -33,7 +35,11 @@ export function begin({ train, test, classes }: Dataset, settings: Images['setti
       const logits = model.forward(input);
       return { images: input, labels, logits, loss: wg.crossEntropy(logits, labels) };
     },
-    view: () => ({ ...facts, ...score(logitsOf, test), filters: filtersOf(model, width) }),
+    view() {
+      const chunks = test.images.split(CHUNK, 0).map((chunk) => logitsOf(chunk));
+      const scores = score(wg.cat(chunks, 0), test.labels, (i) => test.images.select(0, i).data() as Pixels);
+      return { ...facts, ...scores, filters: filtersOf(model, width) };
+    },
     queries: { examine: (pixels) => examine(model, wg.tensor(pixels, { shape: [1, height, width] })) },
     toOnnx: () => toOnnx((pixels) => model.forward(toInput(pixels)), [height, width]),
     dispose() {

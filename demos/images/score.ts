@@ -1,18 +1,11 @@
 // How a model does on the test images.
 import * as wg from 'wengert';
-import type { Examples } from './dataset';
 import type { Pixels, Prediction } from './demo';
 
-/** The images go through the model this many at a time, which bounds the memory. */
-const CHUNK = 100;
 const SAMPLES = 18;
 const MISTAKES = 18;
 
-export function score(logitsOf: (images: wg.Tensor) => wg.Tensor, { images, labels }: Examples) {
-  const logits = wg.cat(
-    images.split(CHUNK, 0).map((chunk) => logitsOf(chunk)),
-    0,
-  );
+export function score(logits: wg.Tensor, labels: wg.Tensor, pixelsAt: (index: number) => Pixels) {
   const classes = logits.shape[1];
   const losses = wg.crossEntropy(logits, labels, { reduction: 'none' });
   const guessed = logits.argmax(1);
@@ -23,7 +16,7 @@ export function score(logitsOf: (images: wg.Tensor) => wg.Tensor, { images, labe
   const worstFirst = [...losses.neg().argsort(0).data()].filter((i) => guesses[i] !== truths[i]);
   const predictionAt = (index: number): Prediction => ({
     index,
-    pixels: images.select(0, index).data() as Pixels,
+    pixels: pixelsAt(index),
     label: truths[index],
     guess: guesses[index],
     confidence: confidences[index],

@@ -15,9 +15,7 @@ const URL = `${site.staticUrl}demos/images/`;
 async function open(t, url = URL) {
   const page = await site.newPage(t);
   const builds = [];
-  page.on('request', (request) =>
-    builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)(?=-)/g) ?? [])),
-  );
+  page.on('request', (request) => builds.push(...(request.url().match(/(?<=\/assets\/)(plain|relaxed)(?=-)/g) ?? [])));
   return { page, builds, demo: await DemoPage.open(page, url) };
 }
 

@@ -73,6 +73,15 @@ test('records of version 1 open, with their own data, and train on', async (t) =
   await demo.train(70);
 });
 
+test('a record of version 1 opens with a visitor’s model and pictures, and trains on', async (t) => {
+  const demo = await open(t);
+  await store(demo, readText('tests/fixtures/demos/stored-fine-tuned-v1.json'));
+  await DemoPage.open(demo.page, urlOf('images/fine-tune'));
+  assert.deepEqual([await demo.step(), await demo.figure('Held-out accuracy'), await warning(demo)], [20, 100, '']);
+  assert.match(await demo.page.locator('#album').textContent(), /green \(3\), red \(3\)/);
+  await demo.train(22);
+});
+
 test('records of version 1 open with a table and with a text, and train on', async (t) => {
   const demo = await open(t, 'playground');
   await store(demo, readText('tests/fixtures/demos/stored-table-and-text-v1.json'));
