@@ -126,3 +126,19 @@ tidyTest('strong zeros pass through complex products', () => {
   ];
   assert.ok(wg.allclose(wg.grad(loss, { strongZeros: true })(x), wg.tensor(expected)));
 });
+
+tidyTest('onesided is refused where it is asked for and cannot hold', () => {
+  const [x, z] = [wg.randn([16]), wg.randn([16], { dtype: 'complex64' })];
+  const [half, full] = [wg.stft(x, 4), wg.stft(z, 4)];
+  const onesided = true;
+  for (const call of [
+    () => wg.stft(z, 4, { onesided }),
+    () => wg.stft(x, 4, { onesided, window: z.narrow(0, 0, 4) }),
+    () => wg.istft(full, 4, { onesided }),
+    () => wg.istft(wg.stft(z, 2, { hopLength: 1 }), 2, { onesided, hopLength: 1, returnComplex: true }),
+  ])
+    for (const run of [call, wg.jit(call)])
+      assert.throws(run, { kind: 'Argument', message: /onesided cannot be true/ });
+  assert.deepEqual(wg.stft(x, 4, { onesided }).data(), half.data());
+  assert.deepEqual(wg.istft(half, 4, { onesided }).data(), wg.istft(half, 4).data());
+});

@@ -72,7 +72,7 @@ export default {
   hannWindow: table('torch.hann_window', false),
   stft: {
     torch: 'lambda x, n, return_complex=True, **options: torch.stft(x, n, return_complex=return_complex, **options)',
-    differs: '`returnComplex` is true by default, and a complex signal has all its bins whatever `onesided` is.',
+    differs: '`returnComplex` is true by default.',
     givesComplex: true,
     cases: [
       [real(6), 4],
