@@ -28,6 +28,13 @@ function makeCases(dtype) {
   const [ids, labels] = [wg.randint(0, 523, [701, 523]), wg.randint(0, 523, [701])];
   const special = x.div(x.round()).log();
   const [images, filters, heads] = [random(19, 6, 31, 29), random(10, 6, 3, 3), random(3, 5, 67, 16)];
+  const [squares, definite] = [
+    random(67, 19, 19),
+    wg
+      .eye(261, { dtype })
+      .mul(99)
+      .add(x.slice(0, 0, 261).slice(1, 0, 261)),
+  ];
   const fused = wg.jit((a, b) => a.mul(b).tanh().add(a).relu());
   const withGradients = (f, ...inputs) => {
     const [out, pullback] = wg.vjp(f, ...inputs);
@@ -57,6 +64,14 @@ function makeCases(dtype) {
     'stack of products': () => stack.matmul(stack.transpose(2, 3)),
     'Fourier transforms of a batch': () => wg.fft.irfft2(wg.fft.rfft2(x)),
     'Fourier transform of a long signal': () => wg.fft.rfft(x.flatten(), { n: 300000 }),
+    'factors of a batch': () => {
+      const { svd, qr, eigh, inv, matrixExp } = wg.linalg;
+      return wg.stack([svd(squares).U, qr(squares).Q, eigh(squares).eigenvectors, inv(squares), matrixExp(squares)]);
+    },
+    'factors of a large matrix': () => {
+      const { cholesky, solve, qr } = wg.linalg;
+      return wg.stack([cholesky(definite), solve(definite, definite.sin()), qr(definite).Q]);
+    },
     map: () => x.tanh(),
     'broadcast map': () => x.mul(row),
     'transposed map': () => special.add(y.transpose(0, 1)),
