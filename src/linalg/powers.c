@@ -1,4 +1,5 @@
 // The exponential of a matrix, and its whole powers.
+#include "core/trace.h"
 #include "linalg/linalg.h"
 
 extern wg_op wg_op_matrixExp;
@@ -10,11 +11,14 @@ static void matrixExp_kernel(const wg_node *n) { wg_run_method(n, &(wg_run){&wg_
 static wg_tensor *along(wg_tensor *a, wg_tensor *e) {
   if (!a->size) return e;
   int32_t n = rows_of(a);
-  wg_tensor *unit = wg_max(wg_abs(wg_detach(e)), wg_one_dim(e, -1) | wg_one_dim(e, -2));
-  unit = wg_where(wg_gt(unit, 0), unit, 1);
+  wg_tensor *largest = wg_max(wg_abs(wg_detach(e)), wg_one_dim(e, -1) | wg_one_dim(e, -2));
+  wg_tensor *unit = wg_where(wg_gt(largest, 0), largest, 1);
   wg_tensor *blocks =
       wg_cat(wg_cat(a, wg_div(e, unit), -1), wg_cat(wg_filled(a->shape, 0, a->dtype), a, -1), -2);
-  return wg_mul(wg_narrow(wg_narrow(WG_APPLY(matrixExp, NULL, blocks), -2, 0, n), -1, n, n), unit);
+  wg_tensor *change =
+      wg_mul(wg_narrow(wg_narrow(WG_APPLY(matrixExp, NULL, blocks), -2, 0, n), -1, n, n), unit);
+  // The kernel mixes e with a, so the sweep cannot follow its zeros.
+  return wg_now.strong_zeros ? wg_where(wg_and(wg_isnan(change), wg_eq(largest, 0)), 0, change) : change;
 }
 
 static wg_tensor *matrixExp_vjp(const wg_node *n, int i, wg_tensor *g) { return along(wg_mt(n->in[i]), g); }

@@ -119,3 +119,30 @@ test("a Gaussian process's gradient at 500 points takes under 30 MB", () => {
   wg.grad(loss)([1, 1, 0.1].map((value) => wg.tensor(value)));
   assert.ok(wg.memory().peakBytes - bytes < 30e6, `${wg.memory().peakBytes - bytes} bytes`);
 });
+
+test('with strong zeros, a matrix of a batch that is not used has no share', () => {
+  const good = wg.tensor([3, 1, 1, 2], { shape: [2, 2], dtype: 'float64' });
+  const zeros = wg.zerosLike(good);
+  const checkErrors = false;
+  const strongZeros = true;
+  for (const f of [
+    (a) => linalg.cholesky(a, { checkErrors }),
+    (a) => linalg.solve(a, good.select(0, 0), { checkErrors }),
+    (a) => linalg.inv(a, { checkErrors }),
+    (a) => linalg.slogdet(a).logabsdet,
+    (a) => linalg.luFactor(a, { checkErrors }).LU,
+    (a) => linalg.qr(a).Q,
+    (a) => linalg.eigh(a).eigenvectors,
+    (a) => linalg.svd(a).U,
+    (a) => linalg.pinv(a),
+    linalg.matrixExp,
+  ])
+    for (const bad of [zeros, zeros.add(NaN)]) {
+      const both = wg.stack([good, bad]);
+      const expected = wg.stack([wg.grad((a) => f(a).sum())(good), zeros]);
+      const gradient = wg.grad((a) => f(a).select(0, 0).sum(), { strongZeros });
+      for (const run of [gradient, wg.jit(gradient)]) assertWithin(run(both), expected, 1e-12);
+      const [, tangent] = wg.jvp(f, [both], [wg.stack([good, zeros])], { strongZeros });
+      assert.equal(tangent.select(0, 1).abs().sum().item(), 0, String(f));
+    }
+});
