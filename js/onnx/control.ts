@@ -5,8 +5,8 @@ import { within } from '../memory/scopes.js';
 import { movedim, stack } from '../ops/all.js';
 import { tensor } from '../tensor/from-data.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { BOOL, INT64 } from './elements.js';
 import type { NodeProto } from './model.js';
+import { BOOL, INT64 } from './model.js';
 import { isKnown, Node, type NodeDefinition } from './operator.js';
 import type { Binder, Context, Runner, Step } from './steps.js';
 

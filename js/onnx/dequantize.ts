@@ -1,17 +1,23 @@
 // Rewrites a quantised graph so that it computes with the real numbers that its integers stand for.
 import { sizeOf } from '../tensor/from-data.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { constantOf, FLOAT, readerOf, tensorProto } from './elements.js';
+import { constantOf, readerOf, tensorProto } from './elements.js';
 import { allNodes, attributeProto, type Flattened, makersIn, nameOf, nodeProto, prune, subgraphsOf } from './graph.js';
-import { type AttributeProto, ELEMENT_TYPES, type GraphProto, type NodeProto, type TensorProto } from './model.js';
+import {
+  type AttributeProto,
+  ELEMENT_TYPES,
+  FLOAT,
+  type GraphProto,
+  type NodeProto,
+  type TensorProto,
+  UINT8,
+} from './model.js';
 import { bind, type Operator } from './operator.js';
 import { operatorNamed } from './ops/index.js';
 
 /** The ops that give the same whether their first input is dequantised before them or after. */
 const COMMUTING = /^(Identity|Reshape|Flatten|Transpose|Squeeze|Unsqueeze|Slice|Gather|MaxPool|DepthToSpace)$/;
 const MAX_CHAIN = 256;
-
-const UINT8 = 2;
 
 /** A quantised value, its scale, and its zero point or ''. */
 type Quantised = [value: string, scale: string, zero: string];

@@ -9,10 +9,6 @@ import { addressOf, elementsAt, type Tensor } from '../tensor/tensor.js';
 import { ELEMENT_TYPES, type ElementType, type TensorProto } from './model.js';
 import { Cursor, LOAD, malformed, quote } from './protobuf.js';
 
-export const FLOAT = 1;
-export const INT64 = 7;
-export const BOOL = 9;
-
 /** The integers that share a byte are known by their bits. */
 const STORED_AS: Partial<Record<ElementType, EncodingName | 2 | 4>> = {
   float: 'F32',

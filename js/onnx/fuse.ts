@@ -1,6 +1,6 @@
 // Finds the patterns of patterns.ts among a graph's steps, and puts one step in the place of each.
 import type { Tensor } from '../tensor/tensor.js';
-import { FLOAT } from './elements.js';
+import { FLOAT } from './model.js';
 import { type Pattern, patterns, SETTINGS, type Term } from './patterns.js';
 import { runnerOf, type Step } from './steps.js';
 

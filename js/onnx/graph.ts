@@ -1,8 +1,9 @@
 // Brings a model to the one form that the rest of the loader takes: no functions, no Constant nodes, every tensor an
 // initializer of the main graph, every name unique, and each node after those that it reads.
 import { fail } from '../base/errors.js';
-import { FLOAT, INT64, tensorProto } from './elements.js';
+import { tensorProto } from './elements.js';
 import type { AttributeProto, GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto } from './model.js';
+import { FLOAT, INT64 } from './model.js';
 import { LOAD, malformed, quote } from './protobuf.js';
 
 /** Of subgraphs and calls together. */

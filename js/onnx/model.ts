@@ -72,6 +72,23 @@ export interface AttributeProto {
 
 export const ATTRIBUTE_FIELDS = [undefined, 'f', 'i', 's', 't', 'g', 'floats', 'ints', 'strings'] as const;
 
+const isSet = (value: unknown) => (Array.isArray(value) ? value.length : value !== undefined);
+
+/** The oldest files leave an attribute's type out, and proto3 leaves out a zero. */
+export const attributeTypeOf = (proto: AttributeProto): number =>
+  proto.type || ATTRIBUTE_FIELDS.findIndex((field) => field && isSet(proto[field]));
+
+/** An open dim is its name, or `null`. Old files mark one with -1. */
+export const declaredShapeOf = ({ type }: ValueInfoProto): (number | string | null)[] | undefined =>
+  type?.tensorType?.shape?.dim.map(({ dimValue = -1, dimParam }) => dimParam || (dimValue < 0 ? null : dimValue));
+
+// The numbers of some ELEMENT_TYPES.
+export const FLOAT = 1;
+export const UINT8 = 2;
+export const INT32 = 6;
+export const INT64 = 7;
+export const BOOL = 9;
+
 export interface TensorProto {
   name?: string;
   /** An index of ELEMENT_TYPES. */

@@ -8,7 +8,7 @@ import { isState } from '../ops/state.js';
 import { checkTensor, type Tensor } from '../tensor/tensor.js';
 import { dtypeOf } from './elements.js';
 import { nameOf } from './graph.js';
-import type { GraphProto, ModelProto, ValueInfoProto } from './model.js';
+import { declaredShapeOf, type GraphProto, type ModelProto, type ValueInfoProto } from './model.js';
 import { quote } from './protobuf.js';
 
 /** An input or an output of a model. */
@@ -21,12 +21,11 @@ export interface ValueInfo {
   dtype: DType;
 }
 
-export function describeValue({ name = '', type }: ValueInfoProto): ValueInfo {
-  const { elemType, shape } = type?.tensorType ?? {};
-  if (!type?.tensorType)
+export function describeValue(info: ValueInfoProto): ValueInfo {
+  const [name, type] = [nameOf(info), info.type?.tensorType];
+  if (!type)
     fail('Format', 'onnx.load', `${quote(name)} is no tensor. Sequences, maps and optionals are not supported`);
-  const dims = shape?.dim.map(({ dimValue = -1, dimParam }) => dimParam || (dimValue < 0 ? null : dimValue));
-  return { name, shape: dims ?? null, dtype: dtypeOf(elemType, quote(name)) };
+  return { name, shape: declaredShapeOf(info) ?? null, dtype: dtypeOf(type.elemType, quote(name)) };
 }
 
 /** What a loaded model was made from. A class, so that `clone()` shares it. */

@@ -6,7 +6,7 @@ import type { Tensor } from '../tensor/tensor.js';
 import { bindControl, isControl } from './control.js';
 import { elementsOf, rawOf, tensorProto } from './elements.js';
 import { allNodes, isOwnDomain, nameOf, readsOf } from './graph.js';
-import { ATTRIBUTE_FIELDS, type AttributeProto, type GraphProto, type NodeProto } from './model.js';
+import { ATTRIBUTE_FIELDS, type AttributeProto, attributeTypeOf, type GraphProto, type NodeProto } from './model.js';
 import { type Attribute, bind, type NodeDefinition } from './operator.js';
 import { operatorNamed } from './ops/index.js';
 import { malformed, quote } from './protobuf.js';
@@ -44,9 +44,7 @@ export function checkSupport(graph: GraphProto, opset: number): void {
 }
 
 function attributeOf(proto: AttributeProto): Attribute {
-  // The oldest files leave the type out, and proto3 leaves out a zero.
-  const isSet = (value: unknown) => (Array.isArray(value) ? value.length : value !== undefined);
-  const field = proto.type ? ATTRIBUTE_FIELDS[proto.type] : ATTRIBUTE_FIELDS.find((key) => key && isSet(proto[key]));
+  const field = ATTRIBUTE_FIELDS[attributeTypeOf(proto)];
   if (field === 't' && proto.t) {
     const { dataType = 0, dims, dataLocation } = proto.t;
     if (sizeOf(dims) > 1 || dataLocation) malformed(`the attribute ${quote(proto.name)} must hold one element`);
@@ -109,6 +107,8 @@ export function runnerOf(steps: readonly Step[], inputs: readonly string[], outp
         for (const name of ending[at]) {
           const x = values.get(name) as Tensor;
           const count = holders.get(x);
+          // A fused step that falls back on its nodes may want a constant again.
+          values.delete(name);
           if (count) holders.set(x, count - 1);
           if (count === 1 && !isPinned(x)) x.dispose();
         }

@@ -104,6 +104,10 @@ const CASES = {
     { derives: false },
   ],
   'a softmax over the queries': [`!${ATTEND}`, attention('bias', { axis: 1 })],
+  'the same, by a constant that an earlier node has read': [
+    `!${ATTEND}`,
+    ['h = Mul x two', ['k = Transpose h', { perm: [0, 2, 1] }], ...attention('bias', { axis: 1 }).slice(1)],
+  ],
   'a bias that adds a dim': [`!${ATTEND}`, attention('wide')],
 };
 

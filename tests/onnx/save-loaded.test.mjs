@@ -132,6 +132,17 @@ describe('a loaded model', () => {
     }
   });
 
+  it('drops an input that a cut has left unused, unless the call has it', async () => {
+    const file = model({ nodes: ['h = Relu x', 'y = Mul h mask'], inputs: ['x', 'mask'] });
+    const net = await wg.onnx.load(file, { outputs: ['h'] });
+    await assertSaved(net, save(net, [x], { inputNames: ['only'] }), [[x]]);
+    for (const [args, names] of [
+      [[{ x }], 'x'],
+      [[x, x], 'x,mask'],
+    ])
+      assert.equal(`${(await wg.onnx.load(save(net, args))).inputs.map(({ name }) => name)}`, names);
+  });
+
   it('takes int64 for int32', async () => {
     const inputs = [value('x', ['n'], 'int32')];
     const net = await wg.onnx.load(model({ nodes: ['y = Gather w x'], tensors: [weight('w', [3, 2])], inputs }));

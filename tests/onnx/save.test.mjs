@@ -243,6 +243,36 @@ describe('an open batch', () => {
     (batch) => [wg.randn([3, 2]), wg.randn([batch, 3])],
   );
 
+  it('has a size for each input that the function lets differ, though the examples agree', async () => {
+    const f = (a, b, mask) => a.mul(mask).sum().div(a.shape[0]).add(b.sum().div(b.shape[0]));
+    const draw = (n, m) => [n, m, n].map((batch) => wg.randn([batch, 3]));
+    for (const batch of [1, 3]) {
+      const bytes = save(f, draw(batch, batch), OPEN);
+      await assertSaved(f, bytes, [draw(6, 1), draw(2, 5)]);
+      assert.deepEqual(
+        readModel(bytes).graph.input.map((info) => dimsOf(info)[0]),
+        ['batch', 'batch_1', 'batch'],
+      );
+    }
+  });
+
+  it('is one size where no formula follows two', async () => {
+    const f = (a, b) => a.sum().add(b.sum()).div(Math.min(a.shape[0], b.shape[0]));
+    const draw = both(floats(3), floats(2));
+    const bytes = save(f, draw(4), OPEN);
+    await assertSaved(f, bytes, [draw(7)]);
+    assert.deepEqual(
+      readModel(bytes).graph.input.map((info) => dimsOf(info)[0]),
+      ['batch', 'batch'],
+    );
+  });
+
+  itSaves(
+    'is not that of a weight whose dim 0 is the same as the batch',
+    () => wg.grad((w, x, y) => x.matmul(w).sub(y).square().mean()),
+    (batch) => [wg.randn([4, 2]), wg.randn([batch, 4]), wg.randn([batch, 2])],
+  );
+
   it('takes a function that keeps a table from its first call', async () => {
     let table;
     const f = (x) => {

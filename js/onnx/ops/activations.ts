@@ -2,10 +2,10 @@
 import * as wg from '../../ops/all.js';
 import { celu, hardsigmoid, hardswish, hardtanh, mish, softsign } from '../../ops/functional/index.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { BOOL } from '../model.js';
 import type { Node, Operator, Operators } from '../operator.js';
 import { along, count, dimOf } from './dims.js';
 import { numberIn } from './elementwise.js';
-import { BOOL } from './types.js';
 
 type Activation = (x: Tensor) => Tensor;
 

@@ -1,8 +1,8 @@
 // Non-maximum suppression, which runs on the host, since the size of its result depends on the data.
 import type { Tensor } from '../../tensor/tensor.js';
+import { INT64 } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { constant, expect, type Numbers, times } from './dims.js';
-import { INT64 } from './types.js';
 
 /** The least and the largest coordinate, in each of two dims. */
 type Box = Numbers[];

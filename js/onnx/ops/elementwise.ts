@@ -2,10 +2,10 @@
 import { isFloat } from '../../engine/dtype.js';
 import * as wg from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { ELEMENT_TYPES } from '../model.js';
+import { BOOL, ELEMENT_TYPES, INT64 } from '../model.js';
 import { isKnown, type Node, type Operator, type Operators } from '../operator.js';
 import { constant, count, dimOf, trailing } from './dims.js';
-import { BOOL, converter, giving, INT64, paired, RANGES, toInt64, wrapped } from './types.js';
+import { converter, giving, isLong, paired, RANGES, toInt64, wrapped } from './types.js';
 
 type Binary = (a: Tensor, b: Tensor) => Tensor;
 
@@ -26,8 +26,7 @@ const binary = (build: (node: Node) => Binary): Operator => [
 ];
 
 /** int64, uint32 and uint64 are held as int32, so a result that does not fit must be an error. */
-const arithmetic = (f: Binary, checked: Binary) =>
-  binary((node) => ([INT64, 12, 13].includes(node.results[0]) ? checked : f));
+const arithmetic = (f: Binary, checked: Binary) => binary((node) => (isLong(node.results[0]) ? checked : f));
 
 const test = (f: Binary) =>
   binary((node) => {

@@ -2,10 +2,11 @@
 import { where, zeros } from '../../ops/all.js';
 import { sizeOf } from '../../tensor/from-data.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { INT64 } from '../model.js';
 import type { Node, Operator, Operators } from '../operator.js';
 import { along, count, dimOf, expect, fromStart, trailing } from './dims.js';
 import { numberIn } from './elementwise.js';
-import { INT64 } from './types.js';
+import { unwrapping } from './types.js';
 
 export function gather(x: Tensor, axis: number, ids: Tensor): Tensor {
   const dim = dimOf(axis, x.ndim);
@@ -33,7 +34,9 @@ function rowsOf(x: Tensor, ids: Tensor, batchDims = 0): [rows: Tensor, places: T
 function scatterer(node: Node) {
   const reduce = node.choice('reduction', { none: '', add: 'sum', mul: 'prod', max: 'amax', min: 'amin' } as const);
   return (x: Tensor, dim: number, ids: Tensor, updates: Tensor) =>
-    reduce ? x.scatterReduce(dim, ids, updates, reduce) : x.scatter(dim, ids, updates);
+    reduce
+      ? unwrapping(node, (x, updates) => x.scatterReduce(dim, ids, updates, reduce))(x, updates)
+      : x.scatter(dim, ids, updates);
 }
 
 const scatterElements: Operator = [

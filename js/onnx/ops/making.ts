@@ -1,9 +1,10 @@
 // Tensors made from nothing, and random ones. A `seed` is refused, since the draws follow `manualSeed`.
 import { bernoulli, full, multinomial, rand, randn } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT, INT32 } from '../model.js';
 import type { Operator, Operators } from '../operator.js';
 import { along, count, dimOf, expect, fromStart, type Numbers } from './dims.js';
-import { FLOAT, giving, INT32 } from './types.js';
+import { giving } from './types.js';
 
 const random = (signature: string, isNormal: boolean): Operator => [
   signature,

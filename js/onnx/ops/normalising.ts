@@ -1,9 +1,10 @@
 // Normalisations.
 import { batchNorm, groupNorm, layerNorm, rmsNorm, where } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { dimOf, dimsOf } from './dims.js';
-import { converter, FLOAT } from './types.js';
+import { converter } from './types.js';
 
 function epsilon(node: Node): { eps: number } {
   // Half precision is float32 here, so the statistics are never in less.

@@ -4,9 +4,9 @@ import { avgPool2d, maxPool2d, ones, zeros } from '../../ops/all.js';
 import { avgPool1d, avgPool3d, maxPool1d, maxPool3d } from '../../ops/images/index.js';
 import { sizeOf } from '../../tensor/from-data.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { INT64 } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { count, dimsOf, type Numbers, padded } from './dims.js';
-import { INT64 } from './types.js';
 import { type Sliding, slider, unfolded } from './windows.js';
 
 interface Pooling extends Sliding {

@@ -3,6 +3,7 @@ import { einsum, linear, matmul, ones, where } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
 import type { Node, Operators } from '../operator.js';
 import { count, expect } from './dims.js';
+import { unwrapping } from './types.js';
 
 function gemm(node: Node) {
   node.ignore('broadcast');
@@ -33,13 +34,13 @@ function det(x: Tensor): Tensor {
 }
 
 export const products: Operators = {
-  MatMul: ['data data', () => matmul],
-  Gemm: ['data data data?', gemm],
+  MatMul: ['data data', (node) => unwrapping(node, matmul)],
+  Gemm: ['data data data?', (node) => unwrapping(node, gemm(node))],
   Einsum: [
     'data*',
     (node) => {
       const equation = node.text('equation');
-      return (...xs: Tensor[]) => einsum(equation, ...xs);
+      return unwrapping(node, (...xs) => einsum(equation, ...xs));
     },
   ],
   Det: ['data', () => det],

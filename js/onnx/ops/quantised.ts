@@ -1,10 +1,11 @@
 // Quantised numbers and their products. Sums are taken in float64, which holds them exactly and has fast kernels.
 import { matmul, where } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT, INT32, UINT8 } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { conv } from './convolutions.js';
 import { along, trailing } from './dims.js';
-import { FLOAT, giving, INT32, RANGES, UINT8 } from './types.js';
+import { giving, RANGES } from './types.js';
 
 /** Gives the function that rounds, adds the zero point, and saturates. */
 function rounder(node: Node, type = UINT8): (x: Tensor, zero?: Tensor) => Tensor {

@@ -2,9 +2,10 @@
 import { isFloat } from '../../engine/dtype.js';
 import * as wg from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { INT64 } from '../model.js';
 import type { Operator, Operators } from '../operator.js';
 import { dimOf, dimsOf, type Numbers } from './dims.js';
-import { INT64, RANGES } from './types.js';
+import { RANGES } from './types.js';
 
 type Reduce = (x: Tensor, dims: Numbers, options: { keepdim: boolean }) => Tensor;
 

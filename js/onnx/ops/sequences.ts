@@ -2,10 +2,11 @@
 // along a new first dim, so it passes through loops and transforms as any tensor does, and they must share one shape.
 import { cat, stack, zeros } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT, INT64 } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { constant, dimOf, expect, type Numbers } from './dims.js';
 import { gather } from './indexing.js';
-import { FLOAT, giving, INT64 } from './types.js';
+import { giving } from './types.js';
 
 const UNEVEN = 'a sequence whose tensors differ in shape is not supported';
 

@@ -2,9 +2,9 @@
 import { cat } from '../../ops/all.js';
 import { sizeOf } from '../../tensor/from-data.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { INT64 } from '../model.js';
 import type { Node, Operators } from '../operator.js';
 import { constant, dimOf, dimsFor, dimsOf, expect, type Numbers, padded, times } from './dims.js';
-import { INT64 } from './types.js';
 
 const clamp = (value: number, least: number, most: number) => Math.min(Math.max(value, least), most);
 

@@ -1,9 +1,11 @@
 // Windows, Fourier transforms and mel filters.
 import { stack } from '../../ops/all.js';
+import { sizeOf } from '../../tensor/from-data.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT } from '../model.js';
 import type { Node, Operator, Operators } from '../operator.js';
 import { constant, count, dimOf, expect, type Numbers, times } from './dims.js';
-import { FLOAT, giving } from './types.js';
+import { giving } from './types.js';
 
 const cosineWindow = (a0: number, a1: number, a2 = 0): Operator => [
   'size',
@@ -16,13 +18,33 @@ const cosineWindow = (a0: number, a1: number, a2 = 0): Operator => [
   },
 ];
 
+/** The longest transform that is one product, unless its length is prime. */
+const SHORT = 512;
+
+/** Cooley and Tukey's step: a transform of length p × q is q of length p, a turn of each term, and p of length q. */
+function inTwoSteps(x: Tensor, p: number, q: number, sign: number): Tensor {
+  const [batch, [length, parts]] = [x.shape.slice(0, -2), x.shape.slice(-2)];
+  const rows = x.pad([0, 0, 0, p * q - length]).reshape([sizeOf(batch), p, q, parts]);
+  const [re, im] = transform(rows.transpose(1, 2), p, p, sign).transpose(1, 2).unbind(3);
+  const angles = count(p, 'float64')
+    .outer(count(q, 'float64'))
+    .mul((sign * 2 * Math.PI) / (p * q));
+  const [cos, sin] = [angles.cos(), angles.sin()].map((each) => each.to(x.dtype));
+  const turned = stack([re.mul(cos).sub(im.mul(sin)), re.mul(sin).add(im.mul(cos))], 3);
+  return transform(turned, q, q, sign)
+    .transpose(1, 2)
+    .reshape([...batch, p * q, 2]);
+}
+
 /**
- * The first `bins` terms of the transform of x[..., length, parts], where there is one part or two. It is a product with a
- * matrix. `sign` is that of the exponent.
+ * The first `bins` terms of the transform of x[..., length, parts], where there is one part or two. `sign` is that of the
+ * exponent. It is made of products with real matrices, which `save` can write, and `wg.fft` is not.
  */
 function transform(x: Tensor, n: number, bins: number, sign: number): Tensor {
   const [length, parts] = x.shape.slice(-2);
   expect(parts === 1 || parts === 2, 'the last dim of a signal holds a real part, or that and an imaginary one');
+  for (let p = Math.floor(Math.sqrt(n)); n > SHORT && p > 1; p--)
+    if (n % p === 0) return inTwoSteps(x, p, n / p, sign).slice(-2, 0, bins);
   const circle = count(n, 'float64').mul((sign * 2 * Math.PI) / n);
   const turns = count(length).outer(count(bins)).remainder(n).flatten();
   const [cos, sin] = [circle.cos(), circle.sin()].map((each) =>

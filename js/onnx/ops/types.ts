@@ -2,13 +2,8 @@
 import { type DType, isFloat } from '../../engine/dtype.js';
 import { stack, where } from '../../ops/all.js';
 import type { Tensor } from '../../tensor/tensor.js';
+import { FLOAT, INT64 } from '../model.js';
 import type { Node } from '../operator.js';
-
-export const FLOAT = 1;
-export const UINT8 = 2;
-export const INT32 = 6;
-export const INT64 = 7;
-export const BOOL = 9;
 
 /** The least and the largest value of each type of whole numbers that is narrower than int32. */
 export const RANGES: Record<number, [number, number] | undefined> = {
@@ -63,6 +58,16 @@ export function toInt64(x: Tensor): Tensor {
   const isPast = x.ge(2 ** 31).logicalOr(x.lt(-(2 ** 31)));
   const isLost = isPast.logicalAnd(x.abs().lt(2 ** 62));
   return paired(x.to('int32'), where(isLost, x.sign(), 0).to('int32')).sum(0);
+}
+
+/** Whether the type is one of whole numbers that int32 only stands in for: int64, uint32 or uint64. */
+export const isLong = (type = FLOAT): boolean => [INT64, 12, 13].includes(type);
+
+/** `f`, for a node whose whole numbers it may take past int32. That is then an error, where `f` itself would wrap round. */
+export function unwrapping(node: Node, f: (...xs: Tensor[]) => Tensor): typeof f {
+  if (!isLong(node.types[0])) return f;
+  // The bounds keep a large result from passing for an end marker.
+  return (...xs) => toInt64(f(...xs.map((x) => x?.to('float64'))).clamp(-(2 ** 32), 2 ** 32));
 }
 
 /** The nearest floats of 16 bits. The gradient passes as it does through any other cast. */

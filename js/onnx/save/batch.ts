@@ -86,53 +86,75 @@ function generalise(versions: Value[], points: Shape[], sizes: Value[]): Value |
   return follow(samples, dtype, shape);
 }
 
-/** Some extents that the examples have in dim 0, and what every extent there becomes when those take other sizes. */
-interface Opening {
-  own: number[];
-  resize(extent: number, point: Shape): number;
-}
+/** For each open size, the inputs that follow it. The first has that size in dim 0, and the others keep their ratios to it. */
+type Opening = number[][];
 
-const separately = (own: number[]): Opening => ({
-  own,
-  resize: (extent, point) => point[own.indexOf(extent)] ?? extent,
-});
+/** The search among subsets is exponential, and a formula in more sizes would need more traces than there are SIZES. */
+const MOST_SEARCHED = 5;
+const MOST_SIZES = 4;
+
+/** The subsets that are not empty, from the whole to the smallest. */
+function subsetsOf(group: number[]): number[][] {
+  if (group.length > MOST_SEARCHED) return [group];
+  const all = Array.from({ length: 2 ** group.length - 1 }, (_, bits) => group.filter((_, i) => ((bits + 1) >> i) & 1));
+  return all.sort((a, b) => b.length - a.length);
+}
 
 /**
  * Inputs whose examples have the same dim 0 share one open size. If the function does not let those sizes vary apart, they
  * vary in proportion, as [batch * length] labels do. Failing that, one that cannot vary stays, as that of a weight does.
  */
 function chooseOpening(extents: number[], takes: (opening: Opening) => boolean): Opening {
-  const apart = separately(extents);
-  if (extents.length < 2 || takes(apart)) return apart;
-  const least = Math.min(...extents);
-  const together: Opening = { own: [least], resize: (extent, [size]) => (extent / least) * size };
-  if (extents.every((extent) => extent % least === 0) && takes(together)) return together;
-  const free = extents.filter((extent) => takes(separately([extent])));
-  return free.length ? separately(free) : apart;
+  const inputs = [...extents.keys()].filter((at) => extents[at] >= 0);
+  const alike = [...new Set(inputs.map((at) => extents[at]))].map((n) => inputs.filter((at) => extents[at] === n));
+  if (inputs.length < 2 || takes(alike)) return alike;
+  inputs.sort((a, b) => extents[a] - extents[b]);
+  if (inputs.every((at) => extents[at] % extents[inputs[0]] === 0) && takes([inputs])) return [inputs];
+  const free = alike
+    .map((group) => subsetsOf(group).find((part) => takes([part])) ?? [])
+    .filter(({ length }) => length);
+  return free.length ? free : alike;
 }
 
+/** Examples may agree by chance, so inputs share a size only as far as the function needs them to. */
+function refine(opening: Opening, takes: (opening: Opening) => boolean): Opening {
+  for (const group of opening.length < MOST_SIZES ? opening : [])
+    for (const part of subsetsOf(group).slice(1)) {
+      const finer = opening.flatMap((each) =>
+        each === group ? [part, group.filter((at) => !part.includes(at))] : [each],
+      );
+      if (part[0] === group[0] && takes(finer)) return refine(finer, takes);
+    }
+  return opening;
+}
+
+const pointsOf = (opening: Opening) =>
+  SIZES.map((_, j) => opening.map((_, i) => SIZES[(j * (i + 1) + 5 * i) % SIZES.length]));
+
 export function withOpenBatch(examples: Value[], trace: (inputs: Value[]) => Graph): Graph {
-  const traceAt = ({ resize }: Opening, point: Shape) =>
-    trace(
-      examples.map(({ dtype, shape }) =>
-        variable(
-          dtype,
-          shape.map((n, d) => (d ? n : resize(n, point))),
-        ),
-      ),
-    );
-  const pointsOf = ({ own }: Opening) =>
-    SIZES.map((_, j) => own.map((_, i) => SIZES[(j * (i + 1) + 5 * i) % SIZES.length]));
-  const extents = [...new Set(examples.flatMap(({ shape }) => shape.slice(0, 1)))];
-  // This shows the function's own errors, and fills any cache that it has.
-  const asGiven = traceAt(separately([]), []);
-  if (!extents.length) return asGiven;
-  const opening = chooseOpening(extents, (each) =>
-    pointsOf(each)
+  const extents = examples.map(({ shape }) => shape[0]);
+  const traceAt = (opening: Opening, point: Shape) => {
+    const shapes = examples.map(({ shape }) => [...shape]);
+    for (const [i, group] of opening.entries())
+      for (const at of group) shapes[at][0] = (extents[at] / extents[group[0]] || 1) * point[i];
+    return trace(examples.map(({ dtype }, at) => variable(dtype, shapes[at])));
+  };
+  const takes = (opening: Opening) =>
+    pointsOf(opening)
       .slice(0, 2)
-      .every((point) => !(attempt(() => traceAt(each, point)) instanceof WengertError)),
-  );
-  const { own } = opening;
+      .every((point) => !(attempt(() => traceAt(opening, point)) instanceof WengertError));
+  // This shows the function's own errors, and fills any cache that it has.
+  const asGiven = traceAt([], []);
+  const shared = chooseOpening(extents, takes);
+  if (!shared.length) return asGiven;
+  const open = (opening: Opening) => opened(asGiven, opening, (point) => traceAt(opening, point));
+  const finest = refine(shared, takes);
+  const graph = finest !== shared && attempt(() => open(finest));
+  return graph && !(graph instanceof WengertError) ? graph : open(shared);
+}
+
+function opened(asGiven: Graph, opening: Opening, traceAt: (point: Shape) => Graph): Graph {
+  const own = opening.map(([at]) => asGiven.inputs[at].shape[0]);
 
   // A large size shows up a bound such as min(batch, 100). But the function may make a constant as large as any of its values.
   const largest = [...prune(asGiven)].reduce((most, value) => Math.max(most, sizeOf(value?.shape ?? [])), 1);
@@ -149,19 +171,16 @@ export function withOpenBatch(examples: Value[], trace: (inputs: Value[]) => Gra
   let failure = 'the inputs have too many different sizes in dim 0';
   for (const point of candidates) {
     if (points.length === wanted) break;
-    const traced = attempt(() => traceAt(opening, point));
+    const traced = attempt(() => traceAt(point));
     // It need not take every size: a table of positions has an end.
     if (traced instanceof WengertError) failure = `the function fails for a batch of ${point} (${traced.message})`;
     else admit(point, traced);
   }
   if (points.length < wanted) refuse(failure);
-  if (own.every((size) => size >= SMALLEST)) admit(own, traceAt(opening, own));
+  if (own.every((size) => size >= SMALLEST)) admit(own, traceAt(own));
 
   const [steps] = collect(() => {
-    const sizes = own.map((size) => {
-      const input = graph.inputs[examples.findIndex(({ shape }) => shape[0] === size)];
-      return op('Gather', op('Shape', input), scalar(0));
-    });
+    const sizes = opening.map(([at]) => op('Gather', op('Shape', graph.inputs[at]), scalar(0)));
     for (const value of twins[0].keys()) {
       if (!value?.shape) continue;
       const versions = twins.map((each) => each.get(value) as Value);

@@ -8,7 +8,7 @@ import { Structure } from '../../tree/structure.js';
 import { nameOf } from '../graph.js';
 import { withOpenBatch } from './batch.js';
 import { prune, variable } from './graph.js';
-import { isLoaded, ownModel } from './loaded.js';
+import { inputsOf, isLoaded, ownModel } from './loaded.js';
 import { graphProto, namer } from './messages.js';
 import { IR_VERSION, PRODUCER, SAVE, writeModel } from './protobuf.js';
 import { Tracer } from './trace.js';
@@ -87,7 +87,7 @@ export function save(
   const given = [inputNames, outputNames];
 
   const loaded = isLoaded(model) ? model : undefined;
-  const ownNames = loaded && [loaded.inputs.map(nameOf), loaded.outputs.map(nameOf)];
+  const ownNames = loaded && [inputsOf(loaded, inputs).map(nameOf), loaded.outputs.map(nameOf)];
   const isOpen = loaded?.inputs.some(({ shape }) => !shape || (shape.length && typeof shape[0] !== 'number'));
   if (loaded && ownNames && (isOpen || !dynamicBatch)) {
     const written = inMode(() => ownModel(loaded, inputs, chooseNames(given, ownNames)));

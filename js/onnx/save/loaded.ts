@@ -4,13 +4,16 @@ import type { DType } from '../../engine/dtype.js';
 import { within } from '../../memory/scopes.js';
 import { NAMED } from '../../nn/module.js';
 import type { Tensor } from '../../tensor/tensor.js';
-import { dtypeOf, elementsOf, FLOAT, INT64 } from '../elements.js';
+import { dtypeOf, elementsOf } from '../elements.js';
 import { allNodes, nameOf, nodeProto, readsOf, subgraphsOf } from '../graph.js';
 import {
-  ATTRIBUTE_FIELDS,
   type AttributeProto,
+  attributeTypeOf,
+  declaredShapeOf,
   ELEMENT_TYPES,
+  FLOAT,
   type GraphProto,
+  INT64,
   type ModelProto,
   type NodeProto,
   type TensorProto,
@@ -32,10 +35,6 @@ const widened = (type?: number) => (isHalf(type) ? FLOAT : type);
 const widenedTensor = (proto: TensorProto): Draft<TensorProto> =>
   isHalf(proto.dataType) ? tensorProto(nameOf(proto), 'float32', proto.dims, elementsOf(proto)) : proto;
 
-/** Old files mark an open dim with -1. */
-const dimsOf = ({ type }: ValueInfoProto) =>
-  type?.tensorType?.shape?.dim.map(({ dimValue = -1, dimParam }) => dimParam || (dimValue < 0 ? null : dimValue));
-
 /** The values that depend on the inputs of a graph. */
 function fedIn(main: GraphProto): Set<string> {
   const nodes = allNodes(main);
@@ -45,13 +44,22 @@ function fedIn(main: GraphProto): Set<string> {
   return fed;
 }
 
+/** What a call gives for each input, by name. */
+const examplesOf = (network: Network<Tensor | Tensor[]>, args: readonly unknown[]) =>
+  new Map(isPlainObject(args[0]) ? Object.entries(args[0]) : network.inputs.map(({ name }, at) => [name, args[at]]));
+
+/** The inputs of the file. A runtime demands them all, so one that a cut has left unused stays only if the call has it. */
+export function inputsOf(network: Network<Tensor | Tensor[]>, args: readonly unknown[]): ValueInfoProto[] {
+  const [{ model, needed }, examples] = [network[SOURCE], examplesOf(network, args)];
+  return model.graph.input.filter((info) => needed.has(nameOf(info)) || examples.get(nameOf(info)));
+}
+
 /** A file must say how many dims each input and output has. A call shows that, where the model's own did not. */
 function ranksOf(network: Network<Tensor | Tensor[]>, args: readonly unknown[]): number[] {
   return within('onnx.save', () => {
     const outputs = [network.forward(...(args as Tensor[]))].flat();
-    const [record] = args;
-    const inputs = network.inputs.map(({ name }, at) => (isPlainObject(record) ? record[name] : args[at]) as Tensor);
-    return [...inputs, ...outputs].map((x) => x?.ndim ?? 0);
+    const inputs = inputsOf(network, args).map((info) => examplesOf(network, args).get(nameOf(info)) as Tensor);
+    return [...inputs, ...outputs].map((x) => x.ndim);
   });
 }
 
@@ -62,7 +70,7 @@ export function ownModel(
   names: string[],
 ): Draft<ModelProto> | undefined {
   const { model, opset, types, needed } = network[SOURCE];
-  const main = model.graph;
+  const main = { ...model.graph, input: inputsOf(network, args) };
   const fresh = namer(new Set([...types.keys(), ...names]));
   const initializer: Draft<TensorProto>[] = [];
   const dtypeIn = (name: string): DType => dtypeOf(types.get(name));
@@ -96,10 +104,9 @@ export function ownModel(
 
   function rewriteAttribute(proto: AttributeProto): AttributeProto {
     const { name = '', g, t, i } = proto;
-    const isSet = (value: unknown) => (Array.isArray(value) ? value.length : value !== undefined);
     return {
       ...proto,
-      type: proto.type || ATTRIBUTE_FIELDS.findIndex((field) => field && isSet(proto[field])),
+      type: attributeTypeOf(proto),
       i: /^(to|dtype|output_dtype)$/.test(name) ? widened(i) : i,
       t: t && (widenedTensor(t) as TensorProto),
       g: g && (rewrite(g) as GraphProto),
@@ -126,7 +133,7 @@ export function ownModel(
 
   function rewrite(graph: GraphProto) {
     const declare = (info: ValueInfoProto) => {
-      const [name, type, dims] = [renamed(nameOf(info)), widened(types.get(nameOf(info))), dimsOf(info)];
+      const [name, type, dims] = [renamed(nameOf(info)), widened(types.get(nameOf(info))), declaredShapeOf(info)];
       // That of a sequence is left to be inferred.
       if (!info.type?.tensorType) return { name };
       return dims ? valueInfo(name, type, dims) : { name, type: { tensorType: { elemType: type } } };
@@ -150,12 +157,12 @@ export function ownModel(
     const written = weight ? tensorProto(own, dtypeIn(own), proto.dims, weight.data()) : widenedTensor(proto);
     initializer.push({ ...written, name: renamed(own) });
   }
-  const ranks = ends.every(dimsOf) ? [] : ranksOf(network, args);
+  const ranks = ends.every(declaredShapeOf) ? [] : ranksOf(network, args);
   const infos = ends.map((info, at) =>
     valueInfo(
       names[at],
       isCast(at) ? INT64 : widened(types.get(nameOf(info))),
-      dimsOf(info) ?? Array(ranks[at]).fill(null),
+      declaredShapeOf(info) ?? Array(ranks[at]).fill(null),
     ),
   );
   const count = main.input.length;

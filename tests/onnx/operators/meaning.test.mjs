@@ -194,6 +194,10 @@ test('an int64 that int32 cannot hold is an error, eagerly and under jit', async
     ['Mul', [longInput(2 ** 16), longInput(2 ** 16)]],
     ['Pow', [longInput(2), longInput(63)]],
     ['ReduceSum', [longInput(2 ** 30, 2 ** 30)]],
+    ['MatMul', [longInput(2 ** 16), longInput(2 ** 16)]],
+    ['Gemm', times(2, () => given([2 ** 16], [1, 1], 'int64'))],
+    ['Einsum', times(3, () => longInput(2 ** 30)), { equation: 'i,i,i->i' }],
+    ['ScatterElements', [longInput(2 ** 30), longInput(0), longInput(2 ** 30)], { reduction: 'add' }],
     ['Cast', [given([2 ** 31])], { to: 7 }],
     ['Cast', [given([-3e9])], { to: 7 }],
   ]) {
@@ -201,12 +205,26 @@ test('an int64 that int32 cannot hold is an error, eagerly and under jit', async
     const forward = (...xs) => net.forward(...xs);
     for (const f of [forward, wg.jit(forward)]) assert.throws(() => f(...tensorsOf({ inputs })), { kind: 'DType' }, op);
   }
+  assert.equal(await valuesOf('MatMul', [longInput(2 ** 15, 3), longInput(2 ** 15, -1)]), 2 ** 30 - 3);
   assert.deepEqual(await valuesOf('Sub', [longInput(-1), longInput(-(2 ** 31))]), [2 ** 31 - 1]);
   assert.deepEqual(await valuesOf('Cast', [given([2 ** 63, -(2 ** 63), -2.5])], { to: 7 }), [
     2 ** 31 - 1,
     -(2 ** 31),
     -2,
   ]);
+});
+
+test('a long DFT, which no matrix could hold, is that of wg.fft', async () => {
+  for (const [length, n, parts, attributes, f] of [
+    [48000, 48000, 1, { onesided: 1 }, wg.fft.rfft],
+    [600, 2 * 521, 2, {}, wg.fft.fft],
+    [1100, 1024, 2, { inverse: 1 }, wg.fft.ifft],
+  ]) {
+    const nodes = [node('y = DFT x n', attributes)];
+    const net = await wg.onnx.load(model({ nodes, tensors: [scalarTensor('n', n, 'int64')] }));
+    const x = wg.randn([2, length, parts]);
+    assertNear(net.forward(x), wg.viewAsReal(f(parts > 1 ? wg.viewAsComplex(x) : x.squeeze(2), { n })));
+  }
 });
 
 test('a cast to half precision rounds as a file of that type does, and passes the gradient', async () => {
