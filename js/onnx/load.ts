@@ -53,10 +53,14 @@ function opsetOf({ opsetImport, functions, irVersion }: ModelProto): number {
   return imports.find(({ domain }) => isOwnDomain(domain))?.version ?? +(irVersion === 1 || irVersion === 2);
 }
 
+function unknownIn(graph: GraphProto, names: string[]): string[] {
+  const known = new Set([...makersIn(graph.node).keys(), ...[...graph.input, ...graph.initializer].map(nameOf)]);
+  return names.filter((name) => !known.has(name));
+}
+
 function cut(graph: GraphProto, outputs: string[]): void {
   const described = new Map([graph.valueInfo, graph.output, graph.input].flat().map((info) => [nameOf(info), info]));
-  const known = new Set([...makersIn(graph.node).keys(), ...[...graph.input, ...graph.initializer].map(nameOf)]);
-  const unknown = outputs.filter((name) => !known.has(name));
+  const unknown = unknownIn(graph, outputs);
   if (unknown.length)
     fail('Argument', LOAD, `the graph has no value ${unknown.map(quote).join(', ')}. The model's values() lists them`);
   graph.output = outputs.map((name) => described.get(name) ?? { name });
@@ -181,7 +185,9 @@ export async function load<Output extends Tensor | Tensor[] = Tensor>(
   const opset = opsetOf(model);
   const flat = flatten(model);
   const { graph } = flat;
-  if (outputs) cut(graph, outputs);
+  // Dequantising adds values, at which the graph can be cut only afterwards.
+  const isCutLate = outputs && isFloat && unknownIn(graph, outputs).length > 0;
+  if (outputs && !isCutLate) cut(graph, outputs);
   if (!graph.output.length) malformed('the graph has no output');
   prune(graph);
   checkSupport(graph, opset);
@@ -191,5 +197,10 @@ export async function load<Output extends Tensor | Tensor[] = Tensor>(
   untie(flat, model.producerName);
   prune(graph);
   if (isFloat) compile(graph, opset); // the rewriting takes the nodes to be valid
-  return build(model, flat, opset, isFloat ? dequantize(flat, opset) : new Map(), !!outputs) as Network<Output>;
+  const recipes = isFloat ? dequantize(flat, opset) : new Map();
+  if (isCutLate) {
+    cut(graph, outputs);
+    prune(graph);
+  }
+  return build(model, flat, opset, recipes, !!outputs) as Network<Output>;
 }

@@ -110,6 +110,9 @@ for (const [name, [parameters, nodes, opset]] of Object.entries(CASES)) {
       net.values().filter(({ op }) => /Quant|quant|QLinear|Integer/.test(op)),
       [],
     );
+    const outputs = net.values().map(({ name }) => name);
+    const opened = await wg.onnx.load(file, { dequantize: true, outputs });
+    assertNear(opened.forward(x).at(-1), net.forward(x));
     // All that differs is the rounding of the values, by half a step of 255 each time.
     assertNear(wg.jit((x) => net.forward(x))(x), expected, 0.03);
     const gradients = wg.grad((x, m) => m.forward(x).square().sum(), { argnums: [0, 1] })(x, net);
