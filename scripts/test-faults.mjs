@@ -10,7 +10,7 @@ import { compileWasm, FAMILIES, readModules } from './lib/wasm.mjs';
 
 /** A package of its own, so that 'wengert' there means the debug build. */
 const COPY = 'build/debug';
-const SUITES = ['faults', 'fixtures', 'engine', 'io', 'ops', 'threads'];
+const SUITES = ['faults', 'fixtures', 'engine', 'io', 'onnx/make.mjs', 'ops', 'threads'];
 
 await main(async () => {
   const text = { type: 'string' };

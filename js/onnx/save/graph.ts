@@ -104,12 +104,12 @@ export const blamed = { op: '' };
 export const refuse = (why: string, kind: WengertError['kind'] = 'Format'): never =>
   fail(kind, SAVE, `${blamed.op} ${why}`);
 
-/** What `write` gives, or its refusal. */
+/** What `write` gives, or its refusal. A full heap says nothing about what can be written, so that is thrown. */
 export function attempt<T>(write: () => T): T | WengertError {
   try {
     return write();
   } catch (error) {
-    if (error instanceof WengertError) return error;
+    if (error instanceof WengertError && error.kind !== 'OutOfMemory') return error;
     throw error;
   }
 }
