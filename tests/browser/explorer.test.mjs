@@ -170,7 +170,7 @@ test('while a line is typed the last tape stays, Tab takes a suggestion, and Ent
   await showsNumbers(gradient('e'), [1]);
   await editor.press('ControlOrMeta+End');
   await page.keyboard.type('a = 3 * e');
-  await page.getByRole('option', { name: /^erf/ }).waitFor();
+  await page.getByRole('option', { name: /^erfinv/ }).waitFor();
   await page.keyboard.press('Enter');
   await showsNumbers(gradient('e'), [3]);
   await page.keyboard.type('b = sigmo');

@@ -137,6 +137,6 @@ for (const [name, start, skip] of BROWSERS) {
       checkRefusal(await runPage(t, withoutSimd), /no WebAssembly SIMD/));
 
     test('a page whose server lacks a part of the engine is told so', async (t) =>
-      checkRefusal(await runPage(t, plain, { lacks: /-2\.js$/ }), /could not be fetched/));
+      checkRefusal(await runPage(t, plain, { lacks: /builds\/\w+\.js$/ }), /could not be fetched/));
   });
 }

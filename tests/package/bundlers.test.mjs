@@ -78,7 +78,8 @@ const BOTH = ['page', 'worker'];
 const FOR_BROWSERS = {
   'vite build': [withVite, ['page']],
   'vite build, with workers as modules': [() => withVite({ worker: { format: 'es' } }), BOTH],
-  webpack: [async () => addPage(await withWebpack({ entry: { page: './page.js' } })), BOTH],
+  // With every op in it, the app is past the size at which webpack gives a hint. MOST_BYTES bounds it.
+  webpack: [async () => addPage(await withWebpack({ entry: { page: './page.js' }, performance: false })), BOTH],
   'esbuild, with splitting': [
     async () => addPage(await withEsbuild({ entryPoints: ['page.js', 'worker.js'], format: 'esm', splitting: true })),
     BOTH,
@@ -130,6 +131,13 @@ for (const [name, bundle] of Object.entries({
     assert.deepEqual(modulesIn(scripts), ['plain', 'relaxed']);
   });
 }
+
+test('webpack gives no hint on the size of a page that trains', async () => {
+  fs.copyFileSync(path.join(root, 'tests/package/sizes/training.js'), path.join(project, 'training.js'));
+  const folder = await withWebpack({ entry: './training.js' });
+  const scripts = fs.readdirSync(folder).map((file) => fs.readFileSync(path.join(folder, file)));
+  assert.deepEqual(modulesIn(scripts), ['plain', 'relaxed', 'codegen', 'tuned']);
+});
 
 test("Vite's dev server: in a page and in a worker, with threads", async (t) => {
   const { warnings, config } = viteSettings();
