@@ -2,7 +2,27 @@
 // kind of them in a stream of its own. scripts/lib/embed.mjs parses code in the same rough way, so nothing is lost by that.
 import { decompress } from './decompress.js';
 
-/** `next` has where each stream starts. The loop has no rare branch, so that an engine optimises it soon, and once. */
+const STRETCH = 512;
+
+/** `pending` has the operands that are still to come. It gives those that are left at the end. */
+function takeStretch(
+  code: Uint8Array,
+  packed: Uint8Array,
+  next: Int32Array,
+  operands: Uint16Array,
+  pending: number,
+): number {
+  for (let at = 0; at < code.length; at++) {
+    const byte = packed[next[pending & 7]++];
+    const isSimdAccess = +(byte === 253) & +(packed[next[0]] < 12);
+    if (!pending) pending = operands[byte] | (isSimdAccess * 0xb80);
+    else if (byte < 128) pending >>= 4;
+    code[at] = byte;
+  }
+  return pending;
+}
+
+/** `next` has where each stream starts. */
 function interleave(code: Uint8Array, packed: Uint8Array, next: Int32Array): void {
   // By opcode, its operands from the last: a hex digit for each, which is 8 plus the number of its stream.
   const operands = new Uint16Array(256)
@@ -12,13 +32,9 @@ function interleave(code: Uint8Array, packed: Uint8Array, next: Int32Array): voi
     .fill(0xb8, 40, 63) // loads and stores: an alignment and an offset
     .fill(0xa, 65, 67) // constants
     .fill(0x8, 253, 254); // SIMD, whose own opcodes below 12 are loads and stores
-  for (let at = 0, pending = 0; at < code.length; at++) {
-    const byte = packed[next[pending & 7]++];
-    const isSimdAccess = +(byte === 253) & +(packed[next[0]] < 12);
-    const after = operands[byte] | (isSimdAccess * 0xb80);
-    pending = pending ? pending >> (byte < 128 ? 4 : 0) : after;
-    code[at] = byte;
-  }
+  // An engine optimises a function that is called often sooner than one long loop.
+  for (let at = 0, pending = 0; at < code.length; at += STRETCH)
+    pending = takeStretch(code.subarray(at, at + STRETCH), packed, next, operands, pending);
 }
 
 /** Spaces part the streams: the opcodes, locals, constants, offsets and calls, and then all that follows the code. */
