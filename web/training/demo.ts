@@ -1,4 +1,4 @@
-// What a demo defines. The frame does the rest: see docs/demos.md.
+// What a demo defines. The frame does the rest: see docs/contributing/demos.md.
 import type * as wg from 'wengert';
 
 /** The settings that every demo has. A demo adds its own, which must be plain JSON. */

@@ -1,4 +1,4 @@
-// npm run bench:demos. docs/demos.md has the flags and the method.
+// npm run bench:demos. docs/contributing/demos.md has the flags and the method.
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { Failure, main, say } from '../../../scripts/lib/commands.mjs';
