@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { defineConfig } from 'vite';
 import { fromRoot, listFiles, readText, root } from './scripts/lib/files.mjs';
+import { standalone } from './scripts/lib/standalone.mjs';
 
 /** Each index.html is a page: web/x/index.html is served at x/, and demos/x/index.html at demos/x/. */
 const pages = new Map(
@@ -42,7 +43,7 @@ export default defineConfig({
   appType: 'mpa',
   publicDir: false,
   logLevel: 'warn',
-  plugins: [sitePages],
+  plugins: [sitePages, standalone],
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   worker: { format: 'es' },
   build: {

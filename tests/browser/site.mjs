@@ -44,10 +44,10 @@ export async function startSite() {
       page.setDefaultTimeout(180_000); // only a guard against hanging
       page.on('pageerror', (error) => problems.push(error.message));
       page.on('response', (response) => response.status() === 404 && problems.push(`${response.url()} is missing`));
-      // By origin, since the engine's workers start from a blob: URL, which has its page's.
+      // Workers may start from a blob: URL, which asks no host.
       page.on(
         'request',
-        (request) => new URL(request.url()).origin.startsWith('http://127.0.0.1:') || problems.push(request.url()),
+        (request) => /^(blob:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || problems.push(request.url()),
       );
       t.after(async () => {
         await page.close();

@@ -1,0 +1,95 @@
+// Turns modules into one function. A worker with no origin cannot load a module, nor could one module see another's names.
+import { type Identifier, type Literal, type Program, parse, type Token, tokTypes } from 'acorn';
+
+/** What the function is called with. */
+export interface Host {
+  /** Called before each part. */
+  begin(part: number): void;
+  /** Gives a module's namespace, or throws if there is no such module or it lacks one of the names. */
+  require(specifier: string, names: string[]): object;
+  import(specifier: string): Promise<object>;
+  meta: object;
+  result?: unknown;
+}
+
+export interface Linked {
+  /** An expression, whose value is a function from a `Host` to a promise. Each line of a part is one line of it. */
+  code: string;
+  /** Where a line of `code` came from. */
+  locate(line: number): { part: number; line: number } | undefined;
+}
+
+export class ParseError extends SyntaxError {
+  constructor(
+    message: string,
+    readonly part: number,
+    readonly line: number,
+  ) {
+    super(message);
+  }
+}
+
+const HOST = '$sandbox';
+export const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
+
+const nameOf = (node: Identifier | Literal) => String(node.type === 'Identifier' ? node.name : node.value);
+const quote = JSON.stringify;
+
+/** A part as statements, with the same lines. */
+function rewrite(source: string, part: number): string {
+  const tokens: Token[] = [];
+  let program: Program;
+  try {
+    program = parse(source, { ecmaVersion: 'latest', sourceType: 'module', onToken: tokens });
+  } catch (error) {
+    const { message, loc } = error as SyntaxError & { loc?: { line: number } };
+    throw new ParseError(message.replace(/ \(\d+:\d+\)$/, ''), part, loc?.line ?? 1);
+  }
+
+  const edits: [start: number, end: number, text: string][] = [];
+  for (const node of program.body) {
+    if (node.type === 'ImportDeclaration') {
+      const named = node.specifiers.flatMap((one) =>
+        one.type === 'ImportNamespaceSpecifier'
+          ? []
+          : { name: one.type === 'ImportSpecifier' ? nameOf(one.imported) : 'default', local: one.local.name },
+      );
+      const whole = node.specifiers.find(({ type }) => type === 'ImportNamespaceSpecifier')?.local.name;
+      const pattern = `{${named.map(({ name, local }) => `${quote(name)}: ${local}`)}}`;
+      const module = `${HOST}.require(${quote(node.source.value)}, ${quote(named.map(({ name }) => name))})`;
+      edits.push([node.start, node.end, `const ${whole ? `${whole} = ${module}, ` : ''}${pattern} = ${module};`]);
+    } else if (node.type === 'ExportDefaultDeclaration') {
+      const { declaration } = node;
+      const keyword = tokens[tokens.findIndex(({ start }) => start === node.start) + 1];
+      const id = declaration.type.endsWith('Declaration') && (declaration as { id: Identifier | null }).id;
+      edits.push([node.start, keyword.end, id ? ';' : `;${HOST}.result =`], [node.end, node.end, ';']);
+    } else if (node.type === 'ExportNamedDeclaration' || node.type === 'ExportAllDeclaration') {
+      edits.push([node.start, ('declaration' in node && node.declaration?.start) || node.end, ';']);
+    }
+  }
+  for (const [i, { type, start, end }] of tokens.entries()) {
+    const next = type === tokTypes._import && tokens[i + 1].type;
+    if (next === tokTypes.parenL) edits.push([start, end, `${HOST}.import`]);
+    if (next === tokTypes.dot) edits.push([start, end, HOST]);
+  }
+
+  let code = source;
+  for (const [start, end, text] of edits.sort(([a, aEnd], [b, bEnd]) => b - a || bEnd - aEnd))
+    code = code.slice(0, start) + text + (code.slice(start, end).match(LINE_BREAK) ?? []).join('') + code.slice(end);
+  return code.replace(/^#!/, '//');
+}
+
+/** Each part is a function inside the one before, so it sees the earlier names and may declare them again. */
+export function link(parts: readonly string[]): Linked {
+  const bodies = parts.map((source, part) => `;${HOST}.begin(${part}); await (async () => {${rewrite(source, part)}\n`);
+  return {
+    code: `(async (${HOST}) => {'use strict'${bodies.join('')}${'})();'.repeat(parts.length)}})`,
+    locate(line) {
+      for (const [part, body] of bodies.entries()) {
+        const count = body.match(LINE_BREAK)?.length ?? 0;
+        if (line <= count) return { part, line };
+        line -= count;
+      }
+    },
+  };
+}
