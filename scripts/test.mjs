@@ -24,6 +24,8 @@ const needsSite = (file) => file.startsWith('tests/browser/');
 const isOfPackage = (file) => file.startsWith('tests/package/');
 /** @param {string} file */
 const needsBrowser = (file) => needsSite(file) || isOfPackage(file);
+/** @param {string} file */
+const needsEveryBrowser = (file) => isOfPackage(file) || file === 'tests/browser/engines.test.mjs';
 
 /** The folders that --quick runs, each with the files that it leaves out. */
 const QUICK = {
@@ -85,10 +87,11 @@ await main(async () => {
   if (files.some((file) => /^tests\/(onnx|demos|browser)\//.test(file)))
     installDependencies(fromRoot('tests/onnx/peers'));
   if (files.some((file) => file.startsWith('tests/onnx/save'))) tryTo(installOnnxChecker);
-  if (files.some(isOfPackage)) {
+  if (files.some(needsEveryBrowser)) {
     installDependencies(fromRoot('tests/package'));
-    for (const install of [installFirefox, installWebKit, installNodes, installBun, installDeno]) tryTo(install);
+    for (const install of [installFirefox, installWebKit]) tryTo(install);
   }
+  if (files.some(isOfPackage)) for (const install of [installNodes, installBun, installDeno]) tryTo(install);
   const options = ['--test', '--test-reporter=spec', `--test-concurrency=${os.availableParallelism()}`];
   const [node, ...nodeFlags] = flags.relaxed ? findRelaxedNode() : [process.execPath];
   run(node, [...nodeFlags, ...options, ...files], { stdio: 'inherit' });

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { after, test } from 'node:test';
-import ts from 'typescript';
 import * as wg from 'wengert';
-import { listFiles, readText } from '../../scripts/lib/files.mjs';
-import { seriousFindings, settle, startSite } from './site.mjs';
+import { readText, root } from '../../scripts/lib/files.mjs';
+import { listPages, seriousFindings, settle, startSite } from './site.mjs';
 
 const site = await startSite();
 after(() => site.close());
 
-const paths = listFiles('build/site').flatMap((file) => file.match(/^build\/site\/(.*)index\.html$/)?.[1] ?? []);
+const paths = listPages();
 
 const linksOn = (page) => page.getByRole('link').evaluateAll((all) => all.map((link) => link.href.split('#')[0]));
 
@@ -84,18 +84,14 @@ test("the front page's speed figures are the README's", async (t) => {
   );
 });
 
-test("the front page's example runs, and prints the right slope", async (t) => {
+test("the front page's example runs as it stands, and prints what it says", async (t) => {
   const page = await site.newPage(t);
   await page.goto(site.previewUrl);
-  const program = ts.transpile(await page.locator('#example pre').textContent(), {
-    target: 'es2022',
-    module: 'es2022',
-  });
-  const log = t.mock.method(console, 'log', () => {});
-  await import(
-    `data:text/javascript,${encodeURIComponent(program.replace('wengert', import.meta.resolve('wengert')))}`
-  );
-  assert.ok(Math.abs(log.mock.calls[0].arguments[0] - 6 * Math.cos(9)) < 1e-5);
+  assert.match(await page.locator('#example figcaption').textContent(), /JavaScript/);
+  const input = await page.locator('#example pre').textContent();
+  const printed = `${execFileSync(process.execPath, ['--input-type=module'], { cwd: root, input })}`;
+  const errors = [6 * Math.cos(9), 2, 1].map((value, i) => Math.abs(printed.split(/\s/)[i] - value));
+  assert.ok(errors[0] < 1e-5 && errors[1] < 1e-3 && errors[2] < 1e-3, printed);
 });
 
 test("npm start's server adds a missing slash, and serves nothing but the site", async () => {

@@ -12,14 +12,24 @@ import { serveSite } from '../../scripts/lib/site.mjs';
 const SUB_PATH = '/some/where/';
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 
-/** The barest static host: the site is under a sub-path, and a .gz file is sent as it is, with no Content-Encoding. */
-async function serveAsStaticHost() {
+/** The path of each page, such as `demos/images/`. */
+export const listPages = () =>
+  listFiles('build/site').flatMap((file) => file.match(/^build\/site\/(.*)index\.html$/)?.[1] ?? []);
+
+/**
+ * The barest static host: the site is under a sub-path, and a .gz file is sent as it is, with no Content-Encoding.
+ * @param {Function} [first] runs in each page before its own scripts
+ */
+export async function serveAsStaticHost(first) {
   const files = new Map(listFiles('build/site').map((file) => [file.replace('build/site/', SUB_PATH), file]));
   const server = http.createServer((request, reply) => {
     const file = files.get(request.url.split('?')[0].replace(/\/$/, '/index.html'));
     if (!file) return reply.writeHead(404).end();
     reply.writeHead(200, { 'Content-Type': TYPES[path.extname(file)] ?? 'application/octet-stream' });
-    reply.end(fs.readFileSync(fromRoot(file)));
+    const content = fs.readFileSync(fromRoot(file));
+    reply.end(
+      first && file.endsWith('.html') ? `${content}`.replace('<head>', `<head><script>(${first})()</script>`) : content,
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { url: `http://127.0.0.1:${server.address().port}${SUB_PATH}`, close: () => server.close() };

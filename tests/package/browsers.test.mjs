@@ -3,15 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { launch } from 'puppeteer-core';
-import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { root } from '../../scripts/lib/files.mjs';
-import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
-import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
 import { linkedOn } from '../threads/linking.mjs';
+import { BROWSERS } from './browsers.mjs';
 import { serve, visit } from './pages.mjs';
-import { checkGradient, checkRefusal, checkTour, newProject, runGenerated, runTour, skipWithout } from './project.mjs';
+import { checkGradient, checkRefusal, checkTour, newProject, runGenerated, runTour } from './project.mjs';
 
 const policy = (text) => ({ 'Content-Security-Policy': `default-src 'self'; ${text}` });
 const STRICT = "script-src 'self' 'wasm-unsafe-eval'";
@@ -31,16 +28,6 @@ const alone = runTour(plain, 1);
 const generated = runGenerated({ threads: 1 });
 // No current browser lacks SIMD, so this one is made to reject the prefix of its instructions.
 const withoutSimd = await unbundled('WebAssembly.validate = (bytes) => !bytes.includes(0xfd);');
-
-const BROWSERS = [
-  ['Chromium', launchChromium, false],
-  [
-    'Firefox',
-    () => launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000 }),
-    skipWithout(findFirefox(), 'Firefox'),
-  ],
-  ['WebKit', launchWebKit, skipWithout(findWebKit(), 'WebKit')],
-];
 
 for (const [name, start, skip] of BROWSERS) {
   describe(name, { skip }, () => {

@@ -1,7 +1,7 @@
 import { type ComponentChild, render } from 'preact';
 import { LessonList } from '../lessons/LessonList';
 import { Listing } from '../ui/Listing';
-import example from './example.ts?raw';
+import example from './example.js?raw';
 import { Live } from './Live';
 import { Speed } from './Speed';
 
@@ -10,4 +10,4 @@ const fill = (id: string, content: ComponentChild) => render(content, document.g
 fill('live', <Live />);
 fill('lessons', <LessonList base="lessons/" />);
 fill('speed', <Speed />);
-fill('example', <Listing caption="A derivative, then a line of best fit" source={example} />);
+fill('example', <Listing caption="JavaScript: save it as example.mjs, and run it with Node" source={example} />);

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import UPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import { formatNumber } from './format';
+import { usePicking } from './picking';
 import { LINE_COLORS, type ThemeColor, themeColor, useIsDark } from './theme';
 import './plot.css';
 
@@ -39,7 +40,7 @@ interface Props {
   height?: number;
   /** An x at which to draw an upright line. */
   marker?: number;
-  /** Called with the x under a pointer that is pressed or dragged. */
+  /** Called with the x that is clicked, tapped or dragged to. */
   onPick?(x: number): void;
 }
 
@@ -170,11 +171,11 @@ export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, m
     plot.current?.setData([Array.from(x, (value) => placeOf(value, xAxis) as number), ...placesOf(series, yAxis)]);
   }, [look, x, series, marker, xAxis.min, xAxis.max, yAxis.min, yAxis.max]);
 
-  function pick({ buttons, clientX }: PointerEvent): void {
-    if (!onPick || !plot.current || buttons !== 1) return;
+  const picking = usePicking(({ clientX }) => {
+    if (!onPick || !plot.current) return;
     const { left, width } = plot.current.over.getBoundingClientRect();
     onPick(valueAt(plot.current.posToVal(Math.max(0, Math.min(clientX - left, width)), 'x'), xAxis));
-  }
+  });
 
   const reading = (values: ArrayLike<number | null>, { format = formatNumber }: Axis) => {
     const value = pointed === null ? null : values[pointed];
@@ -182,14 +183,7 @@ export function Plot({ label, x, series, xAxis = {}, yAxis = {}, height = 260, m
   };
   return (
     <div class={onPick ? 'plot pickable' : 'plot'}>
-      <div
-        ref={frame}
-        role="img"
-        aria-label={label}
-        style={{ height: `${height}px` }}
-        onPointerDown={pick}
-        onPointerMove={pick}
-      />
+      <div ref={frame} role="img" aria-label={label} style={{ height: `${height}px` }} {...picking} />
       <ul>
         {series.map((line, i) => (
           <li key={line.label}>

@@ -3,8 +3,8 @@ import * as wg from 'wengert';
 await wg.init();
 
 // The slope of sin(x²) at x = 3.
-const slope = wg.grad((x: wg.Tensor) => x.mul(x).sin());
-console.log(slope(3).item());
+const slope = wg.grad((x) => x.mul(x).sin());
+console.log(slope(3).item()); // about -5.467
 
 // Fit y = 2x + 1 by gradient descent.
 const x = wg.randn([64, 1]);
@@ -14,3 +14,4 @@ const sgd = new wg.optim.SGD(line.parameters(), { lr: 0.1 });
 for (let step = 0; step < 100; step++) {
   sgd.minimize(() => wg.mseLoss(line.forward(x), y));
 }
+console.log(line.weight.item(), line.bias.item()); // about 2 and 1

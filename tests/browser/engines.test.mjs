@@ -1,0 +1,88 @@
+// Every page in Firefox and WebKit, with a language that Intl rejects. Each must show what it shows in Chromium.
+import assert from 'node:assert/strict';
+import { after, before, describe, test } from 'node:test';
+import { BROWSERS } from '../package/browsers.mjs';
+import { listPages, serveAsStaticHost } from './site.mjs';
+
+/** Runs in each page before its own scripts. WebDriver hears no console, so the page keeps its own problems. */
+function watch() {
+  Object.defineProperty(Navigator.prototype, 'language', { value: 'C' });
+  const problems = [];
+  addEventListener(
+    'error',
+    ({ message, target }) => problems.push(message ?? `${target.src ?? target.href} failed`),
+    true,
+  );
+  addEventListener('unhandledrejection', ({ reason }) => problems.push(`${reason}`));
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const pause = () => new Promise((done) => setTimeout(done, 50));
+  async function until(isDone) {
+    do await pause();
+    while (!isDone() && !problems.length);
+  }
+  const settle = () => until(() => !all('[aria-busy="true"]').length);
+  const texts = (selector) => all(selector).map(({ textContent }) => textContent.trim());
+  async function press(name) {
+    all('button')
+      .find(({ textContent }) => textContent.trim() === name)
+      .click();
+    await settle();
+  }
+  globalThis.visitor = { problems, all, texts, until, settle, press };
+}
+
+/** What the page shows, once it has settled and drawn at least so many figures. */
+async function look(leastFigures) {
+  const figures = () => visitor.all('canvas, svg').length;
+  await visitor.until(() => figures() >= leastFigures);
+  await visitor.settle();
+  return {
+    problems: [...visitor.problems, ...visitor.texts('[role="alert"]').filter(Boolean)],
+    title: visitor.texts('h1'),
+    figures: figures(),
+    scrollsSideways: document.documentElement.scrollWidth > innerWidth,
+  };
+}
+
+const host = await serveAsStaticHost(watch);
+after(() => host.close());
+
+const inChromium = new Map();
+
+for (const [name, launch, skip] of BROWSERS) {
+  describe(name, { skip }, () => {
+    let browser;
+    let page;
+    before(async () => {
+      browser = await launch();
+      page = await browser.newPage();
+    });
+    after(() => browser.close());
+    const open = (path) => page.goto(host.url + path, { timeout: 180_000 });
+
+    for (const path of listPages()) {
+      test(`/${path} shows all that it has`, async () => {
+        await open(path);
+        const { figures, ...seen } = await page.evaluate(look, inChromium.get(path)?.figures ?? 0);
+        if (name === 'Chromium') inChromium.set(path, { figures, title: seen.title });
+        assert.deepEqual(seen, { problems: [], title: inChromium.get(path).title, scrollsSideways: false });
+      });
+    }
+
+    for (const demo of ['playground', 'images', 'handwriting', 'gpt', 'physics']) {
+      test(`${demo} takes a step, and has it after a reload`, async () => {
+        const stepAfter = (button) =>
+          page.evaluate(async (button) => {
+            await visitor.settle();
+            if (button) await visitor.press(button);
+            return [...visitor.problems, Number.parseInt(visitor.texts('#step')[0], 10)];
+          }, button);
+        await open(`demos/${demo}/`);
+        assert.deepEqual(await stepAfter('Step'), [1]);
+        await open('demos/');
+        await open(`demos/${demo}/`);
+        assert.deepEqual(await stepAfter(null), [1]);
+      });
+    }
+  });
+}
