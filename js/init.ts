@@ -102,7 +102,14 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   running = { relaxedSimd: relaxed, threads: pool?.threads ?? 1, notes };
 }
 
-/** Loads the engine. Every call shares the first one's promise, unless that failed. */
+/**
+ * Loads the engine. Every call shares the first one's promise, unless that failed.
+ * @example
+ * ```js
+ * await wg.init();
+ * console.log(wg.add(1, 2).item()); // 3
+ * ```
+ */
 export function init(options?: InitOptions, ...surplus: never[]): Promise<void> {
   loading ??= load(options, surplus).catch((error) => {
     loading = undefined;

@@ -128,6 +128,12 @@ function lengthOf({ tensors, paths }: Structure, given: number | null): number {
  * A loop over the rows of `xs`, as in JAX: `f(carry, x)` gives `[carry, y]`, and the result is the last carry and the
  * stacked `y`s. All are trees, and `xs` and `y` may be `null`. `f` is traced once, so it cannot read its arguments'
  * values or write state.
+ * @example
+ * ```js
+ * const add = (sum, x) => [sum.add(x), sum.add(x)];
+ * const [total, sums] = wg.scan(add, wg.tensor(0), wg.tensor([1, 2, 3]));
+ * console.log([total.item(), sums.toArray()]); // [6, [1, 3, 6]]
+ * ```
  */
 export function scan<Carry, X, Y>(
   f: (carry: Carry, x: X) => readonly [Carry, Y],
@@ -163,6 +169,11 @@ export function scan<Carry, X, Y>(
 /**
  * Gives `ifTrue(...operands)` or `ifFalse(...operands)`. Both are traced, and must give trees of the same structure,
  * shapes and dtypes. Only the chosen one runs, and the other's NaN never reaches a value or a gradient.
+ * @example
+ * ```js
+ * const root = wg.jit((x) => wg.cond(x.gt(0), wg.sqrt, wg.neg, x));
+ * console.log([root(wg.tensor(9)).item(), root(wg.tensor(-9)).item()]); // [3, 9]
+ * ```
  */
 export function cond<Operands extends unknown[], R>(
   predicate: Tensor | boolean,
@@ -194,6 +205,11 @@ export function cond<Operands extends unknown[], R>(
 /**
  * Replaces the state by `body(state)` for as long as `test(state)` is true, and gives the last one. The state is a
  * tree. Both functions are traced once, so they cannot read its values or write parameters or buffers.
+ * @example
+ * ```js
+ * const power = wg.whileLoop((x) => x.lt(100), (x) => x.mul(2), wg.tensor(1));
+ * console.log(power.item()); // 128
+ * ```
  */
 export function whileLoop<S>(
   test: (state: S) => Tensor,

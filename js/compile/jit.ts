@@ -135,6 +135,15 @@ function frontOf(f: (...args: never[]) => unknown, plans: Plans) {
  * Compiles `f`: forward pass, backward pass, optimizer step and all. Parameters, buffers, the learning rate and the
  * random state are live at every call. Whatever else `f` closes over is fixed when it is traced, and arguments that are
  * not tensors are part of the signature, so pass what changes as a tensor. Under a tape or a transform it acts as `f`.
+ * @example
+ * ```js
+ * const w = wg.parameter(0);
+ * const sgd = new wg.optim.SGD([w], { lr: 0.25 });
+ * const step = wg.jit((target) => sgd.minimize(() => w.sub(target).square()));
+ * step(wg.tensor(8)); // traces, compiles and runs
+ * step(wg.tensor(8)); // only runs
+ * console.log(w.item()); // 6
+ * ```
  */
 export function jit<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: Args) => R,

@@ -20,7 +20,15 @@ export interface Batches<Tensors extends readonly Tensor[] = Tensor[]>
   readonly length: number;
 }
 
-/** Cuts tensors into batches along dim 0, in their own dtypes. A batch need not be freed, and stays valid if it is kept. */
+/**
+ * Cuts tensors into batches along dim 0, in their own dtypes. A batch need not be freed, and stays valid if it is kept.
+ * @example
+ * ```js
+ * const [images, labels] = [wg.zeros([5, 784]), wg.tensor([0, 1, 2, 3, 4])];
+ * const batches = wg.data.batches([images, labels], { batchSize: 2 });
+ * console.log(Array.from(batches, ([x, y]) => y.toArray())); // [[0, 1], [2, 3], [4]]
+ * ```
+ */
 export function batches<const Tensors extends readonly Tensor[]>(
   tensors: Tensors,
   options?: BatchOptions,

@@ -5,7 +5,15 @@ import { type Arguments, Distribution, type Given, PARAMETER } from './distribut
 import { EXPONENTIAL, LOG_NORMAL, NORMAL, UNIFORM } from './elementary.js';
 import { BETA, DIRICHLET, GAMMA, STUDENT_T } from './gamma.js';
 
-/** The normal distribution. */
+/**
+ * The normal distribution.
+ * @example
+ * ```js
+ * const normal = new wg.distributions.Normal(0, 1);
+ * console.log(normal.sample([5]).shape); // [5]
+ * console.log(normal.logProb(0).item().toFixed(3)); // '-0.919'
+ * ```
+ */
 export class Normal extends Distribution {
   /** Takes `loc`, `scale` by position or by name, and `validateArgs` by name. */
   constructor(...args: Arguments<Normal, 'loc' | 'scale', [loc: Given, scale: Given]>) {

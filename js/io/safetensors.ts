@@ -151,7 +151,15 @@ export function writeSafetensors(
   return file;
 }
 
-/** Writes tensors by name, such as `model.stateDict()`, as a safetensors file. */
+/**
+ * Writes tensors by name, such as `model.stateDict()`, as a safetensors file.
+ * @example
+ * ```js
+ * const model = new wg.nn.Linear(4, 2);
+ * const bytes = wg.io.saveSafetensors(model.stateDict(), { note: 'first try' });
+ * console.log(wg.io.loadSafetensors(bytes).metadata.note); // 'first try'
+ * ```
+ */
 export function saveSafetensors(
   tensors: Readonly<Record<string, Tensor>>,
   metadata: Readonly<Record<string, string>> = {},
@@ -166,7 +174,16 @@ export function saveSafetensors(
   return writeSafetensors(op, tensors, metadata, dtype);
 }
 
-/** Reads a safetensors file. F16 and BF16 become float32, and integers other than U8 become int32, which they must fit. */
+/**
+ * Reads a safetensors file. F16 and BF16 become float32, and integers other than U8 become int32, which they must fit.
+ * @example
+ * ```js
+ * const [model, copy] = [new wg.nn.Linear(4, 2), new wg.nn.Linear(4, 2)];
+ * const bytes = wg.io.saveSafetensors(model.stateDict()); // or a file's bytes
+ * copy.loadStateDict(wg.io.loadSafetensors(bytes).tensors);
+ * console.log(wg.allclose(copy.weight, model.weight)); // true
+ * ```
+ */
 export function loadSafetensors(bytes: Bytes, ...surplus: never[]): Safetensors {
   checkNoMore('loadSafetensors', surplus);
   return readSafetensors('loadSafetensors', bytes);

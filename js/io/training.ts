@@ -23,7 +23,16 @@ function parseRandomState(file: OwnFile, text: string): RandomState {
   return (seed | draws) >> 64n ? file.damaged(`${text} is not a random state`) : [seed, draws];
 }
 
-/** Writes a model's and an optimizer's state dicts, a step count and the random state as one safetensors file. */
+/**
+ * Writes a model's and an optimizer's state dicts, a step count and the random state as one safetensors file.
+ * @example
+ * ```js
+ * const model = new wg.nn.Linear(4, 2);
+ * const optimizer = new wg.optim.Adam(model);
+ * const bytes = wg.io.saveTraining({ model, optimizer, step: 100 });
+ * console.log(wg.io.loadTraining(bytes, { model, optimizer }).step); // 100
+ * ```
+ */
 export function saveTraining(
   training: {
     /** The model whose state is written. */
@@ -57,6 +66,17 @@ export function saveTraining(
 /**
  * Puts what `saveTraining` wrote into a model and an optimizer that were made in the same way, and restores the random
  * state. If it throws, nothing has changed.
+ * @example
+ * ```js
+ * function start(lr) {
+ *   const model = new wg.nn.Linear(4, 2);
+ *   return { model, optimizer: new wg.optim.Adam(model, { lr }) };
+ * }
+ * const bytes = wg.io.saveTraining({ ...start(0.5), step: 100 });
+ * const run = start(0.001);
+ * const { step } = wg.io.loadTraining(bytes, run);
+ * console.log([step, run.optimizer.lr]); // [100, 0.5]
+ * ```
  */
 export function loadTraining(
   bytes: Bytes,

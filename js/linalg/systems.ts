@@ -21,6 +21,11 @@ type Triangular = {
 /**
  * The x for which `a @ x = b`. `b` holds vectors if it is 1-d or has the shape of `a` less its last dim, and else
  * matrices. A singular `a` throws `Singular`.
+ * @example
+ * ```js
+ * const [a, b] = [wg.tensor([[4, 2], [2, 10]]), wg.tensor([6, 12])];
+ * console.log(wg.linalg.solve(a, b).toArray()); // [1, 1]
+ * ```
  */
 export const solve: (a: Tensor, b: Tensor, options?: Sided & Checked) => Tensor = op('solve', link);
 

@@ -180,13 +180,29 @@ export function unscoped<T>(fn: () => T): T {
 /**
  * Runs `fn`, and frees the tensors, tapes, pullbacks and compiled functions that it made, apart from what it returns and what `keep` marks.
  * Parameters and buffers outlive scopes.
+ * @example
+ * ```js
+ * const before = wg.memory().tensors;
+ * const total = wg.scope(() => wg.ones([100]).mul(2).sum());
+ * console.log([total.item(), wg.memory().tensors - before]); // [200, 1]
+ * ```
  */
 export function scope<T>(fn: () => T, ...surplus: never[]): T {
   checkNoMore('scope', surplus);
   return within('scope', fn);
 }
 
-/** Lets everything in `value` outlive all the scopes that are open, and gives `value`. */
+/**
+ * Lets everything in `value` outlive all the scopes that are open, and gives `value`.
+ * @example
+ * ```js
+ * let squares;
+ * wg.scope(() => {
+ *   squares = wg.keep(wg.tensor([1, 2]).square());
+ * });
+ * console.log(squares.toArray()); // [1, 4]
+ * ```
+ */
 export function keep<T>(value: T): T {
   for (const owned of ownedIn(value)) {
     spillHooks?.relist(owned);

@@ -147,7 +147,14 @@ export class Conv1d extends Convolution {
   }
 }
 
-/** Convolves x[batch, inChannels, height, width]. */
+/**
+ * Convolves x[batch, inChannels, height, width].
+ * @example
+ * ```js
+ * const layer = new wg.nn.Conv2d(3, 16, 3, { stride: 2, padding: 1 });
+ * console.log(layer.forward(wg.randn([8, 3, 28, 28])).shape); // [8, 16, 14, 14]
+ * ```
+ */
 export class Conv2d extends Convolution {
   constructor(inChannels: number, outChannels: number, kernelSize: Dims, options?: ConvOptions, ...surplus: never[]) {
     super(2, conv2d, inChannels, outChannels, kernelSize, options, surplus);

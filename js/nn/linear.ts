@@ -15,7 +15,15 @@ import { Module } from './module.js';
 // Not #private, which clone() cannot copy.
 const IS_PADDING = Symbol('isPadding');
 
-/** `x @ transpose(weight) + bias`. */
+/**
+ * `x @ transpose(weight) + bias`.
+ * @example
+ * ```js
+ * const layer = new wg.nn.Linear(4, 2);
+ * console.log(layer.weight.shape); // [2, 4]
+ * console.log(layer.forward(wg.randn([8, 4])).shape); // [8, 2]
+ * ```
+ */
 export class Linear extends Module {
   /** Of shape [outFeatures, inFeatures]. */
   weight!: Parameter;
@@ -64,7 +72,14 @@ function limitNorms({ weight, normType }: Embedding, ids: Indices, most: number)
   weight.assign(table.indexCopy(0, fromData('Embedding', ids, { dtype: 'int32' }).flatten(), limited).add(zeros));
 }
 
-/** A table with a row for each id. The row at `paddingIdx` starts as zeros, and gets no gradient. */
+/**
+ * A table with a row for each id. The row at `paddingIdx` starts as zeros, and gets no gradient.
+ * @example
+ * ```js
+ * const table = new wg.nn.Embedding(100, 8);
+ * console.log(table.forward(wg.tensor([4, 0, 99], { dtype: 'int32' })).shape); // [3, 8]
+ * ```
+ */
 export class Embedding extends Module {
   /** Of shape [numEmbeddings, embeddingDim]. */
   weight!: Parameter;

@@ -139,6 +139,18 @@ const changingMode = new Set<Module>();
 /**
  * A part of a model. It finds its parameters, buffers and submodules in its public fields, and in the arrays, records,
  * Maps and Sets there.
+ * @example
+ * ```js
+ * class Net extends wg.nn.Module {
+ *   layer = new wg.nn.Linear(4, 2);
+ *   forward(x) {
+ *     return this.layer.forward(x).relu();
+ *   }
+ * }
+ * const net = new Net();
+ * console.log(Object.keys(net.parameters())); // ['layer.weight', 'layer.bias']
+ * console.log(net.forward(wg.zeros([8, 4])).shape); // [8, 2]
+ * ```
  */
 export abstract class Module {
   /** Whether layers such as dropout act as in training. `train()` and `eval()` set it. */

@@ -176,7 +176,15 @@ abstract class Recurrent extends Module {
   }
 }
 
-/** Long short-term memory. With `projSize`, each output is projected down to that width. */
+/**
+ * Long short-term memory. With `projSize`, each output is projected down to that width.
+ * @example
+ * ```js
+ * const lstm = new wg.nn.LSTM(8, 16, { batchFirst: true });
+ * const [output, [h, c]] = lstm.forward(wg.randn([4, 10, 8]));
+ * console.log([output.shape, h.shape, c.shape]); // [[4, 10, 16], [1, 4, 16], [1, 4, 16]]
+ * ```
+ */
 export class LSTM extends Recurrent {
   constructor(
     inputSize: number,

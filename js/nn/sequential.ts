@@ -9,7 +9,16 @@ export type Layer = Module & {
   forward(x: Tensor): Tensor;
 };
 
-/** Runs its layers in order. They are its fields 0, 1, 2 and so on, which is how PyTorch names them. */
+/**
+ * Runs its layers in order. They are its fields 0, 1, 2 and so on, which is how PyTorch names them.
+ * @example
+ * ```js
+ * const { Linear, ReLU, Sequential } = wg.nn;
+ * const model = new Sequential(new Linear(4, 16), new ReLU(), new Linear(16, 3));
+ * console.log(model.forward(wg.randn([8, 4])).shape); // [8, 3]
+ * console.log(model[2].weight.shape); // [3, 16]
+ * ```
+ */
 export class Sequential extends Module {
   [index: number]: Layer;
   /** How many layers it has. */

@@ -172,6 +172,13 @@ function runOf(
 /**
  * Reads an ONNX model as a module in evaluation mode, whose float weights are parameters. For a model with several outputs,
  * TypeScript needs `load<Tensor[]>(bytes)`.
+ * @example
+ * ```js
+ * const bytes = wg.onnx.save(new wg.nn.Linear(4, 2), [wg.zeros([1, 4])]); // or a file's bytes
+ * const model = await wg.onnx.load(bytes);
+ * console.log(model.inputs[0].shape); // [1, 4]
+ * console.log(model.forward(wg.ones([1, 4])).shape); // [1, 2]
+ * ```
  */
 export async function load<Output extends Tensor | Tensor[] = Tensor>(
   bytes: Bytes,

@@ -132,7 +132,14 @@ export const prelu: (x: Operand, weight: Operand) => Tensor = op('prelu');
 /** `x`, but 0 where `|x|` is at most `lambd`, by default 0.5. */
 export const hardshrink: (x: Operand, ...rest: Either<[lambd?: number], ['lambd']>) => Tensor = op('hardshrink');
 
-/** `a` where the condition holds, and `b` elsewhere. */
+/**
+ * `a` where the condition holds, and `b` elsewhere.
+ * @example
+ * ```js
+ * const x = wg.tensor([-2, 3]);
+ * console.log(wg.where(x.gt(0), x, 0).toArray()); // [0, 3]
+ * ```
+ */
 export const where: (condition: Mask, a: Operand, b: Operand) => Tensor = op('where');
 
 /** `x`, with a scalar `value` where the mask is true. */

@@ -15,7 +15,15 @@ type Eps = {
   eps?: number;
 };
 
-/** The matrix product over the last two dims. The others broadcast, and a vector is a row or a column. */
+/**
+ * The matrix product over the last two dims. The others broadcast, and a vector is a row or a column.
+ * @example
+ * ```js
+ * const a = wg.tensor([[1, 2], [3, 4]]);
+ * console.log(wg.matmul(a, a).toArray()); // [[7, 10], [15, 22]]
+ * console.log(a.matmul(wg.tensor([1, 1])).toArray()); // [3, 7]
+ * ```
+ */
 export const matmul: (a: Tensor, b: Tensor) => Tensor = op('matmul');
 
 /** Sums of products by labelled dims, as in `einsum('ij,jk->ik', a, b)`. */
@@ -69,7 +77,14 @@ export const softplus: (
   },
 ) => Tensor = op('softplus');
 
-/** Turns scores into probabilities along a dim, by default the last. */
+/**
+ * Turns scores into probabilities along a dim, by default the last.
+ * @example
+ * ```js
+ * const scores = wg.tensor([[1, 1], [0, -Infinity]]);
+ * console.log(scores.softmax(1).toArray()); // [[0.5, 0.5], [1, 0]]
+ * ```
+ */
 export const softmax: (x: Operand, ...rest: Rest<[dim?: number], InDType, ['dim']>) => Tensor = op('softmax');
 
 /** The logarithm of `softmax`, computed stably. */

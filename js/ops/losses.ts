@@ -18,7 +18,15 @@ type ByClass = Reduced & {
   ignoreIndex?: number;
 };
 
-/** The squared error. The target has the shape of the input, or is a scalar. */
+/**
+ * The squared error. The target has the shape of the input, or is a scalar.
+ * @example
+ * ```js
+ * const [output, target] = [wg.tensor([1, 2]), wg.tensor([1, 6])];
+ * console.log(wg.mseLoss(output, target).item()); // 8
+ * console.log(wg.mseLoss(output, target, { reduction: 'none' }).toArray()); // [0, 16]
+ * ```
+ */
 export const mseLoss: Pairwise<Weighted> = op('mseLoss');
 
 /** The absolute error. */
@@ -53,7 +61,14 @@ export const binaryCrossEntropyWithLogits: Pairwise<
 /** Minus the log-probability of each label, for input[batch, classes, ...]. */
 export const nllLoss: (input: Tensor, target: Indices, options?: ByClass) => Tensor = op('nllLoss');
 
-/** The cross-entropy of logits[batch, classes, ...] against labels, or against probabilities of the same shape. */
+/**
+ * The cross-entropy of logits[batch, classes, ...] against labels, or against probabilities of the same shape.
+ * @example
+ * ```js
+ * const logits = wg.tensor([[2, 0, 0], [0, 0, 2]]);
+ * console.log(wg.crossEntropy(logits, [0, 2]).item().toFixed(3)); // '0.240'
+ * ```
+ */
 export const crossEntropy: (
   input: Tensor,
   target: Indices,

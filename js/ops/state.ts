@@ -61,7 +61,15 @@ function makeState<T extends State>(
   });
 }
 
-/** Makes trainable state from a tensor or from data. */
+/**
+ * Makes trainable state from a tensor or from data.
+ * @example
+ * ```js
+ * const w = wg.parameter([1, 2]);
+ * w.assign(w.mul(3));
+ * console.log([w.toArray(), w.requiresGrad]); // [[3, 6], true]
+ * ```
+ */
 export function parameter(value: Tensor | TensorLike, options?: StateOptions, ...surplus: never[]): Parameter {
   checkNoMore('parameter', surplus);
   return makeState('parameter', Parameter, value, options);

@@ -127,6 +127,13 @@ function addScaled(x: Tensor, factor: number, y: Tensor): Tensor {
  * A quasi-Newton method, for losses that are the same at every call, such as that of a whole data set. One `minimize`
  * takes many iterations and calls `fn` in each. It gives what the first call gave. If it comes to a loss or a gradient
  * that is not finite, it throws `NonFinite`, and nothing has changed.
+ * @example
+ * ```js
+ * const point = wg.parameter([0, 0], { dtype: 'float64' });
+ * const lbfgs = new wg.optim.LBFGS([point], { lineSearchFn: 'strong_wolfe' });
+ * lbfgs.minimize(() => point.sub(wg.tensor([3, -1])).square().sum());
+ * console.log(point.round().toArray()); // [3, -1]
+ * ```
  */
 export class LBFGS extends Optimizer {
   readonly #settings: Settings<ReturnType<typeof lbfgsTable>>;

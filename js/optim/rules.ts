@@ -30,7 +30,16 @@ export interface SGDOptions extends CommonOptions {
   nesterov?: boolean;
 }
 
-/** Stochastic gradient descent, with momentum if asked. */
+/**
+ * Stochastic gradient descent, with momentum if asked.
+ * @example
+ * ```js
+ * const w = wg.parameter(4);
+ * const sgd = new wg.optim.SGD([w], { lr: 0.25 });
+ * const loss = sgd.minimize(() => w.square());
+ * console.log([loss.item(), w.item()]); // [16, 2]
+ * ```
+ */
 export class SGD extends FusedOptimizer {
   constructor(parameters: Parameters | Groups<SGDOptions>, options?: SGDOptions, ...surplus: never[]) {
     super('SGD', parameters, options, (given) => {
@@ -77,14 +86,34 @@ function adamRule(name: 'Adam' | 'AdamW', parameters: unknown, options: object |
   };
 }
 
-/** Adam. Its weight decay is added to the gradient. */
+/**
+ * Adam. Its weight decay is added to the gradient.
+ * @example
+ * ```js
+ * const [x, y] = [wg.tensor([[0], [1], [2]]), wg.tensor([[1], [3], [5]])];
+ * const model = new wg.nn.Linear(1, 1);
+ * const adam = new wg.optim.Adam(model, { lr: 0.1 });
+ * for (let i = 0; i < 500; i++) adam.minimize(() => wg.mseLoss(model.forward(x), y));
+ * console.log(model.weight.item().toFixed(1)); // '2.0'
+ * ```
+ */
 export class Adam extends FusedOptimizer {
   constructor(parameters: Parameters | Groups<AdamOptions>, options?: AdamOptions, ...surplus: never[]) {
     super('Adam', parameters, options, (given) => adamRule('Adam', parameters, given, surplus));
   }
 }
 
-/** Adam whose weight decay, by default 0.01, shrinks the weights directly. */
+/**
+ * Adam whose weight decay, by default 0.01, shrinks the weights directly.
+ * @example
+ * ```js
+ * const w = wg.parameter(10);
+ * const adamW = new wg.optim.AdamW([w], { lr: 0.1, weightDecay: 0.5 });
+ * adamW.minimize(() => w.square());
+ * // The decay takes 5% of 10, and the first step of Adam takes `lr`.
+ * console.log(w.item().toFixed(1)); // '9.4'
+ * ```
+ */
 export class AdamW extends FusedOptimizer {
   constructor(parameters: Parameters | Groups<AdamOptions>, options?: AdamOptions, ...surplus: never[]) {
     super('AdamW', parameters, options, (given) => adamRule('AdamW', parameters, given, surplus));

@@ -139,7 +139,15 @@ export class Program {
   }
 }
 
-/** Reads a tensor program. It refuses text that is not one with `Parse`, and unknown names with `Unrecognized`. */
+/**
+ * Reads a tensor program. It refuses text that is not one with `Parse`, and unknown names with `Unrecognized`.
+ * @example
+ * ```js
+ * const program = wg.parseProgram('input x: []\ny = x ^ 3');
+ * console.log(program.run({ x: 2 }).y.item()); // 8
+ * console.log(program.backward().run({ x: 2 }).d_x.item()); // 12
+ * ```
+ */
 export function parseProgram(text: string, ...surplus: never[]): Program {
   checkNoMore('parseProgram', surplus);
   if (typeof text !== 'string') reject('parseProgram', 'the text', 'a string', text);

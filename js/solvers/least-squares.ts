@@ -102,6 +102,14 @@ function jacobianOf(residuals: (x: Tensor) => Tensor, x: Tensor): Tensor {
 /**
  * Minimises the sum of the squares of `f(x)` by Levenberg-Marquardt, from `x0`. Both are trees. It finds a local minimum,
  * and needs float64 for more than a few digits. Its course depends on the values, so it runs under no transform.
+ * @example
+ * ```js
+ * const double = (values) => wg.tensor(values, { dtype: 'float64' });
+ * const [t, y] = [double([0, 1, 2, 3]), double([8, 4, 2, 1])];
+ * const residuals = ({ a, k }) => t.mul(k).exp().mul(a).sub(y);
+ * const { x, converged } = wg.solvers.leastSquares(residuals, { a: double(1), k: double(0) });
+ * console.log([converged, x.k.item().toFixed(3)]); // [true, '-0.693']
+ * ```
  */
 export function leastSquares<X = Tensor>(
   f: (x: X) => unknown,

@@ -163,6 +163,11 @@ function checkTimes(given: unknown): Tensor {
 /**
  * Solves `dy/dt = f(t, y)` from `y0` at the first of the `times`, and gives the tree `y` stacked over all of them. It is
  * differentiable by `y0`, by the times and by what `f` closes over. `f` is traced, as the body of a loop is.
+ * @example
+ * ```js
+ * const ys = wg.solvers.odeint((t, y) => y.neg(), wg.tensor(1), [0, 1, 2]);
+ * console.log(ys.toArray().map((y) => y.toFixed(3))); // ['1.000', '0.368', '0.135']
+ * ```
  */
 export function odeint<Y = Tensor>(
   f: (t: Tensor, y: Y) => Y,

@@ -40,7 +40,17 @@ export interface OwnOperation {
   backward?: Backward;
 }
 
-/** Records the operations that run inside it, so that they can be differentiated, listed and stepped through. */
+/**
+ * Records the operations that run inside it, so that they can be differentiated, listed and stepped through.
+ * @example
+ * ```js
+ * const x = wg.tensor(3, { requiresGrad: true });
+ * const tape = new wg.Tape();
+ * const y = tape.run(() => x.mul(x).add(x));
+ * console.log(tape.operations().map(({ op }) => op)); // ['mul', 'add']
+ * console.log(tape.backward(y).get(x).item()); // 7
+ * ```
+ */
 export class Tape {
   readonly #trace: Trace;
   readonly #resource: Resource;

@@ -214,7 +214,16 @@ export function label(op: string, made: Tensor, name: unknown, requiresGrad: unk
   }
 }
 
-/** Makes a tensor from a number, a boolean, nested arrays or a typed array. The elements are copied. */
+/**
+ * Makes a tensor from a number, a boolean, nested arrays or a typed array. The elements are copied.
+ * @example
+ * ```js
+ * const x = wg.tensor([[1, 2, 3], [4, 5, 6]]);
+ * console.log([x.shape, x.dtype]); // [[2, 3], 'float32']
+ * const ids = wg.tensor([0, 1, 2, 3], { shape: [2, 2], dtype: 'int32' });
+ * console.log(ids.toArray()); // [[0, 1], [2, 3]]
+ * ```
+ */
 export function tensor(data: TensorLike | Tensor, options?: TensorOptions, ...surplus: never[]): Tensor {
   checkNoMore('tensor', surplus);
   const {

@@ -19,7 +19,16 @@ export function setRandomState(state: RandomState): void {
   words().set(state);
 }
 
-/** Restarts the random numbers from a seed. Until it is called, the seed is different in every run. */
+/**
+ * Restarts the random numbers from a seed. Until it is called, the seed is different in every run.
+ * @example
+ * ```js
+ * wg.manualSeed(7);
+ * const first = wg.randn([3]);
+ * wg.manualSeed(7);
+ * console.log(wg.allclose(wg.randn([3]), first)); // true
+ * ```
+ */
 export function manualSeed(seed: number, ...surplus: never[]): void {
   checkNoMore('manualSeed', surplus);
   refuseUnderJit('manualSeed', 'setting the seed');

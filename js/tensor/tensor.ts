@@ -63,7 +63,15 @@ export const isDisposed = (tensor: Tensor): boolean => !peek(tensor) && !spilled
 
 export interface Tensor extends Methods {}
 
-/** An immutable array of numbers. Make one with `wg.tensor()`, or with an op. */
+/**
+ * An immutable array of numbers. Make one with `wg.tensor()`, or with an op.
+ * @example
+ * ```js
+ * const x = wg.tensor([[1, 2], [3, 4]]);
+ * console.log(x.mul(10).sum(1).toArray()); // [30, 70]
+ * console.log(x.mean().item()); // 2.5
+ * ```
+ */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: init() installs the methods before any tensor can exist.
 export class Tensor {
   #address: Address;

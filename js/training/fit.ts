@@ -255,6 +255,15 @@ class Run {
  * Trains a model on `[x, y]`, or on the batches that a function gives. It yields to the event loop as it goes, so a page
  * stays responsive. A training loss, gradient or update that is not finite stops it with `NonFinite`, before that step
  * changes anything.
+ * @example
+ * ```js
+ * const x = wg.randn([256, 3]);
+ * const y = x.sum(1, { keepdim: true });
+ * const model = new wg.nn.Linear(3, 1);
+ * const optimizer = new wg.optim.SGD(model, { lr: 0.1 });
+ * const { history } = await wg.fit(model, [x, y], { optimizer, epochs: 10 });
+ * console.log([history.length, history.at(-1).loss < 1e-3]); // [10, true]
+ * ```
  */
 export async function fit<Output = Tensor, Target = Tensor>(
   model: Module & {

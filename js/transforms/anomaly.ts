@@ -13,6 +13,14 @@ export function audited<T>(isOn: boolean, fn: () => T): T {
 /**
  * Runs `fn`, slowly and watchfully. The first op to make a new NaN, or an infinity from finite operands, in its value or
  * in its derivative, throws `NonFinite` with its `op`. A composite op is judged by its output.
+ * @example
+ * ```js
+ * try {
+ *   wg.detectAnomaly(() => wg.tensor(-1).log().add(1));
+ * } catch (error) {
+ *   console.log([error.kind, error.op]); // ['NonFinite', 'log']
+ * }
+ * ```
  */
 export function detectAnomaly<T>(fn: () => T, ...surplus: never[]): T {
   checkNoMore('detectAnomaly', surplus);

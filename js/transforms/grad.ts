@@ -81,7 +81,15 @@ function differentiate(
   };
 }
 
-/** Turns `f` into a function that gives `[what f returned, the gradient]`. */
+/**
+ * Turns `f` into a function that gives `[what f returned, the gradient]`.
+ * @example
+ * ```js
+ * const f = (x) => x.square().sum();
+ * const [value, gradient] = wg.valueAndGrad(f)(wg.tensor([3, 4]));
+ * console.log([value.item(), gradient.toArray()]); // [25, [6, 8]]
+ * ```
+ */
 export function valueAndGrad<
   Args extends unknown[] = Tensor[],
   R extends Loss = Tensor,
@@ -95,7 +103,17 @@ export function valueAndGrad<
   return (...args) => within('valueAndGrad', () => run(args)) as never;
 }
 
-/** Turns `f` into a function that gives its gradient, in the form of the differentiated argument. */
+/**
+ * Turns `f` into a function that gives its gradient, in the form of the differentiated argument.
+ * @example
+ * ```js
+ * console.log(wg.grad((x) => x.pow(3))(2).item()); // 12
+ *
+ * const loss = ({ w, b }) => w.mul(3).add(b).square();
+ * const { w, b } = wg.grad(loss)({ w: wg.tensor(1), b: wg.tensor(2) });
+ * console.log([w.item(), b.item()]); // [30, 10]
+ * ```
+ */
 export function grad<Args extends unknown[] = Tensor[], const Argnums extends number | readonly number[] = 0>(
   f: (...args: Args) => Loss,
   options?: GradOptions<Argnums>,

@@ -125,6 +125,12 @@ function rowsByReverse(call: (variables: Tensor[]) => unknown, variables: Tensor
 /**
  * Compares the Jacobian of `f` by all the float tensors in `args` with central differences, all in float64. Every call of
  * `f` draws the same random numbers. It calls `f` twice for each element, so keep the arguments small.
+ * @example
+ * ```js
+ * const wrong = wg.customOp({ name: 'wrong', forward: wg.sin, backward: (g) => [g] });
+ * console.log(wg.gradcheck(wg.sin, [wg.tensor([1, 2])]).ok); // true
+ * console.log(wg.gradcheck(wrong, [wg.tensor([1, 2])]).ok); // false
+ * ```
  */
 export function gradcheck<Args extends unknown[] = Tensor[]>(
   f: (...args: NoInfer<Taken<Args>>) => unknown,

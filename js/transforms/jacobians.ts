@@ -94,6 +94,11 @@ type Argnums = number | readonly number[];
 /**
  * The Jacobian by reverse mode, a row at a time: best for few outputs. Its shape is `[...out, ...in]`; for trees it is a
  * tree like the output, of trees like the argument.
+ * @example
+ * ```js
+ * const jacobian = wg.jacrev((x) => x.square())(wg.tensor([1, 3]));
+ * console.log(jacobian.toArray()); // [[2, 0], [0, 6]]
+ * ```
  */
 export function jacrev<Args extends unknown[] = Tensor[], R = Tensor, const Which extends Argnums = 0>(
   f: (...args: Args) => R,
@@ -112,7 +117,14 @@ export function jacfwd<Args extends unknown[] = Tensor[], R = Tensor, const Whic
   return jacobian('jacfwd', byColumns, f as never, options, surplus);
 }
 
-/** The second derivatives, of shape `[...out, ...in, ...in]`. Both passes are reverse, so a custom op needs no `jvp`. */
+/**
+ * The second derivatives, of shape `[...out, ...in, ...in]`. Both passes are reverse, so a custom op needs no `jvp`.
+ * @example
+ * ```js
+ * const f = (x) => x.sum().square();
+ * console.log(wg.hessian(f)(wg.tensor([1, 3])).toArray()); // [[2, 2], [2, 2]]
+ * ```
+ */
 export function hessian<Args extends unknown[] = Tensor[], R = Tensor, const Which extends Argnums = 0>(
   f: (...args: Args) => R,
   options?: GradOptions<Which>,

@@ -48,7 +48,15 @@ function push(linear: Linearization, tangents: readonly unknown[], zeros?: ZeroO
   return linear.out.mirror(linear.push(linear.call.align(linear.op, tangents), zeros));
 }
 
-/** Calls `f`, and gives `[out, pullback]`. The pullback turns a cotangent of `out` into one gradient for each primal, and is reusable. */
+/**
+ * Calls `f`, and gives `[out, pullback]`. The pullback turns a cotangent of `out` into one gradient for each primal, and is reusable.
+ * @example
+ * ```js
+ * const [y, pullback] = wg.vjp((x) => x.square(), wg.tensor([1, 2]));
+ * const [gradient] = pullback(wg.tensor([1, 10]));
+ * console.log([y.toArray(), gradient.toArray()]); // [[1, 4], [2, 40]]
+ * ```
+ */
 export function vjp<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: NoInfer<Taken<Args>>) => R,
   ...primals: Args
@@ -85,7 +93,15 @@ const pushforwardOf =
   (...tangents: unknown[]) =>
     within('linearize', () => push(linear, tangents));
 
-/** Forward mode: gives `[f(...primals), how it changes along the tangents]`. */
+/**
+ * Forward mode: gives `[f(...primals), how it changes along the tangents]`.
+ * @example
+ * ```js
+ * const [x, direction] = [wg.tensor([1, 2]), wg.tensor([1, 0])];
+ * const [y, change] = wg.jvp((x) => x.square(), [x], [direction]);
+ * console.log([y.toArray(), change.toArray()]); // [[1, 4], [2, 0]]
+ * ```
+ */
 export function jvp<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: NoInfer<Taken<Args>>) => R,
   primals: readonly [...Args],

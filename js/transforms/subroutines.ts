@@ -30,6 +30,11 @@ function byNode(results: Tensor[]): Tensor[][] {
 /**
  * Trades time for memory: `f` becomes one node, which saves only what went in, closures included.
  * The backward pass computes the rest again, from the same values and random draws, and writes no state.
+ * @example
+ * ```js
+ * const block = wg.checkpoint((x) => x.square().add(1).square());
+ * console.log(wg.grad(block)(2).item()); // 40
+ * ```
  */
 export function checkpoint<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: Args) => R,
@@ -80,7 +85,18 @@ function inputsOf(name: string, args: readonly unknown[]): Tensor[] {
   });
 }
 
-/** Makes an op with derivative rules of the caller's own. */
+/**
+ * Makes an op with derivative rules of the caller's own.
+ * @example
+ * ```js
+ * const roundThrough = wg.customOp({
+ *   name: 'roundThrough',
+ *   forward: (x) => x.round(),
+ *   backward: (cotangent) => [cotangent],
+ * });
+ * console.log(wg.grad((x) => roundThrough(x).mul(5))(1.3).item()); // 5
+ * ```
+ */
 export function customOp<Out extends Outputs = Tensor>(
   definition: CustomOpDefinition<Out>,
   ...surplus: never[]

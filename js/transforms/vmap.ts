@@ -103,6 +103,13 @@ function map(f: (...args: unknown[]) => unknown, args: unknown[], inAxes: Axes, 
 /**
  * Turns a function of one example into one of a batch, which runs as batched kernels. Each example draws its own random
  * numbers. Inside, a batched tensor has no values to read, and state cannot be written.
+ * @example
+ * ```js
+ * const [rows, w] = [wg.tensor([[1, 2], [3, 4]]), wg.tensor([10, 1])];
+ * // `rows` is batched along dim 0, and every example shares `w`.
+ * const dots = wg.vmap((row, w) => row.dot(w), { inAxes: [0, null] });
+ * console.log(dots(rows, w).toArray()); // [12, 34]
+ * ```
  */
 export function vmap<Args extends unknown[] = Tensor[], R = Tensor>(
   f: (...args: Args) => R,

@@ -51,6 +51,18 @@ test('a search leads to an op, which is shown as it is called, with its options'
   await page.getByText('Whether a reduced dim stays').waitFor();
 });
 
+test('a function, a class and an op each show their example', async (t) => {
+  const page = await site.newPage(t);
+  for (const [file, call] of [
+    ['functions/grad', 'wg.grad('],
+    ['classes/nn.Linear', 'new wg.nn.Linear('],
+    ['functions/matmul', 'wg.matmul('],
+  ]) {
+    await page.goto(`${site.staticUrl}api/${file}.html`);
+    assert.ok((await page.locator('.tsd-tag-example pre').textContent()).includes(call), file);
+  }
+});
+
 test("a tensor's method has its op's comment, and no signature shows the check for surplus arguments", async (t) => {
   const page = await site.newPage(t);
   await page.goto(`${site.staticUrl}api/classes/Tensor.html`);

@@ -39,6 +39,7 @@ for (const [page, [most, families]] of Object.entries(PAGES)) {
       const isOfOther = ({ name }) => CORES.some((other) => other !== core && name === other);
       const scripts = chunks.filter((chunk) => !isOfOther(chunk)).map((chunk) => chunk.code);
       assert.deepEqual(modulesIn(scripts), [core, ...families]);
+      assert.ok(!scripts.some((script) => script.includes('@example')), 'a doc comment is in the bundle');
       const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
       t.diagnostic(`${core}: ${bytes} bytes`);
       assert.ok(bytes <= 1000 * most, `${bytes} bytes with the ${core} build`);

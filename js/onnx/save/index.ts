@@ -65,6 +65,12 @@ function inEvaluationMode<T>(model: Module, run: () => T): T {
  * The bytes of an ONNX file that computes what a module's `forward` does in evaluation mode, or what a function does, a
  * gradient included. `inputs` are the arguments of one call, of which only the shapes and dtypes count. Nothing is changed.
  * A loaded model keeps its own graph. An op that ONNX cannot express throws `Format`, which names it.
+ * @example
+ * ```js
+ * const model = new wg.nn.Linear(4, 2);
+ * const bytes = wg.onnx.save(model, [wg.zeros([1, 4])], { dynamicBatch: true });
+ * console.log((await wg.onnx.load(bytes)).outputs[0].shape); // ['batch', 2]
+ * ```
  */
 export function save(
   model: Module | ((...inputs: never[]) => unknown),
