@@ -1,0 +1,78 @@
+// What to do about a refusal, a NaN or an infinity, in the language of tensor programs. Code stands between backticks.
+import type { Refusal, TapeNode } from './snapshot';
+
+const STAIRCASES = ['round', 'floor', 'ceil', 'trunc', 'sign'];
+
+function smoothFormOf(op: string): string {
+  if (STAIRCASES.includes(op))
+    return `To keep the steps and pass the gradient straight through, write \`x + detach(${op}(x) - x)\` for \`${op}(x)\`.`;
+  if (/^[gl][te]$/.test(op)) return 'For a smooth step, write `sigmoid(10 * x)` in place of `x > 0`.';
+  if (/^(eq|ne|isclose)$/.test(op)) return 'For a smooth bump, write `exp(-100 * x ^ 2)` in place of `x == 0`.';
+  if (/^arg(max|min)$/.test(op))
+    return `For a smooth choice, weigh the candidates by \`softmax(${op === 'argmin' ? '-' : ''}x)\`.`;
+  return 'Use a smooth form, or write `x + detach(y - x)`, which has the value of y and the gradient of x.';
+}
+
+/** The engine's own advice is for callers in JS. Empty for a refusal of text, whose message needs no more. */
+export function adviceOnRefusal({ kind, op }: Pick<Refusal, 'kind' | 'op'>): string {
+  if (kind === 'NoGradient')
+    return `${smoothFormOf(op)} If a gradient of zero is what you want, put \`detach\` round the result of ${op}.`;
+  if (kind === 'NotDifferentiated')
+    return `If that operand of ${op} is meant as a constant, put \`detach\` round it. If it is to be learned, write ${op} out in simpler ops.`;
+  if (kind === 'NotDerived')
+    return `Stop at a lower order, or make a constant of what goes into the op by putting \`detach\` round it.`;
+  return '';
+}
+
+/** Where an op has no finite value or slope. */
+export interface Domain {
+  /** The operand that must keep away from there. */
+  operand: number;
+  edge: string;
+  /** That operand, kept away. */
+  guard(operand: string): string;
+  /** A value for it that does no harm. */
+  harmless: number;
+}
+
+const clamped = (bounds: string) => (x: string) => `clamp(${x}, ${bounds})`;
+const shifted = (x: string) => `${x} + 1e-12`;
+const positive = clamped('min=1e-12');
+
+const DOMAINS: [ops: string, edge: string, guard: Domain['guard'], harmless: number][] = [
+  ['log log2 log10 rsqrt xlogy', 'is infinite at 0, and has no value below 0', positive, 1],
+  ['sqrt', 'has an infinite slope at 0, and no value below 0', positive, 1],
+  ['log1p', 'is infinite at −1, and has no value below −1', clamped('min=-0.999999'), 0],
+  ['asin acos', 'has an infinite slope at −1 and 1, and no value beyond', clamped('-0.999999, 0.999999'), 0],
+  ['atanh erfinv', 'is infinite at −1 and 1, and has no value beyond', clamped('-0.999999, 0.999999'), 0],
+  ['logit ndtri', 'is infinite at 0 and 1, and has no value beyond', clamped('1e-6, 0.999999'), 0.5],
+  ['acosh', 'has an infinite slope at 1, and no value below 1', clamped('min=1.000001'), 2],
+  ['div reciprocal remainder fmod', 'has no finite value where the divisor is 0', shifted, 1],
+  ['pow', 'has no finite slope at 0 for a power below 1, and no value below 0 for a fractional power', positive, 1],
+  ['hypot', 'has no slope where both operands are 0', shifted, 1],
+];
+
+export function domainOf(op: string): Domain | undefined {
+  const found = DOMAINS.find(([ops]) => ops.split(' ').includes(op));
+  const operand = Number(['div', 'remainder', 'fmod', 'xlogy'].includes(op));
+  return found && { operand, edge: found[1], guard: found[2], harmless: found[3] };
+}
+
+const EXPONENTIALS = ['exp', 'exp2', 'expm1', 'sinh', 'cosh'];
+const RANGE = 'A float32 ends at 3.4e38, and a float64 at 1.8e308.';
+
+/** For the node that made a NaN or an infinity, or brought one onto the tape. */
+export function adviceOnFault(nodes: readonly TapeNode[], { op, inputs }: TapeNode): string {
+  if (!op) return `Give it a finite value, such as \`-1e9\` for a mask. ${RANGE}`;
+  if (EXPONENTIALS.includes(op))
+    return `${op} overflows on a large operand. ${RANGE} Use an op that never forms the large number, such as \`sigmoid(x)\`, \`softplus(x)\`, \`softmax(x)\` or \`logsumexp(x)\`, or make the operand smaller.`;
+  const domain = domainOf(op);
+  const { min, max } = nodes[inputs[domain?.operand ?? 0]].value;
+  const isOverflow = !domain || (['div', 'pow'].includes(op) && (min > 0 || (op === 'div' && max < 0)));
+  if (isOverflow)
+    return `Change the operands of ${op}: they are outside the range where it is defined, or too large or too small for it. ${RANGE}`;
+  return (
+    `${op} ${domain.edge}. Keep its operand x away from there, as \`${domain.guard('x')}\` does. ` +
+    `If that result is not needed, mask the operand too, as in \`where(needed, x, ${domain.harmless})\`: 0 times an infinity or a NaN is still NaN.`
+  );
+}
