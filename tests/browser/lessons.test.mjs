@@ -63,7 +63,7 @@ test('2: the tape adds the shares of a value that is used twice', async (t) => {
   assert.match(await page.locator('.tape').textContent(), /−0\.485.*−1\.98/);
 
   assert.match(await answer('a * cos(a)'), /^Not yet.*yours is 0\.4348.*tape's is 1\.367.*directly/);
-  assert.match(await answer('b + a cos(a)'), /\*/);
+  assert.match(await answer('b + a cos(a)'), /^Right/);
   assert.match(await answer('sin(a) + cos(a) * a'), /^Right.*0\.932.*0\.4348/);
 });
 
