@@ -33,7 +33,7 @@ async function openOnPhone(t, path) {
 
 /** Drawing pads are left out: there a stroke in any direction is ink. */
 const FIGURES =
-  'main :is(.plot > div, canvas:not(.plot *, .pad, .pad *), svg:not(svg *, button *, .katex *), input[type="range"], .heatmap)';
+  'main :is(.plot > div, canvas:not(.plot *, .pad, .pad *), svg:not(svg *, .writing-pad, button *, .katex *), input[type="range"], .heatmap)';
 
 for (const path of listPages().filter((path) => !/^(api|manual)\//.test(path))) {
   test(`on /${path} a swipe that starts on a figure scrolls, and changes nothing`, async (t) => {
@@ -60,4 +60,20 @@ test('a tap on a plot picks a point, and so does a sideways drag', async (t) => 
   assert.notEqual(tapped, first);
   assert.equal(await touch(plot, -90, 5), 0);
   assert.ok(Number(await slider.inputValue()) < tapped);
+});
+
+test('a tap on a slider sets it, and so does a sideways drag, and the keyboard after a swipe', async (t) => {
+  const { page, touch } = await openOnPhone(t, 'lessons/sensitivity/');
+  const slider = page.getByRole('slider').first();
+  const shown = async () => Number((await slider.getAttribute('aria-valuetext')).replace('−', '-'));
+  assert.ok((await shown()) > 0);
+  await touch(slider, 0, 0);
+  assert.equal(await shown(), 0);
+  await touch(slider, -90, 5);
+  const dragged = await shown();
+  assert.ok(dragged < 0);
+  await touch(slider, 0, -120);
+  await slider.press('ArrowRight');
+  await settle(page);
+  assert.ok((await shown()) > dragged && (await shown()) < 0);
 });

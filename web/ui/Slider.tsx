@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId } from 'preact/hooks';
 import { formatNumber } from './format';
+import { Range } from './Range';
 
 interface Props {
   label: ComponentChildren;
@@ -29,16 +30,15 @@ export function Slider({ label, value, onChange, min, max, step, log, format = f
           {format(value)}
         </span>
       </div>
-      <input
+      <Range
         id={id}
-        type="range"
         min={placeOf(min)}
         max={placeOf(max)}
         step={step ?? (log ? 0.1 : (max - min) / 100)}
         value={placeOf(value)}
         aria-valuetext={format(value)}
         disabled={disabled}
-        onInput={({ currentTarget }) => onChange(valueAt(currentTarget.valueAsNumber))}
+        onChange={(place) => onChange(valueAt(place))}
       />
     </div>
   );
