@@ -1,32 +1,39 @@
 import path from 'node:path';
 import { defineConfig } from 'vite';
 import { fromRoot, listFiles, readText, root } from './scripts/lib/files.mjs';
+import { makeManual, sectionsPlugin } from './scripts/lib/manual/index.mjs';
 import { standalone } from './scripts/lib/standalone.mjs';
 
-/** Each index.html is a page: web/x/index.html is served at x/, and demos/x/index.html at demos/x/. */
-const pages = new Map(
-  ['web', 'demos']
-    .flatMap(listFiles)
-    .filter((file) => file.endsWith('/index.html'))
-    .map((file) => [fromRoot(file.replace(/^web\//, '')).replaceAll(path.sep, '/'), file]),
-);
+/**
+ * A page's HTML, with its `<!-- shell:name -->` comments replaced by web/shell/name.html, and `{root}` by the relative
+ * way from where it is served to the front page.
+ */
+const withShell = (file, served) =>
+  readText(file)
+    .replace(/<!-- shell:(\w+) -->/g, (_, name) => readText(`web/shell/${name}.html`))
+    .replaceAll('{root}', '../'.repeat(served.split('/').length - 1) || './');
+
+const idOf = (served) => fromRoot(served).replaceAll(path.sep, '/');
+const manual = makeManual();
+
+/** What makes each page. web/x/index.html is served at x/, and demos/x/index.html at demos/x/. */
+const pages = new Map();
+for (const file of ['web', 'demos'].flatMap(listFiles).filter((file) => file.endsWith('/index.html'))) {
+  const served = file.replace(/^web\//, '');
+  pages.set(idOf(served), () => withShell(file, served));
+}
+for (const [served, fill] of manual.files)
+  pages.set(idOf(served), () => fill(withShell('web/manual/page.html', served)));
 
 /**
- * Gives Vite each page under the path that it is served at, with its `<!-- shell:name -->` comments replaced by
- * web/shell/name.html, and `{root}` by the relative way to the front page.
+ * Gives Vite each page under the path that it is served at.
  * @type {import('vite').Plugin}
  */
 const sitePages = {
   name: 'site-pages',
   enforce: 'pre',
   resolveId: (id) => (pages.has(id) ? id : undefined),
-  load(id) {
-    if (!pages.has(id)) return;
-    const toRoot = `${path.relative(path.dirname(id), root).replaceAll(path.sep, '/') || '.'}/`;
-    return readText(pages.get(id))
-      .replace(/<!-- shell:(\w+) -->/g, (_, name) => readText(`web/shell/${name}.html`))
-      .replaceAll('{root}', toRoot);
-  },
+  load: (id) => pages.get(id)?.(),
   // As static hosts do, add the slash that a page's relative links depend on.
   configurePreviewServer({ middlewares }) {
     middlewares.use((request, reply, next) => {
@@ -43,7 +50,7 @@ export default defineConfig({
   appType: 'mpa',
   publicDir: false,
   logLevel: 'warn',
-  plugins: [sitePages, standalone],
+  plugins: [sitePages, standalone, sectionsPlugin(manual.sections)],
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   worker: { format: 'es' },
   build: {

@@ -17,6 +17,8 @@ export interface EditorProps {
   label?: string;
   /** Underlined in place, and listed below the text. */
   problems?: readonly Problem[];
+  /** False if the page lists the problems itself. */
+  listsProblems?: boolean;
   /** A stretch of the text to mark and bring into view, such as the source of the stepper's node. */
   mark?: Span | null;
   /** Called when the user moves the cursor without typing. */
@@ -73,7 +75,8 @@ function showMark(view: EditorView, span: Span | null): void {
 
 /** `extensions` are read once, and their keys come before the usual ones. */
 export function Editor(props: EditorProps & { label: string; extensions: Extension }) {
-  const { value, label, problems = NO_PROBLEMS, mark = null } = props;
+  const { value, label, problems = NO_PROBLEMS, listsProblems = true, mark = null } = props;
+  const listed = listsProblems ? problems : NO_PROBLEMS;
   const isReadOnly = !props.onChange;
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView | null>(null);
@@ -137,7 +140,7 @@ export function Editor(props: EditorProps & { label: string; extensions: Extensi
     <div class="program-editor">
       <div ref={host} />
       <div role="status">
-        {problems.slice(0, MOST_LISTED).map(({ kind, message, span }) => (
+        {listed.slice(0, MOST_LISTED).map(({ kind, message, span }) => (
           <p class="program-problem">
             <strong>{kind}</strong>{' '}
             {span && (
@@ -148,7 +151,7 @@ export function Editor(props: EditorProps & { label: string; extensions: Extensi
             {message}
           </p>
         ))}
-        {problems.length > MOST_LISTED && <p class="program-problem">And {problems.length - MOST_LISTED} more.</p>}
+        {listed.length > MOST_LISTED && <p class="program-problem">And {listed.length - MOST_LISTED} more.</p>}
       </div>
     </div>
   );

@@ -11,7 +11,7 @@ export interface ScriptOptions {
   signal?: AbortSignal;
   /** Called with each log as it is made. */
   onLog?: (log: Log) => void;
-  /** How long the script may take, not counting the download of the engine. */
+  /** How long each part may take, not counting the download of the engine. */
   seconds?: number;
 }
 
@@ -85,7 +85,8 @@ export function runScript<Result = unknown>(
     reports.port1.onmessage = ({ data }: MessageEvent<Report>) => {
       if (data.type === 'part') {
         part = data.part;
-        timer ??= window.setTimeout(giveUp, seconds * 1000);
+        clearTimeout(timer);
+        timer = window.setTimeout(giveUp, seconds * 1000);
       } else if (data.type === 'log') {
         logs.push(data.log);
         onLog?.(data.log);

@@ -3,8 +3,8 @@ import { type Identifier, type Literal, type Program, parse, type Token, tokType
 
 /** What the function is called with. */
 export interface Host {
-  /** Called before each part. */
-  begin(part: number): void;
+  /** Awaited before each part. */
+  begin(part: number): Promise<void>;
   /** Gives a module's namespace, or throws if there is no such module or it lacks one of the names. */
   require(specifier: string, names: string[]): object;
   import(specifier: string): Promise<object>;
@@ -81,7 +81,9 @@ function rewrite(source: string, part: number): string {
 
 /** Each part is a function inside the one before, so it sees the earlier names and may declare them again. */
 export function link(parts: readonly string[]): Linked {
-  const bodies = parts.map((source, part) => `;${HOST}.begin(${part}); await (async () => {${rewrite(source, part)}\n`);
+  const bodies = parts.map(
+    (source, part) => `;await ${HOST}.begin(${part}); await (async () => {${rewrite(source, part)}\n`,
+  );
   return {
     code: `(async (${HOST}) => {'use strict'${bodies.join('')}${'})();'.repeat(parts.length)}})`,
     locate(line) {

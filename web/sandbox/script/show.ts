@@ -71,16 +71,19 @@ export function show(root: unknown): string {
   return visit(root, []);
 }
 
-/** The arguments of `console.log` as a line. */
+/** A value of several lines starts a line, so that the rows of a tensor are in line. */
+const join = (texts: string[]) => texts.join(texts.some((text) => text.includes('\n')) ? '\n' : ' ');
+
+/** The arguments of `console.log` as text. */
 export function showAll(values: unknown[]): string {
   const plain = (value: unknown) => (typeof value === 'string' ? value : show(value));
   const [first, ...rest] = values;
-  if (typeof first !== 'string' || !rest.length) return values.map(plain).join(' ');
+  if (typeof first !== 'string' || !rest.length) return join(values.map(plain));
   const filled = first.replace(/%[sdifoOc%]/g, (mark) => {
     if (mark === '%%') return '%';
     if (!rest.length) return mark;
     const value = rest.shift();
     return mark === '%c' ? '' : plain(mark === '%i' ? Math.trunc(Number(value)) : value);
   });
-  return [filled, ...rest.map(plain)].join(' ');
+  return join([filled, ...rest.map(plain)]);
 }

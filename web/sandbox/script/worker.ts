@@ -39,7 +39,7 @@ function describe(error: unknown): { kind: string; message: string } {
 }
 
 async function run(parts: string[], report: (report: Report) => void): Promise<void> {
-  let [part, url] = [0, ''];
+  let [part, url] = [-1, ''];
   let linked: Linked | undefined;
 
   /** The innermost line of the script that the error passed through. */
@@ -51,7 +51,12 @@ async function run(parts: string[], report: (report: Report) => void): Promise<v
 
   function fail(error: unknown): void {
     const { kind, message } = describe(error);
-    const problem: ScriptProblem = { kind, message: message.slice(0, MOST_MESSAGE), span: null, part };
+    const problem: ScriptProblem = {
+      kind,
+      message: message.slice(0, MOST_MESSAGE),
+      span: null,
+      part: Math.max(part, 0),
+    };
     const place = placeOf(error);
     if (place) {
       const text = parts[place.part].split(LINE_BREAK)[place.line - 1];
@@ -72,7 +77,10 @@ async function run(parts: string[], report: (report: Report) => void): Promise<v
   });
 
   const host: Host = {
-    begin(next) {
+    async begin(next) {
+      await idle();
+      // A part's limits start here, and a script can call this too.
+      if (next !== part + 1 || next >= parts.length) return;
       part = next;
       report({ type: 'part', part });
       Object.assign(
