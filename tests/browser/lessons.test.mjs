@@ -63,7 +63,8 @@ test('2: the tape adds the shares of a value that is used twice', async (t) => {
   assert.match(await page.locator('.tape').textContent(), /−0\.485.*−1\.98/);
 
   assert.match(await answer('a * cos(a)'), /^Not yet.*yours is 0\.4348.*tape's is 1\.367.*directly/);
-  assert.match(await answer('b + a cos(a)'), /^Right/);
+  assert.match(await answer('b + a cos a'), /^Right.*Read as b \+ a \* cos\(a\)/);
+  assert.match(await answer('b + acos(a)'), /^Not yet.*acos is the arc cosine/);
   assert.match(await answer('sin(a) + cos(a) * a'), /^Right.*0\.932.*0\.4348/);
 });
 
@@ -86,11 +87,15 @@ test('3: the three rules follow their inputs', async (t) => {
   assert.deepEqual(await cells('dtable', gather), [3, -3, 0, 0, 0.5, 1]);
   await set('ids[2]', 99, gather);
   assert.deepEqual(await cells('dtable', gather), [1, -2, 0, 0, 2.5, 0]);
+  assert.match(await gather.locator('.notice').textContent(), /no row 99.*ids\[2\] is 2/);
+  await set('ids[0]', 1, gather);
+  assert.equal(await gather.locator('.notice').count(), 0);
+  assert.equal(await gather.getByLabel('ids[2]').inputValue(), '2');
   assert.deepEqual(await cells('dx', product), [5.5, -8.5, 0, 7]);
   await product.locator('[data-label="dx"] .cell').last().hover();
   assert.equal(await product.locator('.working').textContent(), '2 × 0.5 + 1 × 4 + (−1) × (−2) = 7');
 
-  const program = (db) => `input x\ninput g\ndw = transpose(x, 0, 1) @ g\ndb = ${db}`;
+  const program = (db) => `input x\ninput g\ndw = xᵀg\ndb = ${db}`;
   assert.match(await answer(program('sum(g, 0)')), /db has the shape \[2\], and b has \[4, 1\]/);
   assert.match(await answer(program('unsqueeze(sum(g, 1), 1)')), /^Right.*all 10 numbers/);
 });
@@ -196,10 +201,10 @@ test('8: checkpoints lower the peak, for one more forward pass', async (t) => {
   assert.match(await answer('10'), /^Right/);
 });
 
-test('the links lead through all eight lessons, and each answer that a lesson offers is right', async (t) => {
+test('the links lead through the first eight lessons, and each answer that they offer is right', async (t) => {
   const { page } = await openLesson(t, 'sensitivity');
   for (let number = 1; number <= 8; number++) {
-    await page.getByText(`Lesson ${number} of 8`).waitFor();
+    await page.getByText(`Lesson ${number} of`).waitFor();
     const questions = await page.locator('.question').all();
     assert.ok(questions.length > 0);
     for (const question of questions) {
@@ -209,9 +214,8 @@ test('the links lead through all eight lessons, and each answer that a lesson of
       await settle(page);
       assert.match(await question.locator('.verdict').textContent(), /^Right/);
     }
-    await page.locator('[rel="next"], a[href$="explorer/"].card').click();
+    if (number < 8) await page.locator('[rel="next"]').click();
   }
-  await page.waitForURL(`${site.staticUrl}explorer/`);
 });
 
 test('whatever is typed gets a message, and the lesson carries on', async (t) => {
@@ -229,9 +233,67 @@ test('whatever is typed gets a message, and the lesson carries on', async (t) =>
     assert.match(await page.getByRole('alert').textContent(), message);
   }
   assert.deepEqual(await seriousFindings(page), []);
-  await set('f(x) =', 'sqrt(-1 - x ^ 2)');
+  await set('f(x) =', 'e^2x');
+  assert.match(await page.getByRole('figure').locator('.read-as').textContent(), /exp\(2\) \* x.*write e\^\(2x\)/);
+  await set('f(x) =', 'log(-1 - x ^ 2)');
   assert.equal(await reading('Derivative'), 'NaN');
   await set('f(x) =', '1e300 * exp(x ^ 9)');
   await set('f(x) =', '5 * x');
   assert.equal(await reading('Derivative'), '5');
+});
+
+for (const [part, file] of Object.entries({
+  'the worker': /worker-[^/]*\.js$/,
+  'the engine': /(plain|relaxed)-[^/]*\.js$/,
+})) {
+  test(`Check and the figures try again after ${part} failed to download`, async (t) => {
+    const page = await site.newPage(t);
+    let isDown = true;
+    await page.context().route(file, (route) => (isDown ? route.abort() : route.continue()));
+    // The page's own retries wait for seconds. They are held here, to tell them from those of Check.
+    await page.addInitScript(() => {
+      const setTimer = setTimeout;
+      window.held = [];
+      window.setTimeout = (fn, ms, ...rest) => (ms >= 2000 ? void window.held.push(fn) : setTimer(fn, ms, ...rest));
+    });
+    await page.goto(`${site.staticUrl}lessons/sensitivity/`);
+    const [figure, question] = [page.getByRole('figure'), page.locator('.question')];
+    await question.getByRole('textbox').fill('3e-4');
+    await question.getByRole('button', { name: 'Check' }).click();
+    for (const part of [figure, question]) await part.getByText('could not be downloaded').waitFor();
+
+    isDown = false;
+    const retries = await page.evaluateHandle(() => [...window.held]);
+    await question.getByRole('button', { name: 'Check' }).click();
+    await question.getByText('Right.').waitFor();
+    await retries.evaluate((held) => held.forEach((retry) => void retry()));
+    await figure.getByText('Estimate, float32').waitFor();
+    assert.equal(await page.getByRole('alert').count(), 0);
+  });
+}
+
+test('on a phone, a swipe over the map scrolls the page, and a tap moves the start', async (t) => {
+  const page = await site.newPage(t, { viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true });
+  await page.goto(`${site.staticUrl}lessons/descent/`);
+  const map = page.locator('.race-map');
+  await map.evaluate((element) => element.scrollIntoView({ block: 'center', behavior: 'instant' }));
+  await settle(page);
+  const start = () => Promise.all(['Start x', 'Start y'].map((label) => page.getByLabel(label).inputValue()));
+  const session = await page.context().newCDPSession(page);
+  const touch = (type, ...touchPoints) => session.send('Input.dispatchTouchEvent', { type, touchPoints });
+  const { x, y, width } = await map.boundingBox();
+  const centre = { x: x + width / 2, y: y + width / 2 };
+
+  await touch('touchStart', centre);
+  await touch('touchEnd');
+  await settle(page);
+  assert.deepEqual(await start(), ['0', '0']);
+
+  const before = await page.evaluate(() => scrollY);
+  await touch('touchStart', { x: centre.x + 80, y: centre.y + 80 });
+  for (let i = 1; i <= 10; i++) await touch('touchMove', { x: centre.x + 80 + i, y: centre.y + 80 - 15 * i });
+  await touch('touchEnd');
+  await page.waitForFunction((before) => scrollY > before + 50, before);
+  await settle(page);
+  assert.deepEqual(await start(), ['0', '0']);
 });

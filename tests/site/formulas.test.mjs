@@ -148,6 +148,7 @@ test('matrices side by side are a matrix product, and subscripts are elements', 
   for (const spellings of rowsOf(table))
     for (const typed of spellings)
       assert.equal(readFormula(typed, Object.keys(SHAPES), SHAPES).text, spellings.at(-1), typed);
+  assert.throws(() => readFormula('u vᵀu', ['u', 'v'], SHAPES), /inner product in brackets/);
   assert.throws(() => readFormula('Σ_j u_j v_i', ['u', 'v'], SHAPES), /Take v_i out/);
 });
 

@@ -1,15 +1,16 @@
+import { useMemo } from 'preact/hooks';
 import { WengertError } from 'wengert';
 import type { Reading } from './reading';
 import './formula.css';
 
-interface Props {
+interface Props<Typed> {
   id?: string;
-  text: string;
-  read(text: string): Reading;
+  text: Typed;
+  read(text: Typed): Reading;
 }
 
-/** How a text was read. It is empty if the text is refused, since the job says why. */
-export function readingOf(text: string, read: Props['read']): Pick<Reading, 'changes' | 'notes'> {
+/** A text that is refused has no reading, and it is the job that says why. */
+function readingOf<Typed>({ text, read }: Props<Typed>): Pick<Reading, 'changes' | 'notes'> {
   try {
     return read(text);
   } catch (error) {
@@ -19,16 +20,16 @@ export function readingOf(text: string, read: Props['read']): Pick<Reading, 'cha
 }
 
 /** Says how a text was read, where that is not plain from what was typed. */
-export function ReadAs({ id, text, read }: Props) {
-  const { changes, notes } = readingOf(text, read);
+export function ReadAs<Typed>(props: Props<Typed>) {
+  const { changes, notes } = useMemo(() => readingOf(props), [props.text]);
   return (
-    <p id={id} class="note read-as" hidden={changes.length + notes.length === 0}>
-      {changes.map((change) => (
-        <span key={change}>
+    <span id={props.id} class="read-as" hidden={changes.length + notes.length === 0}>
+      {changes.map((change, i) => (
+        <span key={i}>
           Read as <code>{change}</code>{' '}
         </span>
       ))}
       {notes.join(' ')}
-    </p>
+    </span>
   );
 }

@@ -46,4 +46,8 @@ export function scalarFunction(formula: string, variables: readonly string[]): S
   };
 }
 
+/** The value of a formula with no variables. The input is there to make the program compute in float64. */
+export const numberOf = (formula: string): number =>
+  scalarFunction(readFormula(formula, []).text, ['unused'])(float64(0)).item();
+
 export const float64 = (data: Parameters<typeof wg.tensor>[0]): wg.Tensor => wg.tensor(data, { dtype: 'float64' });

@@ -43,6 +43,7 @@ const ADVICE = new Map([
   ['%', 'Write a share as a decimal, such as 0.05, and a remainder as remainder(a, b).'],
   ['&', 'Write logicalAnd(a, b).'],
   ['//', 'To divide and round down, write floor(a / b).'],
+  ['?', 'To choose, write where(x > 0, a, b).'],
   [':', 'For a range, write slice(x, dim, start, end).'],
 ]);
 
@@ -160,8 +161,10 @@ class Parser {
         written = ['(', written, ')'];
       }
       const right = this.#signed();
+      if (rank > 0 && right.rank === 1 && right.form === 'transposed' && typed?.text !== '@')
+        this.#refuse('Put an inner product in brackets, as in u (vᵀw), or write outer(u, v).', this.#last);
       const isTransposed = left.form === 'transposed' || (right.form === 'transposed' && right.rank > 1);
-      const isOfMatrices = left.rank > 0 && right.rank > 0 && (isTransposed || (!typed && left.rank + right.rank > 3));
+      const isOfMatrices = rank > 0 && right.rank > 0 && (isTransposed || (!typed && rank + right.rank > 3));
       const operator = typed && typed.text !== '·' ? typed.text : isOfMatrices ? '@' : '*';
       written = [written, ` ${operator} `, right.written].flat();
       rank = operator === '@' ? Math.max(0, rank + right.rank - 2) : Math.max(rank, right.rank);

@@ -6,6 +6,8 @@ import { type Token, tokenize } from './tokens';
 import { meaningsOf, type Scope } from './words';
 
 const MOST_CHARACTERS = 400;
+/** A longer line of a program was not written by hand, and goes to the engine as it is. */
+const LONGEST_LINE = 2000;
 
 /** How a text was read. */
 export interface Reading {
@@ -56,6 +58,12 @@ export function readFormula(formula: string, variables: readonly string[], shape
   if (parameters.length) complain('Unrecognized', `"${parameters[0]}" means nothing here. ${known}`);
   return reading;
 }
+
+/** `readFormula` for a field's `read`. */
+export const formulaIn =
+  (variables: readonly string[], shapes?: Shapes) =>
+  (formula: string): Reading =>
+    readFormula(formula, variables, shapes);
 
 /** Reads a formula in which every name but the variables is a parameter. They are listed in order of appearance. */
 export const readModel = (formula: string, variables: readonly string[]): Reading & { parameters: string[] } =>
@@ -111,11 +119,10 @@ export function readProgram(program: string, shapes: Shapes): ProgramReading {
     return tokens.map((token, i) => [token.from > tokens[i - 1]?.to ? ' ' : '', token]);
   }
 
-  const lines = program
-    .split(/\r\n|[\n\r\u2028\u2029]/)
-    .map((typed, i) =>
-      statementsOf(typed).map((tokens, place): Written => [place ? '; ' : '', readStatement(tokens, typed, i + 1)]),
-    );
+  const lines = program.split(/\r\n|[\n\r\u2028\u2029]/).map((typed, i): Written => {
+    if (typed.length > LONGEST_LINE) return typed;
+    return statementsOf(typed).map((tokens, place) => [place ? '; ' : '', readStatement(tokens, typed, i + 1)]);
+  });
   return {
     text: lines.map(textOf).join('\n'),
     changes,

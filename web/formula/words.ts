@@ -51,7 +51,8 @@ const value = (text: string): Meaning => ({ kind: 'value', text });
 
 export const isConstant = (name: string): boolean => CONSTANTS.has(name);
 
-function functionCalled(word: string): Meaning | undefined {
+function functionCalled(word: string, { ranks, isOpen }: Scope): Meaning | undefined {
+  if (word === 'σ' && !isOpen && !ranks.has(word)) return { kind: 'function', text: 'sigmoid' };
   const text = word.normalize('NFKC').toLowerCase().replace('log_', 'log');
   return FUNCTIONS.has(text) ? { kind: 'function', text } : undefined;
 }
@@ -73,7 +74,7 @@ function split(word: string, next: string, scope: Scope, spare: number, previous
     // Before a bracket a function comes last, so that xlogy(a, b) stays one op.
     const known =
       variableCalled(head, scope) ??
-      (next === '(' && rest ? undefined : functionCalled(head)) ??
+      (next === '(' && rest ? undefined : functionCalled(head, scope)) ??
       (head === 'π' || head === 'pi' ? value('pi') : undefined) ??
       (head === 'e' && !rest && next === '^' ? value('e') : undefined) ??
       (previous?.kind === 'function' && /^\d+$/.test(head) ? ({ kind: 'number', text: head } as const) : undefined) ??
@@ -86,14 +87,14 @@ function split(word: string, next: string, scope: Scope, spare: number, previous
 
 /** `next` is the text of the token that follows. */
 export function meaningsOf(word: string, next: string, scope: Scope): Meaning[] {
-  const [variable, called] = [variableCalled(word, scope), functionCalled(word)];
+  const [variable, called] = [variableCalled(word, scope), functionCalled(word, scope)];
   const constant = CONSTANTS.get(word.normalize('NFKC'));
   const whole = (next === '(' ? (called ?? variable) : (variable ?? called)) ?? (constant && value(constant));
   if (whole) return [whole];
   const pieces = word.length <= LONGEST_PRODUCT && split(word, next, scope, scope.isOpen ? 1 : 0);
   if (pieces) return pieces;
   if (next !== '(' || (scope.isOpen && SHORT_NAME.test(word))) return [value(word)];
-  return [{ kind: 'function', text: word === 'σ' ? 'sigmoid' : word }];
+  return [{ kind: 'function', text: word }];
 }
 
 /** A sentence on what else a word could have meant, if anything. */

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { fragmentOf } from '../explorer/state';
 import { CurvePlot } from '../formula/CurvePlot';
 import { FormulaField } from '../formula/FormulaField';
+import { formulaIn } from '../formula/reading';
 import { useSandbox } from '../sandbox/useSandbox';
 import { Figure } from '../ui/Figure';
 import { Listing } from '../ui/Listing';
@@ -16,7 +17,14 @@ export function Live() {
   const [formula, setFormula] = useState(EXAMPLES[0]);
   const job = useSandbox<string, ReturnType<typeof differentiate>>(startWorker, formula);
   const controls = (
-    <FormulaField label="f(x) =" value={formula} onChange={setFormula} problems={job.problems} examples={EXAMPLES} />
+    <FormulaField
+      label="f(x) ="
+      value={formula}
+      onChange={setFormula}
+      read={formulaIn(['x'])}
+      problems={job.problems}
+      examples={EXAMPLES}
+    />
   );
   return (
     <Figure label="Differentiate a formula" job={job} controls={controls} controlsShowProblems>

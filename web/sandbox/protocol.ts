@@ -8,6 +8,12 @@ export type Reply<Result> = 'begun' | Outcome<Result>;
 export const MOST_SECONDS = 5;
 export const MOST_MEBIBYTES = 256;
 
+export const NOT_DOWNLOADED: Problem = {
+  kind: 'Download',
+  message: 'The engine could not be downloaded. Check your connection: the page will keep trying.',
+  span: null,
+};
+
 export const tooLarge = (why: string): Problem => ({
   kind: 'Limit',
   message: `This is too large for the page: ${why}.`,

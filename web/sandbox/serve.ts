@@ -1,7 +1,7 @@
 // The worker's half of the sandbox.
 import * as wg from 'wengert';
 import { type Problem, problemsOf } from '../editor/problems';
-import { MOST_MEBIBYTES, type Reply, tooLarge } from './protocol';
+import { MOST_MEBIBYTES, NOT_DOWNLOADED, type Reply, tooLarge } from './protocol';
 
 /** `problemsOf`, in a learner's terms where the sandbox's small heap is the cause. */
 export const explain = (error: unknown): Problem[] =>
@@ -20,7 +20,8 @@ export function serveSandbox<Request, Result>(job: (request: Request) => Result)
       reply('begun');
       wg.scope(() => reply({ result: job(data) }));
     } catch (error) {
-      reply({ problems: explain(error) });
+      const isMissing = error instanceof wg.WengertError && error.op === 'init' && /not be fetched/.test(error.message);
+      reply({ problems: isMissing ? [NOT_DOWNLOADED] : explain(error) });
     }
   });
 }

@@ -1,10 +1,13 @@
 // Runs a user's program off the page's thread, and ends it if it takes too long.
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../editor/problems';
-import { MOST_SECONDS, type Outcome, type Reply, tooLarge } from './protocol';
+import { MOST_SECONDS, NOT_DOWNLOADED, type Outcome, type Reply, tooLarge } from './protocol';
 
 /** How long a request may keep a newer one waiting. */
 const PATIENCE_MS = 1000;
+
+/** How long to wait after a failed download. The wait doubles with each failure in a row. */
+const RETRY_MS = { first: 2000, most: 16_000 };
 
 /** One request runs at a time, and only the newest waits. */
 class Sandbox<Request, Result> {
@@ -13,6 +16,9 @@ class Sandbox<Request, Result> {
   #waiting: Request | undefined;
   #isSlow = false;
   #timers: number[] = [];
+  /** The latest request, if it failed for want of a download. */
+  #unanswered: Request | undefined;
+  #failures = 0;
 
   constructor(
     readonly startWorker: () => Worker,
@@ -24,6 +30,10 @@ class Sandbox<Request, Result> {
     this.#advance();
   }
 
+  readonly retry = (): void => {
+    if (this.#unanswered !== undefined) this.ask(this.#unanswered);
+  };
+
   stop(): void {
     this.#worker?.terminate();
     this.#worker = undefined;
@@ -32,7 +42,7 @@ class Sandbox<Request, Result> {
 
   #forget(): void {
     for (const timer of this.#timers.splice(0)) clearTimeout(timer);
-    this.#running = undefined;
+    this.#running = this.#unanswered = undefined;
     this.#isSlow = false;
   }
 
@@ -40,6 +50,7 @@ class Sandbox<Request, Result> {
     if (this.#waiting === undefined) return;
     if (this.#isSlow) this.stop();
     if (this.#running !== undefined) return;
+    this.#forget();
     [this.#running, this.#waiting] = [this.#waiting, undefined];
     this.#worker ??= this.#start();
     this.#worker.postMessage(this.#running);
@@ -50,17 +61,30 @@ class Sandbox<Request, Result> {
     worker.onmessage = ({ data }: MessageEvent<Reply<Result>>) => {
       if (worker !== this.#worker) return;
       if (data === 'begun') this.#watch();
+      else if (data.problems?.[0].kind === NOT_DOWNLOADED.kind) this.#retryLater();
       else this.#finish(data);
     };
     worker.onerror = (event) => {
       event.preventDefault();
-      const message = `The engine stopped: ${event.message || 'its worker could not be loaded'}.`;
-      if (worker === this.#worker) this.#abandon({ kind: 'Error', message, span: null });
+      if (worker !== this.#worker) return;
+      // A script that could not be fetched gives an event with no message.
+      if (event.message) this.#abandon({ kind: 'Error', message: `The engine stopped: ${event.message}.`, span: null });
+      else this.#retryLater();
     };
     return worker;
   }
 
+  /** A worker remembers an import that failed, so it takes a new one to try again. */
+  #retryLater(): void {
+    const request = this.#running;
+    this.#abandon(NOT_DOWNLOADED);
+    if (this.#running !== undefined) return;
+    this.#unanswered = request;
+    this.#timers = [window.setTimeout(this.retry, Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.most))];
+  }
+
   #watch(): void {
+    this.#failures = 0;
     const losePatience = () => {
       this.#isSlow = true;
       this.#advance();
@@ -95,6 +119,7 @@ const NO_PROBLEMS: Problem[] = [];
 
 /**
  * Asks a worker that calls `serveSandbox`, each time that `request` is another object, so memoize it. `null` asks nothing.
+ * After a failed download it asks again by itself.
  * `startWorker` is `() => new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' })`.
  */
 export function useSandbox<Request, Result>(startWorker: () => Worker, request: Request | null): Sandboxed<Result> {
@@ -106,7 +131,13 @@ export function useSandbox<Request, Result>(startWorker: () => Worker, request: 
       ),
     [],
   );
-  useEffect(() => () => sandbox.stop(), []);
+  useEffect(() => {
+    addEventListener('online', sandbox.retry);
+    return () => {
+      removeEventListener('online', sandbox.retry);
+      sandbox.stop();
+    };
+  }, []);
   useEffect(() => {
     if (request !== null) sandbox.ask(request);
   }, [request]);

@@ -3,16 +3,28 @@ import { complain } from '../../formula/complain';
 import { float64, scalarFunction } from '../../formula/formula';
 import { takeSnapshot } from '../../tape/snapshot';
 import { formatNumber } from '../../ui/format';
-import { answerProgram, firstDifference, right, wrong } from '../kit/judging';
+import { FAN_OUT, TAPE } from '../kit/inputs';
+import { answerProgram, contrast, firstDifference, right, wrong } from '../kit/judging';
 
 const variable = (value: number) => wg.tensor(value, { dtype: 'float64', requiresGrad: true });
 
 export function recordTape({ text, x, y }: { text: string; x: number; y: number }) {
-  const run = answerProgram(text);
+  const { run, typedAt } = answerProgram(text, TAPE);
   const tape = new wg.Tape();
   const names = tape.run(() => run({ x: variable(x), y: variable(y) }));
   if (names.loss?.size !== 1) complain('Argument', 'The program needs a line "loss = …" that gives one number.');
-  return takeSnapshot(tape, names.loss, { names });
+  const snapshot = takeSnapshot(tape, names.loss, { names });
+  const nodes = snapshot.nodes.map((node) => ({ ...node, source: node.source && typedAt(node.source) }));
+  if (!Number.isFinite(names.loss.item())) {
+    const { op, source } = nodes.find(({ value }) => value.nans + value.infinities > 0) ?? {};
+    const why = `The loss is ${formatNumber(names.loss.item())} here, so it has no gradient.`;
+    complain(
+      'NonFinite',
+      `${why} ${op ? `The first op with no finite value is ${op}. ` : ''}Move the inputs, or change the program.`,
+      source ?? undefined,
+    );
+  }
+  return { ...snapshot, nodes };
 }
 
 /** The exercise's program at one x: its values, and the gradients that an answer might be. */
@@ -51,7 +63,7 @@ const MISTAKES: [(run: Run) => number, string][] = [
 ];
 
 export function checkFanOut(answer: string) {
-  const f = scalarFunction(answer, ['x', 'a', 'b', 'loss']);
+  const f = scalarFunction(answer, FAN_OUT);
   const runs = [0.4, -0.7, 1.3, 2.9, -1.9].map(runAt);
   const given = runs.map(({ values }) => f(...values).item());
   const miss = firstDifference(
@@ -64,7 +76,8 @@ export function checkFanOut(answer: string) {
       `At x = ${x} the tape adds ${formatNumber(viaMul)} from the product to ${formatNumber(viaSin)} from the sine, and gets your ${formatNumber(byA)}.`,
     );
   const mistake = MISTAKES.find(([wrongly]) => firstDifference(given, runs.map(wrongly)) < 0);
+  const [yours, wanted] = contrast(given[miss], byA);
   return wrong(
-    `At x = ${x} yours is ${formatNumber(given[miss])}, and the tape's is ${formatNumber(byA)}. ${mistake?.[1] ?? 'Find each line that uses a, and add up what they hand back.'}`,
+    `At x = ${formatNumber(x)} yours is ${yours}, and the tape's is ${wanted}. ${mistake?.[1] ?? 'Find each line that uses a, and add up what they hand back.'}`,
   );
 }

@@ -1,11 +1,14 @@
 import { useState } from 'preact/hooks';
 import { ProgramEditor } from '../../editor/ProgramEditor';
 import { FormulaField } from '../../formula/FormulaField';
+import { ReadAs } from '../../formula/ReadAs';
+import { formulaIn, readProgram } from '../../formula/reading';
 import type { Span } from '../../tape/snapshot';
 import { TapeView } from '../../tape/TapeView';
 import { Figure } from '../../ui/Figure';
 import { Listing } from '../../ui/Listing';
 import { Slider } from '../../ui/Slider';
+import { FAN_OUT, TAPE } from '../kit/inputs';
 import { equation, m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
 import { useJob } from '../kit/useJob';
@@ -25,7 +28,10 @@ function Stepping() {
   const job = useJob('recordTape', { text, x, y });
   const controls = (
     <div class="pair">
-      <ProgramEditor value={text} onChange={setText} problems={job.problems} mark={mark} />
+      <div class="stack">
+        <ProgramEditor value={text} onChange={setText} problems={job.problems} mark={mark} />
+        <ReadAs text={text} read={(typed) => readProgram(typed, TAPE)} />
+      </div>
       <div class="stack">
         <Slider label="Input x" value={x} onChange={setX} min={-3} max={3} step={0.1} />
         <Slider label="Input y" value={y} onChange={setY} min={-3} max={3} step={0.1} />
@@ -74,7 +80,8 @@ showLesson(
       check="checkFanOut"
       start=""
       solution="b + a * cos(a)"
-      hint="Start at the last line, with g = 1. It hands b to a, and a to b. Then the sine passes b's gradient on to a."
+      read={formulaIn(FAN_OUT)}
+      hint="Start at the last line, with g = 1. The product hands each factor the value of the other. Then the sine passes b's gradient on to a."
       field={(props) => <FormulaField label="∂loss/∂a =" {...props} />}
     >
       <p>

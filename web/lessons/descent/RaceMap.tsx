@@ -1,5 +1,5 @@
-import type { TargetedPointerEvent } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { usePicking } from '../../ui/picking';
 import { SignedImage } from '../../ui/SignedImage';
 import { GRID, type Point, REACH, type Run } from './course';
 import './descent.css';
@@ -48,16 +48,16 @@ interface Props {
   onStart(start: Point): void;
 }
 
-/** The surface from above, with each racer's path so far. Pressing or dragging moves the start. */
+/** The surface from above, with each racer's path so far. A click, a tap or a drag moves the start. */
 export function RaceMap({ heights, runs, step, start, onStart }: Props) {
   const bands = useMemo(() => heights && bandsOf(heights), [heights]);
 
-  function pick({ buttons, clientX, clientY, currentTarget }: TargetedPointerEvent<SVGSVGElement>): void {
-    if (buttons !== 1) return;
-    const { left, top, width } = currentTarget.getBoundingClientRect();
-    const along = (pixels: number) => Math.round(10 * REACH * ((2 * pixels) / width - 1)) / 10;
+  const picking = usePicking(({ clientX, clientY, currentTarget }) => {
+    const { left, top, width } = (currentTarget as Element).getBoundingClientRect();
+    // A finger that drags may leave the map.
+    const along = (pixels: number) => Math.round(10 * REACH * Math.max(-1, Math.min((2 * pixels) / width - 1, 1))) / 10;
     onStart([along(clientX - left), -along(clientY - top)]);
-  }
+  });
 
   return (
     <div class="race-map">
@@ -66,8 +66,7 @@ export function RaceMap({ heights, runs, step, start, onStart }: Props) {
         viewBox={`${-REACH} ${-REACH} ${2 * REACH} ${2 * REACH}`}
         role="img"
         aria-label="The surface from above, with the path of each optimizer"
-        onPointerDown={pick}
-        onPointerMove={pick}
+        {...picking}
       >
         <g transform="scale(1 -1)">
           {runs.map(({ path }, i) => {

@@ -1,9 +1,9 @@
 import * as wg from 'wengert';
 import { complain } from '../../formula/complain';
 import { numbersOf } from '../../formula/curve';
-import { float64, scalarFunction } from '../../formula/formula';
+import { float64, numberOf, scalarFunction } from '../../formula/formula';
 import { formatNumber } from '../../ui/format';
-import { right, wrong } from '../kit/judging';
+import { digitsToTell, right, wrong } from '../kit/judging';
 import { GRID, type Point, RACERS, type Racer, REACH, type Run, STEPS } from './course';
 
 /** Moves its point by one step, given the gradient there. It gives `false` if it cannot. */
@@ -15,7 +15,8 @@ const FAR = 1e6;
 function surfaceOf(formula: string) {
   const f = scalarFunction(formula, ['x', 'y']);
   const height = (point: wg.Tensor) => f(point.select(0, 0), point.select(0, 1));
-  return { valueAndGrad: wg.jit(wg.valueAndGrad(height)), hessian: wg.jit(wg.hessian(height)) };
+  // A slope that is a staircase, as that of x * (x > 0) is, has no curvature. That stops Newton, and not the race.
+  return { valueAndGrad: wg.jit(wg.valueAndGrad(height)), hessian: wg.jit(wg.hessian(height, { allowZero: true })) };
 }
 
 type Surface = ReturnType<typeof surfaceOf>;
@@ -81,19 +82,24 @@ export function race({
   return RACERS.map((racer) => descend(racer, surface, start, rates[racer], STEPS));
 }
 
+const GOAL = 0.001;
+
 export function checkRate(answer: string) {
-  const lr = scalarFunction(answer, [])().item();
+  const lr = numberOf(answer);
   if (!(lr > 0 && lr < FAR))
     return wrong(`A learning rate is a small positive number, and this is ${formatNumber(lr)}.`);
   const { path, losses, stopped } = descend('SGD', surfaceOf('x ^ 2 + 10 * y ^ 2'), [-2, 1], lr, 30);
   const [[x, y], loss] = [path[path.length - 1], losses[losses.length - 1]];
   const found = stopped
-    ? `It flew off the map at step ${path.length}.`
-    : `After 30 steps the loss is ${formatNumber(loss, 3)}, at (${formatNumber(x, 3)}, ${formatNumber(y, 3)}).`;
-  if (!stopped && loss < 0.001)
+    ? `It flew off: by step ${path.length} it was over a million away.`
+    : `After 30 steps the loss is ${formatNumber(loss, digitsToTell(loss, GOAL, 3))}, at (${formatNumber(x, 3)}, ${formatNumber(y, 3)}).`;
+  if (!stopped && loss < GOAL)
     return right(`${found} The steep direction sets the upper limit, and the shallow one the lower.`);
-  const isBouncing = stopped || 10 * y ** 2 > x ** 2;
+  // Most of the loss may be left in y because the steps cross the valley, or because they never reach it.
+  const isLeftInY = 10 * y ** 2 > x ** 2;
+  if (stopped || (isLeftInY && path[1][1] < 0))
+    return wrong(`${found} The rate is too high: each step overshoots the valley in y, which is the steep direction.`);
   return wrong(
-    `${found} ${isBouncing ? 'The rate is too high: each step overshoots the valley in y, which is the steep direction.' : 'The rate is too low: it is still creeping along x, which is the shallow direction.'}`,
+    `${found} The rate is too low: ${isLeftInY ? 'the steps are so short that it has not even reached the floor of the valley' : 'it is still creeping along x, which is the shallow direction'}.`,
   );
 }

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn } from '../../formula/reading';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Plot } from '../../ui/Plot';
@@ -100,7 +101,14 @@ function Race() {
 
   const problems = job.problems.length ? job.problems : map.problems;
   const controls = (
-    <FormulaField label="f(x, y) =" value={formula} onChange={setFormula} problems={problems} examples={SURFACES} />
+    <FormulaField
+      label="f(x, y) ="
+      value={formula}
+      onChange={setFormula}
+      read={formulaIn(['x', 'y'])}
+      problems={problems}
+      examples={SURFACES}
+    />
   );
   return (
     <Figure
@@ -172,8 +180,8 @@ showLesson(
     </p>
     <ul>
       <li>
-        <strong>SGD</strong> steps by {m`-\eta g`}. In a narrow valley it bounces between the walls and creeps along the
-        floor.
+        <strong>SGD</strong>, or stochastic gradient descent, steps by {m`-\eta g`}. In a narrow valley it bounces
+        between the walls and creeps along the floor.
       </li>
       <li>
         <strong>Momentum</strong> keeps a velocity, {m`v \leftarrow 0.9\,v + g`}, and steps by {m`-\eta v`}. Bounces
@@ -189,8 +197,8 @@ showLesson(
       </li>
     </ul>
     <p>
-      The map shows a surface from above, bluer where it is lower. Press on it to move the start, or type a surface of
-      your own.
+      The map shows a surface from above, bluer where it is lower. Click or tap it to move the start, or type a surface
+      of your own.
     </p>
     <Race />
     <h2>Things to try</h2>
@@ -214,6 +222,7 @@ showLesson(
       check="checkRate"
       start=""
       solution="0.08"
+      read={formulaIn([])}
       hint={
         <>
           Each step multiplies {m`x`} by {m`1 - 2\eta`}, and {m`y`} by {m`1 - 20\eta`}. Both factors must be well inside{' '}

@@ -1,9 +1,9 @@
 import * as wg from 'wengert';
-import { complain } from '../../formula/complain';
 import { numbersOf } from '../../formula/curve';
-import { float64, scalarFunction } from '../../formula/formula';
+import { float64, numberOf } from '../../formula/formula';
 import { formatNumber } from '../../ui/format';
-import { agree, randomTensors, right, wrong } from '../kit/judging';
+import { agree, digitsToTell, firstDifference, randomTensors, right, wrong } from '../kit/judging';
+import { readSeed } from './seed';
 
 export type Mode = 'forward' | 'reverse';
 
@@ -36,29 +36,25 @@ export interface Pass {
 }
 
 const SIZES = { forward: 3, reverse: 4 };
-const listed = (tensor: wg.Tensor) =>
+const listed = (tensor: wg.Tensor, digits = 3) =>
   `[${numbersOf(tensor)
-    .map((value) => formatNumber(value, 3))
+    .map((value) => formatNumber(value, digits))
     .join(', ')}]`;
 
 function checkPass({ mode, seed }: Pass, wanted: { mode: Mode; seed: number[] }, whyThatMode: string) {
-  const list = seed
-    .trim()
-    .replace(/^[[(](.*)[\])]$/, '$1')
-    .trim();
-  const entries = list.replace(/[,;]$/, '').split(/[,;]/.test(list) ? /[,;]/ : /\s+/);
-  if (entries.length > 20) complain('Argument', 'That is far more numbers than this function has inputs or outputs.');
-  const given = float64(entries.map((entry) => scalarFunction(entry, [])().item()));
+  const given = float64(readSeed(seed).entries.map(numberOf));
   if (given.size !== SIZES[mode]) {
     return wrong(
-      `A ${mode} pass starts from one number for each ${mode === 'forward' ? 'input' : 'output'}, so it needs ${SIZES[mode]}, and you gave ${given.size}.`,
+      `A ${mode} pass starts from one number for each ${mode === 'forward' ? 'input' : 'output'}, so it needs ${SIZES[mode]}, and you gave ${given.size}.${mode === wanted.mode ? '' : ` ${whyThatMode}`}`,
     );
   }
   const passes = layer(SIZES.forward, SIZES.reverse);
   const [got, truth] = [passes[mode](given), passes[wanted.mode](float64(wanted.seed))];
   if (agree(got, truth)) return right(`One pass gives ${listed(got)}, and the Jacobian was never built.`);
+  const miss = firstDifference(got.data(), truth.data());
+  const digits = mode === wanted.mode ? digitsToTell(got.data()[miss], truth.data()[miss], 3) : 3;
   return wrong(
-    `Your pass gives ${listed(got)}, and the answer is ${listed(truth)}. ${mode === wanted.mode ? 'The mode is right, so look at the seed. Places count from 0.' : whyThatMode}`,
+    `Your pass gives ${listed(got, digits)}, and the answer is ${listed(truth, digits)}. ${mode === wanted.mode ? 'The mode is right, so look at the seed. Places count from 0.' : whyThatMode}`,
   );
 }
 

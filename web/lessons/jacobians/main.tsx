@@ -8,6 +8,7 @@ import { equation, m, showLesson } from '../kit/Lesson';
 import { type AnswerProps, Question } from '../kit/Question';
 import { useJob } from '../kit/useJob';
 import type { Mode, Pass } from './jobs';
+import { readSeed } from './seed';
 
 const MOST = 6;
 
@@ -146,6 +147,7 @@ showLesson(
       start={{ mode: 'forward', seed: '' }}
       solution={{ mode: 'reverse', seed: '[1, 0, -1, 0]' }}
       hint="You want row 0 of the Jacobian minus row 2. Which mode mixes rows?"
+      read={({ seed }) => readSeed(seed)}
       field={passField}
     >
       <p>What is the gradient of {m`y_0 - y_2`}?</p>
@@ -155,6 +157,7 @@ showLesson(
       start={{ mode: 'forward', seed: '' }}
       solution={{ mode: 'forward', seed: '[0, 2, -1]' }}
       hint="The seed is the speed of each input, and one of them stands still."
+      read={({ seed }) => readSeed(seed)}
       field={passField}
     >
       <p>

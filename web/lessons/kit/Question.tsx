@@ -1,6 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Problem } from '../../editor/problems';
+import { ReadAs } from '../../formula/ReadAs';
+import type { Reading } from '../../formula/reading';
 import { Notice } from '../../ui/Notice';
 import type { Jobs } from '../jobs';
 import type { Verdict } from './judging';
@@ -22,6 +24,8 @@ interface Props<Name extends Check> {
   start: AnswerTo<Name>;
   solution: AnswerTo<Name>;
   hint: ComponentChildren;
+  /** Reads an answer as the job will, so that the learner sees how it is read. */
+  read?(answer: AnswerTo<Name>): Reading;
   /** Draws the place for the answer, which also shows why an answer could not be run. */
   field(props: AnswerProps<AnswerTo<Name>>): ComponentChildren;
   /** The question. */
@@ -31,17 +35,20 @@ interface Props<Name extends Check> {
 const NO_PROBLEMS: Problem[] = [];
 
 /** A question whose answer the engine runs. */
-export function Question<Name extends Check>({ check, start, solution, hint, field, children }: Props<Name>) {
+export function Question<Name extends Check>({ check, start, solution, hint, read, field, children }: Props<Name>) {
   const [answer, setAnswer] = useState(start);
-  const [isHandedIn, setIsHandedIn] = useState(false);
-  const job = useJob(check, isHandedIn ? answer : null);
+  // How often this answer has been handed in. Each time runs it afresh, since a download may have failed.
+  const [attempt, setAttempt] = useState(0);
+  const isHandedIn = attempt > 0;
+  const job = useJob(check, isHandedIn ? answer : null, attempt);
   const isJudged = isHandedIn && !job.isBusy;
   const problems = isJudged ? job.problems : NO_PROBLEMS;
   const verdict = isJudged && problems.length === 0 && (job.result as Verdict);
+  const reading = read && <ReadAs text={answer} read={read} />;
 
   function onChange(changed: AnswerTo<Name>): void {
     setAnswer(changed);
-    setIsHandedIn(false);
+    setAttempt(0);
   }
 
   return (
@@ -50,11 +57,12 @@ export function Question<Name extends Check>({ check, start, solution, hint, fie
       aria-busy={job.isBusy}
       onSubmit={(event) => {
         event.preventDefault();
-        setIsHandedIn(true);
+        setAttempt(attempt + 1);
       }}
     >
       {children}
       {field({ value: answer, onChange, problems })}
+      {!verdict && reading}
       <div>
         <div class="row">
           <button type="submit" class="button primary">
@@ -65,7 +73,7 @@ export function Question<Name extends Check>({ check, start, solution, hint, fie
         <div class="verdict" aria-live="polite">
           {verdict && (
             <Notice tone={verdict.isRight ? 'good' : 'warning'}>
-              <strong>{verdict.isRight ? 'Right.' : 'Not yet.'}</strong> {verdict.why}
+              <strong>{verdict.isRight ? 'Right.' : 'Not yet.'}</strong> {verdict.why} {reading}
             </Notice>
           )}
         </div>

@@ -1,15 +1,17 @@
 import * as wg from 'wengert';
-import { parseFormula, scalarFunction } from '../../formula/formula';
+import { numberOf, parseFormula } from '../../formula/formula';
 import { formatBytes, formatNumber } from '../../ui/format';
-import { right, wrong } from '../kit/judging';
+import { HIDDEN_LAYER } from '../kit/inputs';
+import { digitsToTell, right, wrong } from '../kit/judging';
 
-const [BATCH, WIDTH] = [250, 25];
+const [BATCH, WIDTH] = HIDDEN_LAYER.h;
 
 /** For each operation of a layer, what it made and what its backward rule will read. */
 export function listSaved(formula: string) {
-  const shapes = { h: [BATCH, WIDTH], w: [WIDTH, WIDTH] };
-  const program = parseFormula(formula, ['h', 'w'], shapes);
-  const [h, w] = [shapes.h, shapes.w].map((shape) => wg.tensor(wg.randn(shape).data(), { shape, requiresGrad: true }));
+  const program = parseFormula(formula, ['h', 'w'], HIDDEN_LAYER);
+  const [h, w] = Object.values(HIDDEN_LAYER).map((shape) =>
+    wg.tensor(wg.randn(shape).data(), { shape, requiresGrad: true }),
+  );
   const before = wg.memory().bytes;
   const tape = new wg.Tape();
   wg.scope(() => void tape.run(() => program.run({ h, w })));
@@ -80,13 +82,16 @@ export function weigh({ depth, segment }: { depth: number; segment: number }) {
 
 export function checkSegment(answer: string) {
   const [depth, budget] = [200, 1.2e6];
-  const segment = scalarFunction(answer, [])().item();
+  const segment = numberOf(answer);
   if (!Number.isInteger(segment) || segment < 1 || segment > depth)
-    return wrong(`A segment is a whole number of layers from 1 to ${depth}, and this is ${formatNumber(segment)}.`);
+    return wrong(
+      `A segment is a whole number of layers from 1 to ${depth}, and this is ${formatNumber(segment, digitsToTell(segment, Math.round(segment)))}.`,
+    );
   const { peak } = measure(depth, segment);
   const found = `The peak was ${formatBytes(peak)}.`;
   if (peak <= budget) return right(`${found} With no checkpoints it is ${formatBytes(measure(depth, 0).peak)}.`);
-  const isTooShort = measure(depth, Math.ceil(1.5 * segment)).peak < peak;
+  // Each segment keeps its input, and the one that is run again holds two tensors for each of its layers.
+  const isTooShort = depth / segment > 2 * segment;
   return wrong(
     `${found} ${isTooShort ? `The segments are too short: the inputs of all ${Math.ceil(depth / segment)} are kept.` : 'The segments are too long: all of one is held while it is run again.'}`,
   );

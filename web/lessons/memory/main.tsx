@@ -1,9 +1,11 @@
 import { useState } from 'preact/hooks';
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn } from '../../formula/reading';
 import { Figure } from '../../ui/Figure';
 import { formatBytes, formatCount, formatNumber } from '../../ui/format';
 import { Plot } from '../../ui/Plot';
 import { Slider } from '../../ui/Slider';
+import { HIDDEN_LAYER } from '../kit/inputs';
 import { m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
 import { useJob } from '../kit/useJob';
@@ -14,7 +16,14 @@ function Saved() {
   const [formula, setFormula] = useState(LAYERS[0]);
   const job = useJob('listSaved', formula);
   const controls = (
-    <FormulaField label="layer =" value={formula} onChange={setFormula} problems={job.problems} examples={LAYERS} />
+    <FormulaField
+      label="layer ="
+      value={formula}
+      onChange={setFormula}
+      read={formulaIn(['h', 'w'], HIDDEN_LAYER)}
+      problems={job.problems}
+      examples={LAYERS}
+    />
   );
   return (
     <Figure label="What one layer leaves on the tape" job={job} controls={controls} controlsShowProblems>
@@ -143,6 +152,7 @@ showLesson(
       check="checkSegment"
       start=""
       solution="10"
+      read={formulaIn([])}
       hint={
         <>
           Each of these layers leaves two tensors on the tape, the product and its tanh. So make {m`200/k + 2k`} small.

@@ -1,8 +1,9 @@
 import * as wg from 'wengert';
-import { curveOf } from '../../formula/curve';
+import { curveOf, whereDefined } from '../../formula/curve';
 import { float64, parseFormula, type ScalarFunction, scalarFunction } from '../../formula/formula';
+import { adviceOnRefusal } from '../../tape/advice';
 import { formatNumber } from '../../ui/format';
-import { isClose, right, wrong } from '../kit/judging';
+import { contrast, isClose, right, wrong } from '../kit/judging';
 
 /** The error of this kind that `fn` throws, or `null`. */
 function caught(kind: wg.WengertError['kind'], fn: () => unknown): wg.WengertError | null {
@@ -19,7 +20,8 @@ function caught(kind: wg.WengertError['kind'], fn: () => unknown): wg.WengertErr
 function examine(f: ScalarFunction, at: number) {
   const x = float64(at);
   const differentiate = wg.valueAndGrad(f, { allowZero: true });
-  const [value, slope] = differentiate(x).map((tensor) => tensor.item());
+  const [y, gradient] = differentiate(x);
+  const [value, slope] = [y.item(), whereDefined(gradient, y).item()];
   const refusal = caught('NoGradient', () => wg.grad(f)(x)) as wg.VjpRefusal | null;
   const anomaly = Number.isFinite(value + slope)
     ? null
@@ -28,7 +30,7 @@ function examine(f: ScalarFunction, at: number) {
     x: at,
     value,
     slope,
-    refusal: refusal && { op: refusal.op, why: refusal.why },
+    refusal: refusal && { op: refusal.op, why: refusal.why, advice: adviceOnRefusal(refusal) },
     culprit: anomaly?.op ?? null,
   };
 }
@@ -47,15 +49,17 @@ function faultOf(answer: string, points: number[], value: ScalarFunction, slope:
     slope: wg.grad(slope)(float64(x)).item(),
   }));
   for (const { yours, value } of found) {
+    const [given, wanted] = contrast(yours.value, value);
     if (!isClose(yours.value, value))
-      return `At x = ${formatNumber(yours.x)} your value is ${formatNumber(yours.value)}, and it should be ${formatNumber(value)}.`;
+      return `At x = ${formatNumber(yours.x)} your value is ${given}, and it should be ${wanted}.`;
   }
   for (const { yours, slope } of found) {
     if (yours.refusal)
       return `The values are right, but the gradient is refused: every path from x crosses ${yours.refusal.op}.`;
-    const made = yours.culprit ? `, made by ${yours.culprit}` : '';
+    const made = yours.culprit ? ` (the trouble starts at ${yours.culprit})` : '';
+    const [given, wanted] = contrast(yours.slope, slope);
     if (!isClose(yours.slope, slope))
-      return `The values are right, but at x = ${formatNumber(yours.x)} your gradient is ${formatNumber(yours.slope)}${made}, and it should be ${formatNumber(slope)}.`;
+      return `The values are right, but at x = ${formatNumber(yours.x)} your gradient is ${given}${made}, and it should be ${wanted}.`;
   }
   return null;
 }
@@ -77,9 +81,9 @@ export function checkSafeBranch(answer: string) {
   if (fault) return wrong(fault);
   // The true slope has no limit at 0, so any finite one will do.
   const { value, slope } = examine(scalarFunction(answer, ['x']), 0);
-  if (isClose(value, 0) && Number.isFinite(slope))
+  if (!isClose(value, 0))
+    return wrong(`Nearly: at exactly x = 0, your value is ${formatNumber(value)}, and it should be 0.`);
+  if (Number.isFinite(slope))
     return right(`The values are as before, and the gradient is finite at all ${POINTS.length + 1} points tried.`);
-  return wrong(
-    `Nearly: at exactly x = 0, the value is ${formatNumber(value)} and the gradient is ${formatNumber(slope)}. The value should be 0, and the gradient finite.`,
-  );
+  return wrong(`Nearly: at exactly x = 0, your gradient is ${formatNumber(slope)}, and it should be finite.`);
 }

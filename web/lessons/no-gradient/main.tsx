@@ -2,11 +2,13 @@ import { useState } from 'preact/hooks';
 import { fragmentOf } from '../../explorer/state';
 import { CurvePlot } from '../../formula/CurvePlot';
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn } from '../../formula/reading';
 import { X_RANGE } from '../../formula/view';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Notice } from '../../ui/Notice';
 import { Slider } from '../../ui/Slider';
+import { WithCode } from '../../ui/WithCode';
 import { m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
 import { Readings } from '../kit/Readings';
@@ -17,7 +19,14 @@ function Probe({ label, examples }: { label: string; examples: string[] }) {
   const [x, setX] = useState(-1.2);
   const job = useJob('probeGradient', { formula, x });
   const controls = (
-    <FormulaField label="f(x) =" value={formula} onChange={setFormula} problems={job.problems} examples={examples} />
+    <FormulaField
+      label="f(x) ="
+      value={formula}
+      onChange={setFormula}
+      read={formulaIn(['x'])}
+      problems={job.problems}
+      examples={examples}
+    />
   );
   return (
     <Figure label={label} job={job} controls={controls} controlsShowProblems>
@@ -31,15 +40,22 @@ function Probe({ label, examples }: { label: string; examples: string[] }) {
           />
           <div class="stack">
             <Slider label="Point x" value={x} onChange={setX} {...X_RANGE} />
-            <Readings of={{ Value: formatNumber(value), Gradient: refusal ? 'refused' : formatNumber(slope) }} />
+            <Readings
+              of={{
+                Value: formatNumber(value),
+                Gradient: refusal ? 'refused' : Number.isFinite(value) ? formatNumber(slope) : 'none',
+              }}
+            />
             {refusal && (
               <Notice tone="warning">
-                <strong>NoGradient.</strong> Every path from x crosses <code>{refusal.op}</code>: {refusal.why}.
+                <strong>NoGradient.</strong> Every path from x crosses <code>{refusal.op}</code>: {refusal.why}.{' '}
+                <WithCode>{refusal.advice}</WithCode>
               </Notice>
             )}
             {culprit && (
               <Notice tone="warning">
                 <strong>NonFinite.</strong> The trouble starts at <code>{culprit}</code>.
+                {!Number.isFinite(value) && ' With no finite value here, f has no gradient.'}
               </Notice>
             )}
             <a href={`../../explorer/${fragmentOf({ program, values: { x: { shape: [], data: [x] } } })}`}>
@@ -72,7 +88,7 @@ showLesson(
       Sometimes you must round, and learn all the same. Then tell a useful lie: round on the way forward, and on the way
       back pretend that you did not. <code>detach(u)</code> has the value of <code>u</code> and passes no gradient. So
       the first formula here is worth <code>round(x)</code>, while the backward pass sees only the <code>x</code> in
-      front.
+      front. The second has the value of {m`x^2`} and half its slope, since only one factor passes a gradient.
     </p>
     <Probe label="Straight through" examples={['x + detach(round(x) - x)', 'x * detach(x)']} />
     <h2>NaN from the branch not taken</h2>
@@ -89,6 +105,7 @@ showLesson(
       start="sign(x)"
       solution="tanh(x) + detach(sign(x) - tanh(x))"
       hint="Put the function whose gradient you want in front. Then add, detached, whatever corrects its value."
+      read={formulaIn(['x'])}
       field={(props) => <FormulaField label="f(x) =" {...props} />}
     >
       <p>
@@ -100,6 +117,7 @@ showLesson(
       start="where(x > 0, x * log(x), 0)"
       solution="x * log(where(x > 0, x, 1))"
       hint="Where x is not positive, give the logarithm some harmless number instead."
+      read={formulaIn(['x'])}
       field={(props) => <FormulaField label="f(x) =" {...props} />}
     >
       <p>

@@ -1,21 +1,20 @@
 import * as wg from 'wengert';
-import { curveOf, numbersOf } from '../../formula/curve';
-import { float64, type ScalarFunction, scalarFunction } from '../../formula/formula';
+import { curveOf, numbersOf, whereDefined } from '../../formula/curve';
+import { float64, numberOf, type ScalarFunction, scalarFunction } from '../../formula/formula';
 import { formatNumber } from '../../ui/format';
-import { right, wrong } from '../kit/judging';
+import { digitsToTell, right, wrong } from '../kit/judging';
 
 /** (f(x + h) - f(x)) / h for each step h, with every operation rounded to `dtype`. */
 function estimates(f: ScalarFunction, at: number, steps: number[], dtype: 'float32' | 'float64'): wg.Tensor {
   const x = wg.tensor(at, { dtype });
-  return wg
-    .vmap((h: wg.Tensor) => f(x.add(h)).sub(f(x)).div(h))(wg.tensor(steps, { dtype }))
-    .to('float64');
+  const estimate = (h: wg.Tensor) => whereDefined(f(x.add(h)).sub(f(x)).div(h), f(x));
+  return wg.vmap(estimate)(wg.tensor(steps, { dtype })).to('float64');
 }
 
-const valueAndSlope = (f: ScalarFunction, x: number) =>
-  wg
-    .valueAndGrad(f, { allowZero: true })(float64(x))
-    .map((tensor) => tensor.item());
+function valueAndSlope(f: ScalarFunction, x: number): number[] {
+  const [value, slope] = wg.valueAndGrad(f, { allowZero: true })(float64(x));
+  return [value.item(), whereDefined(slope, value).item()];
+}
 
 export function nudge({ formula, x, h }: { formula: string; x: number; h: number }) {
   const f = scalarFunction(formula, ['x']);
@@ -29,14 +28,15 @@ export function nudge({ formula, x, h }: { formula: string; x: number; h: number
 const TOLERANCE = 0.001;
 
 export function checkStep(answer: string) {
-  const h = scalarFunction(answer, [])().item();
-  if (h === 0 || !Number.isFinite(h))
-    return wrong(`A step of ${formatNumber(h)} gives nothing to divide by. Try a small positive number.`);
+  const h = numberOf(answer);
+  if (h === 0) return wrong('A step of 0 gives nothing to divide by. Try a small positive number.');
+  if (!Number.isFinite(h)) return wrong(`A step is a small number, and this is ${formatNumber(h)}.`);
   const f = scalarFunction('exp(3 * x)', ['x']);
   const [, slope] = valueAndSlope(f, 1);
   const [estimate, unrounded] = [estimates(f, 1, [h], 'float32').item(), estimates(f, 1, [h], 'float64').item()];
   const error = Math.abs(estimate / slope - 1);
-  const found = `The estimate is ${formatNumber(estimate, 6)} and the derivative is ${formatNumber(slope, 6)}, so it is off by ${formatNumber(100 * error, 3)}%.`;
+  const percent = formatNumber(100 * error, digitsToTell(error, TOLERANCE, 3));
+  const found = `The estimate is ${formatNumber(estimate, 6)} and the derivative is ${formatNumber(slope, 6)}${Number.isFinite(error) ? `, so it is off by ${percent}%` : ''}.`;
   // Rounding 1 + h, and then 3 times that, can each be off by about 2^-24.
   const isLucky = 2 ** -24 / Math.abs(h) > TOLERANCE;
   if (error <= TOLERANCE)

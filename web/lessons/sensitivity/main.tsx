@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn } from '../../formula/reading';
 import { onGrid, viewOf, X_RANGE } from '../../formula/view';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
@@ -17,7 +18,13 @@ function Nudging() {
   const job = useJob('nudge', { formula, x, h });
   const controls = (
     <>
-      <FormulaField label="f(x) =" value={formula} onChange={setFormula} problems={job.problems} />
+      <FormulaField
+        label="f(x) ="
+        value={formula}
+        onChange={setFormula}
+        read={formulaIn(['x'])}
+        problems={job.problems}
+      />
       <div class="fields">
         <Slider label="Point x" value={x} onChange={setX} {...X_RANGE} />
         <Slider label="Step h" value={h} onChange={setH} min={1e-9} max={1} log />
@@ -38,6 +45,9 @@ function Nudging() {
                 Error: formatNumber(Math.abs(estimate - slope), 2),
               }}
             />
+            {!Number.isFinite(value) && (
+              <p class="note">f has no finite value at x = {formatNumber(x)}, so it has no derivative there.</p>
+            )}
             <div class="pair">
               <Plot
                 label="The function, its tangent, and the line that the estimate gives"
@@ -111,6 +121,7 @@ showLesson(
       check="checkStep"
       start=""
       solution="3e-4"
+      read={formulaIn([])}
       hint="Type this function into the figure, move x to 1, and look for the bottom of the V. You can write a step as 0.01, 1e-2 or 10^-2."
       field={(props) => <FormulaField label="h =" {...props} />}
     >

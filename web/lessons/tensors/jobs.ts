@@ -1,7 +1,7 @@
 import * as wg from 'wengert';
 import { numbersOf } from '../../formula/curve';
-import { formatNumber } from '../../ui/format';
-import { answerProgram, firstDifference, gradientIn, randomTensors, right, wrong } from '../kit/judging';
+import { LINEAR_LAYER } from '../kit/inputs';
+import { answerProgram, contrast, firstDifference, gradientIn, randomTensors, right, wrong } from '../kit/judging';
 
 export interface Values {
   data: number[];
@@ -40,8 +40,8 @@ export function pullBack({
 }
 
 export function checkLayer(answer: string) {
-  const { x, w, b, g } = randomTensors({ x: [4, 3], w: [3, 2], b: [4, 1], g: [4, 2] });
-  const results = answerProgram(answer)({ x, w, b, g });
+  const { x, w, b, g } = randomTensors(LINEAR_LAYER);
+  const results = answerProgram(answer, LINEAR_LAYER).run({ x, w, b, g });
   const [dw, db] = wg.vjp((w: wg.Tensor, b: wg.Tensor) => x.matmul(w).add(b), w, b)[1](g);
   const asked = [
     { name: 'w', input: w, truth: dw, advice: 'Each w[i, j] multiplies column i of x, and lands in column j of y.' },
@@ -57,7 +57,8 @@ export function checkLayer(answer: string) {
     const miss = firstDifference(given, wanted);
     if (miss < 0) continue;
     const place = `d${name}[${Math.floor(miss / input.shape[1])}, ${miss % input.shape[1]}]`;
-    const found = `on random inputs your ${place} is ${formatNumber(given[miss])}, and the engine's is ${formatNumber(wanted[miss])}`;
+    const [yours, engines] = contrast(given[miss], wanted[miss]);
+    const found = `on random inputs your ${place} is ${yours}, and the engine's is ${engines}`;
     return wrong(`${name === 'b' ? 'dw is right. ' : ''}The shape of d${name} fits, but ${found}. ${advice}`);
   }
   return right(

@@ -1,9 +1,12 @@
 import { useState } from 'preact/hooks';
 import { ProgramEditor } from '../../editor/ProgramEditor';
+import { readProgram } from '../../formula/reading';
 import { factorOf } from '../../tape/rules';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Heatmap } from '../../ui/Heatmap';
+import { Notice } from '../../ui/Notice';
+import { LINEAR_LAYER } from '../kit/inputs';
 import { equation, m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
 import { useJob } from '../kit/useJob';
@@ -24,12 +27,18 @@ interface RuleProps {
 function Rule({ label, expression, start, wrt }: RuleProps) {
   const [tensors, setTensors] = useState(start);
   const [pointed, setPointed] = useState(0);
+  const [correction, setCorrection] = useState('');
   const job = useJob('pullBack', { expression, tensors, wrt });
 
   function editable(name: string, marked?: (index: number) => boolean) {
     const { shape, below } = tensors[name];
-    const change = (data: number[]) => {
+    const change = (data: number[], at: number) => {
       const allowed = below ? data.map((index) => Math.max(0, Math.min(index, below - 1))) : data;
+      setCorrection(
+        allowed[at] === data[at]
+          ? ''
+          : `There is no row ${formatNumber(data[at])}: rows count from 0 to ${Number(below) - 1}. So ${name}[${at}] is ${allowed[at]}, the nearest.`,
+      );
       setTensors({ ...tensors, [name]: { ...tensors[name], data: allowed } });
     };
     return (
@@ -62,6 +71,7 @@ function Rule({ label, expression, start, wrt }: RuleProps) {
                 {Object.keys(tensors).map((name) => name !== 'g' && editable(name))}
                 <Heatmap label="y" {...y} />
               </div>
+              {correction && <Notice tone="warning">{correction}</Notice>}
             </div>
             <div class="stack">
               <h3>
@@ -114,6 +124,7 @@ showLesson(
     <p>
       Add a row <code>b</code> to a matrix, and it is copied to every row. That is fan-out, and fan-out adds. So the
       gradient of <code>b</code> is <code>sum(g, 0)</code>, the sum along the dimension in which it was copied.
+      Dimension 0 runs down a column, and dimension 1 along a row.
     </p>
     <Rule
       label="Broadcasting"
@@ -150,14 +161,16 @@ showLesson(
       start={{ x: matrix([1, 2], [-1, 0.5]), w: matrix([2, -1, 3], [0.5, 4, -2]), g: matrix([1, -2, 0.5], [2, 1, -1]) }}
     />
     <p>
-      In a program, that rule is <code>dx = g @ transpose(w, 0, 1)</code>. If you forget it, the shapes will remind you:
-      there is usually only one way to multiply <code>g</code> and <code>w</code> into the shape of <code>x</code>.
+      In a program, that rule is <code>dx = g @ transpose(w, 0, 1)</code>, and here you may also write{' '}
+      <code>g w^T</code>. If you forget it, the shapes will remind you: there is usually only one way to multiply{' '}
+      <code>g</code> and <code>w</code> into the shape of <code>x</code>.
     </p>
     <h2>Exercise</h2>
     <Question
       check="checkLayer"
       start={`${INPUTS}dw = g\ndb = g`}
       solution={`${INPUTS}dw = transpose(x, 0, 1) @ g\ndb = sum(g, 1, keepdim=true)`}
+      read={(typed) => readProgram(typed, LINEAR_LAYER)}
       hint={
         <>
           <code>dw</code> is a product of <code>x</code> and <code>g</code>, with one of them transposed. A sum drops

@@ -1,9 +1,19 @@
 import * as wg from 'wengert';
 import { complain } from '../../formula/complain';
-import { curveOf } from '../../formula/curve';
+import { curveOf, numbersOf, whereDefined } from '../../formula/curve';
 import { float64, scalarFunction } from '../../formula/formula';
 import { formatNumber } from '../../ui/format';
-import { agree, answerProgram, firstDifference, gradientIn, randomTensors, right, wrong } from '../kit/judging';
+import { RULE } from '../kit/inputs';
+import {
+  agree,
+  answerProgram,
+  contrast,
+  firstDifference,
+  gradientIn,
+  randomTensors,
+  right,
+  wrong,
+} from '../kit/judging';
 
 type Forward = (x: wg.Tensor) => wg.Tensor;
 type Rule = (x: wg.Tensor, y: wg.Tensor, g: wg.Tensor) => wg.Tensor;
@@ -17,7 +27,7 @@ const STEP = 1e-6;
 export function tryRule({ forward, backward }: { forward: string; backward: string }) {
   const f = scalarFunction(forward, ['x']);
   const op = opOf(f, scalarFunction(backward, ['x', 'y', 'g']));
-  const { x, slopes } = curveOf(op);
+  const { x, values, slopes } = curveOf(op);
   const nudged = wg.vmap((at: wg.Tensor) =>
     f(at.add(STEP))
       .sub(f(at.sub(STEP)))
@@ -30,20 +40,42 @@ export function tryRule({ forward, backward }: { forward: string; backward: stri
   return {
     x,
     claimed: slopes,
-    measured: Array.from(nudged.data()),
+    measured: numbersOf(whereDefined(nudged, float64(values))),
     ok: checks.every(({ ok }) => ok),
     maxError: Math.max(...checks.map(({ maxError }) => maxError)),
   };
 }
 
+/** A rule at one x. `direct` has only the effect of each x[i] on its own y[i]. */
+type Trial = Record<'x' | 'given' | 'givenForAnotherG' | 'truth' | 'direct', wg.Tensor>;
+
+const SLIPS: [isMade: (trial: Trial) => boolean, advice: string][] = [
+  [({ given }) => numbersOf(given).every((value) => value === 0), 'Your rule gives nothing but zeros.'],
+  [
+    ({ given, givenForAnotherG }) => numbersOf(given.sub(givenForAnotherG)).every((difference) => difference === 0),
+    'Your rule ignores g. It must pass on the gradient that arrives, scaled by the slope.',
+  ],
+  [({ given, truth }) => agree(given.neg(), truth), 'Only the sign is wrong.'],
+  [
+    ({ given, truth, direct }) => !agree(direct, truth) && agree(given, direct),
+    'You have the effect of each x[i] on its own y[i], but it moves all the other outputs too.',
+  ],
+];
+
 function checkRule(answer: string, forward: Forward, points: number[][], advice: string) {
-  const run = answerProgram(answer);
+  const { run } = answerProgram(answer, RULE);
   const rule: Rule = (x, y, g) => gradientIn(run({ x, y, g }), 'x', x);
-  const x = float64(points[0]);
-  const y = forward(x);
-  const { mix, g } = randomTensors({ mix: [x.size, x.size], g: [x.size] });
-  // Once by itself, so that a fault in the text is reported as one, and not as a fault of the op.
-  const given = rule(x, y, g);
+  const { mix, g } = randomTensors({ mix: [...RULE.y, ...RULE.y], g: RULE.g });
+  // First by itself, so that a fault in the text is reported as one, and not as a fault of the op.
+  const trials = points
+    .map((point) => float64(point))
+    .map((x) => ({
+      x,
+      given: rule(x, forward(x), g),
+      givenForAnotherG: rule(x, forward(x), g.mul(-2)),
+      truth: wg.vjp(forward, x)[1](g)[0],
+      direct: wg.jacrev(forward)(x).diagonal().mul(g),
+    }));
 
   // gradcheck seeds one output at a time. Mixing the outputs gives the rule a g with no zeros or ones to hide behind.
   const op = opOf(forward, rule);
@@ -52,16 +84,13 @@ function checkRule(answer: string, forward: Forward, points: number[][], advice:
   if (checks.every(({ ok }) => ok))
     return right(`${error} Your rule agrees with finite differences over the whole Jacobian.`);
 
-  const [truth] = wg.vjp(forward, x)[1](g);
-  const direct = wg.jacrev(forward)(x).diagonal().mul(g);
-  if (agree(given, rule(x, y, g.mul(2))))
-    return wrong(`${error} Your rule ignores g. It must pass on the gradient that arrives, scaled by the slope.`);
-  if (agree(given.neg(), truth)) return wrong(`${error} Only the sign is wrong.`);
-  if (!agree(direct, truth) && agree(given, direct))
-    return wrong(`${error} You have the effect of each x[i] on its own y[i], but it moves all the other outputs too.`);
+  const slip = SLIPS.find(([isMade]) => trials.every(isMade));
+  if (slip) return wrong(`${error} ${slip[1]}`);
+  const [{ x, given, truth }] = trials;
   const miss = firstDifference(given.data(), truth.data());
   if (miss < 0) return wrong(`${error} Your rule is right for some inputs, but not for all.`);
-  const [yours, wanted, at, arriving] = [given, truth, x, g].map((tensor) => formatNumber(tensor.data()[miss]));
+  const [at, arriving] = [x, g].map((tensor) => formatNumber(tensor.data()[miss]));
+  const [yours, wanted] = contrast(given.data()[miss], truth.data()[miss]);
   return wrong(
     `${error} Where x[${miss}] is ${at} and g[${miss}] is ${arriving}, your dx[${miss}] is ${yours}, and it should be ${wanted}. ${advice}`,
   );

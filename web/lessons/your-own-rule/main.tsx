@@ -1,12 +1,14 @@
 import { useState } from 'preact/hooks';
 import { ProgramEditor } from '../../editor/ProgramEditor';
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn, readProgram } from '../../formula/reading';
 import { viewOf } from '../../formula/view';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Listing } from '../../ui/Listing';
 import { Notice } from '../../ui/Notice';
 import { Plot } from '../../ui/Plot';
+import { RULE } from '../kit/inputs';
 import { m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
 import { useJob } from '../kit/useJob';
@@ -17,8 +19,8 @@ function Workbench() {
   const job = useJob('tryRule', { forward, backward });
   const controls = (
     <div class="pair">
-      <FormulaField label="y =" value={forward} onChange={setForward} />
-      <FormulaField label="dx =" value={backward} onChange={setBackward} />
+      <FormulaField label="y =" value={forward} onChange={setForward} read={formulaIn(['x'])} />
+      <FormulaField label="dx =" value={backward} onChange={setBackward} read={formulaIn(['x', 'y', 'g'])} />
     </div>
   );
   return (
@@ -87,6 +89,7 @@ showLesson(
       check="checkSoftplus"
       start={ruleText('log(1 + exp(x))', 'g')}
       solution={ruleText('log(1 + exp(x))', 'g * exp(x) / (1 + exp(x))')}
+      read={(typed) => readProgram(typed, RULE)}
       hint={
         <>
           The slope of {m`\log u`} is {m`1/u`}, times the slope of {m`u`}.
@@ -100,10 +103,11 @@ showLesson(
       check="checkShares"
       start={ruleText('x / sum(x)', 'g')}
       solution={ruleText('x / sum(x)', '(g - sum(g * y)) / sum(x)')}
+      read={(typed) => readProgram(typed, RULE)}
       hint={
         <>
-          Call the sum {m`s`}. The division hands {m`g_i / s`} to {m`x_i`}, and {m`-\sum_j g_j x_j / s^2`} to {m`s`}.
-          The sum then passes its gradient to every element.
+          Give the sum a line of its own, <code>s = sum(x)</code>. The division hands {m`g_i / s`} to {m`x_i`}, and{' '}
+          {m`-\sum_j g_j x_j / s^2`} to {m`s`}. The sum then passes its gradient to every element.
         </>
       }
       field={(props) => <ProgramEditor label="Your rule for shares" {...props} />}
