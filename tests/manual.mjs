@@ -19,11 +19,14 @@ const IMPORT = "import * as wg from 'wengert';";
 /** The blocks that stand by themselves. */
 export const examplesOf = (page) => blocksOf(page).filter(({ file }) => !(file && page === PROJECT_PAGE));
 
+/** A line that says what it prints: its indent, what it logs, and the value in its comment. */
+export const PRINTS = /^( *)console\.log\((.*)\); \/\/ (.*)$/gm;
+
 /** Turns each `console.log(x); // value` into an assertion. One in a `catch` might never run, so each must be reached. */
 function withAssertions(program) {
   let count = 0;
   const checked = program.replace(
-    /^( *)console\.log\((.*)\); \/\/ (.*)$/gm,
+    PRINTS,
     (_, indent, value, expected) => `${indent}assert.deepEqual(${value}, ${expected}), reachedLines.add(${count++});`,
   );
   return `import assert from 'node:assert/strict';

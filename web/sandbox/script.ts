@@ -23,15 +23,16 @@ export interface ScriptOutcome<Result> {
   problem?: ScriptProblem;
 }
 
-const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' blob:; worker-src blob:";
+const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' data:; worker-src data:";
 
-/** The worker takes this frame's origin and policy, and ends with it. */
+/** The worker takes this frame's origin and policy, and ends with it. WebKit would refuse a blob: URL on an isolated page. */
 const FRAME = `<meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <script>
   onmessage = ({ source, data, ports: [port, failures] }) => {
     if (source !== parent) return;
-    window.worker = new Worker(URL.createObjectURL(new Blob([data.worker], { type: 'text/javascript' })));
+    window.worker = new Worker('data:text/javascript,onmessage = ({ data }) => { onmessage = null; (0, eval)(data); }');
     worker.onerror = ({ message }) => failures.postMessage(message);
+    worker.postMessage(data.worker);
     worker.postMessage(data.parts, [port]);
   };
 </script>`;

@@ -5,8 +5,8 @@ import { type Identifier, type Literal, type Program, parse, type Token, tokType
 export interface Host {
   /** Awaited before each part. */
   begin(part: number): Promise<void>;
-  /** Gives a module's namespace, or throws if there is no such module or it lacks one of the names. */
-  require(specifier: string, names: string[]): object;
+  /** Gives a module's namespace, or throws if there is no such module or it lacks one of the names on `line`. */
+  require(specifier: string, names: string[], line: number): object;
   import(specifier: string): Promise<object>;
   meta: object;
   result?: unknown;
@@ -19,6 +19,7 @@ export interface Linked {
   locate(line: number): { part: number; line: number } | undefined;
 }
 
+/** An error in the text itself, or in what it imports. */
 export class ParseError extends SyntaxError {
   constructor(
     message: string,
@@ -40,13 +41,15 @@ function rewrite(source: string, part: number): string {
   const tokens: Token[] = [];
   let program: Program;
   try {
-    program = parse(source, { ecmaVersion: 'latest', sourceType: 'module', onToken: tokens });
+    program = parse(source, { ecmaVersion: 'latest', sourceType: 'module', locations: true, onToken: tokens });
   } catch (error) {
     const { message, loc } = error as SyntaxError & { loc?: { line: number } };
     throw new ParseError(message.replace(/ \(\d+:\d+\)$/, ''), part, loc?.line ?? 1);
   }
 
   const edits: [start: number, end: number, text: string][] = [];
+  /** They go before the first statement, as a module's do. */
+  let imports = '';
   for (const node of program.body) {
     if (node.type === 'ImportDeclaration') {
       const named = node.specifiers.flatMap((one) =>
@@ -56,8 +59,10 @@ function rewrite(source: string, part: number): string {
       );
       const whole = node.specifiers.find(({ type }) => type === 'ImportNamespaceSpecifier')?.local.name;
       const pattern = `{${named.map(({ name, local }) => `${quote(name)}: ${local}`)}}`;
-      const module = `${HOST}.require(${quote(node.source.value)}, ${quote(named.map(({ name }) => name))})`;
-      edits.push([node.start, node.end, `const ${whole ? `${whole} = ${module}, ` : ''}${pattern} = ${module};`]);
+      const request = [node.source.value, named.map(({ name }) => name), node.loc?.start.line];
+      const module = `${HOST}.require(...${quote(request)})`;
+      imports += `const ${whole ? `${whole} = ${module}, ` : ''}${pattern} = ${module};`;
+      edits.push([node.start, node.end, ';']);
     } else if (node.type === 'ExportDefaultDeclaration') {
       const { declaration } = node;
       const keyword = tokens[tokens.findIndex(({ start }) => start === node.start) + 1];
@@ -76,7 +81,7 @@ function rewrite(source: string, part: number): string {
   let code = source;
   for (const [start, end, text] of edits.sort(([a, aEnd], [b, bEnd]) => b - a || bEnd - aEnd))
     code = code.slice(0, start) + text + (code.slice(start, end).match(LINE_BREAK) ?? []).join('') + code.slice(end);
-  return code.replace(/^#!/, '//');
+  return imports + code.replace(/^#!/, '//');
 }
 
 /** Each part is a function inside the one before, so it sees the earlier names and may declare them again. */
@@ -85,7 +90,7 @@ export function link(parts: readonly string[]): Linked {
     (source, part) => `;await ${HOST}.begin(${part}); await (async () => {${rewrite(source, part)}\n`,
   );
   return {
-    code: `(async (${HOST}) => {'use strict'${bodies.join('')}${'})();'.repeat(parts.length)}})`,
+    code: `(async function (${HOST}) {'use strict'${bodies.join('')}${'})();'.repeat(parts.length)}})`,
     locate(line) {
       for (const [part, body] of bodies.entries()) {
         const count = body.match(LINE_BREAK)?.length ?? 0;

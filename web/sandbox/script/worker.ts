@@ -11,6 +11,8 @@ declare function importScripts(url: string): void;
 
 const MOST_BYTES = MOST_MEBIBYTES * 2 ** 20;
 const MOST_MESSAGE = 2000;
+/** What the stack of an error calls the script. */
+const NAME = 'your-script.js';
 
 /** The package, with one thread and a small heap whatever the script asks for. */
 const wengert = Object.freeze({
@@ -21,12 +23,12 @@ const wengert = Object.freeze({
   },
 });
 
-function require(specifier: string, names: string[]): object {
-  if (specifier !== 'wengert') throw new TypeError(`Only 'wengert' can be imported here, and not '${specifier}'`);
+/** Why these names cannot be imported, if they cannot. */
+function refusalOf(specifier: string, names: string[]): string | undefined {
+  if (specifier !== 'wengert') return `Only 'wengert' can be imported here, and not '${specifier}'`;
   const missing = names.find((name) => !Object.hasOwn(wengert, name));
-  if (missing === undefined) return wengert;
   const advice = missing === 'default' ? ". Write import * as wg from 'wengert'" : '';
-  throw new SyntaxError(`'wengert' has no export named '${missing}'${advice}`);
+  return missing && `'wengert' has no export named '${missing}'${advice}`;
 }
 
 function describe(error: unknown): { kind: string; message: string } {
@@ -39,13 +41,13 @@ function describe(error: unknown): { kind: string; message: string } {
 }
 
 async function run(parts: string[], report: (report: Report) => void): Promise<void> {
-  let [part, url] = [-1, ''];
+  let part = -1;
   let linked: Linked | undefined;
 
   /** The innermost line of the script that the error passed through. */
   function placeOf(error: unknown): { part: number; line: number } | undefined {
     if (error instanceof ParseError) return error;
-    const line = error instanceof Error && url && Number.parseInt(String(error.stack).split(`${url}:`)[1], 10);
+    const line = error instanceof Error && Number.parseInt(String(error.stack).split(`${NAME}:`)[1], 10);
     return line ? linked?.locate(line) : undefined;
   }
 
@@ -88,16 +90,24 @@ async function run(parts: string[], report: (report: Report) => void): Promise<v
         limitedConsole((level, text) => report({ type: 'log', log: { level, text, part } })),
       );
     },
-    require,
-    import: async (specifier) => require(specifier, []),
+    require(specifier, names, line) {
+      const refusal = refusalOf(specifier, names);
+      if (refusal) throw new ParseError(refusal, part, line);
+      return wengert;
+    },
+    async import(specifier) {
+      const refusal = refusalOf(specifier, []);
+      if (refusal) throw new TypeError(refusal);
+      return wengert;
+    },
     meta: {},
   };
 
   try {
     linked = link(parts);
     // Unlike eval, a script with an address has its lines in the stack of an error in every browser.
-    url = URL.createObjectURL(new Blob([`self.main = ${linked.code}`], { type: 'text/javascript' }));
-    importScripts(url);
+    const script = `self.main = ${linked.code}\n//# sourceURL=${NAME}`;
+    importScripts(`data:text/javascript;charset=utf-8,${encodeURIComponent(script)}`);
     const main = Reflect.get(self, 'main') as (host: Host) => Promise<void>;
     Reflect.deleteProperty(self, 'main');
     await main(host);
