@@ -16,7 +16,8 @@ async function open(t, place, options) {
   const page = await site.newPage(t, options);
   await page.addInitScript(() => {
     const { setTimeout } = window;
-    window.setTimeout = (callback, delay) => (delay >= 10_000 ? void (window.runOut = callback) : setTimeout(callback, delay));
+    window.setTimeout = (callback, delay) =>
+      delay >= 10_000 ? void (window.runOut = callback) : setTimeout(callback, delay);
   });
   await page.goto(`${site.staticUrl}manual/${place}`);
   return page;
@@ -54,7 +55,9 @@ for (const file of PAGES) {
       assert.deepEqual(await figure.locator('.obstacle').allTextContents(), [], code);
       await press(figure, 'Run');
       assert.deepEqual(await figure.locator('.trouble').allTextContents(), [], code);
-      const expected = Array.from(code.matchAll(PRINTS), ([, , , value]) => showAll([vm.runInThisContext(`(${value}\n)`)]));
+      const expected = Array.from(code.matchAll(PRINTS), ([, , , value]) =>
+        showAll([vm.runInThisContext(`(${value}\n)`)]),
+      );
       const logs = await logsOf(figure);
       // A line that does not say what it prints may come between them.
       let next = 0;
@@ -70,7 +73,10 @@ test('an example uses the earlier ones as edited, shows only its own logs, and c
   await press(second, 'Run');
   const original = await logsOf(second);
 
-  await write(first, "import * as wg from 'wengert';\nawait wg.init();\nconst mine = wg.tensor([7]);\nconsole.log('first');");
+  await write(
+    first,
+    "import * as wg from 'wengert';\nawait wg.init();\nconst mine = wg.tensor([7]);\nconsole.log('first');",
+  );
   await write(second, "console.log(mine);\nconsole.log('<img src=x>');\nmine.nothing();");
   await page.keyboard.press('ControlOrMeta+Enter');
   await second.getByText(/^TypeError at line 3/).waitFor();
@@ -141,7 +147,10 @@ test('the search works by keyboard, and says when it finds nothing', async (t) =
   await page.keyboard.press('Escape');
   await page.getByRole('listbox').waitFor({ state: 'hidden' });
   for (let i = 0; i < 2; i++) await page.keyboard.press('ArrowDown');
-  const second = await page.getByRole('option').nth(1).evaluate((link) => link.href);
+  const second = await page
+    .getByRole('option')
+    .nth(1)
+    .evaluate((link) => link.href);
   await page.keyboard.press('Enter');
   await page.waitForURL(second);
 });
@@ -150,7 +159,12 @@ test('without JavaScript, a phone can go from the contents to a page, its pictur
   const page = await open(t, '', { javaScriptEnabled: false, viewport: { width: 320, height: 640 } });
   await page.getByRole('link', { name: /^Overview/ }).click();
   await page.waitForURL(/overview/);
-  assert.ok(await page.locator('article img').first().evaluate((picture) => picture.naturalWidth > 0));
+  assert.ok(
+    await page
+      .locator('article img')
+      .first()
+      .evaluate((picture) => picture.naturalWidth > 0),
+  );
   await page.getByRole('link', { name: /^Next/ }).click();
   await page.getByRole('heading', { name: 'Getting started' }).waitFor();
   assert.ok(await page.locator('pre .keyword').first().isVisible());

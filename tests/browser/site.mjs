@@ -54,10 +54,10 @@ export async function startSite() {
       page.setDefaultTimeout(180_000); // only a guard against hanging
       page.on('pageerror', (error) => problems.push(error.message));
       page.on('response', (response) => response.status() === 404 && problems.push(`${response.url()} is missing`));
-      // Workers may start from a blob: URL, which asks no host.
+      // Workers may start from a blob: or data: URL, which asks no host.
       page.on(
         'request',
-        (request) => /^(blob:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || problems.push(request.url()),
+        (request) => /^(blob:|data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || problems.push(request.url()),
       );
       t.after(async () => {
         await page.close();

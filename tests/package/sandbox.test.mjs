@@ -3,15 +3,11 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 import { after, before, describe, test } from 'node:test';
-import { launch } from 'puppeteer-core';
 import { build } from 'vite';
-import { launchChromium } from '../../scripts/lib/chromium.mjs';
 import { fromRoot } from '../../scripts/lib/files.mjs';
-import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { ISOLATION_HEADERS } from '../../scripts/lib/site.mjs';
 import { standalone } from '../../scripts/lib/standalone.mjs';
-import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
-import { skipWithout } from './project.mjs';
+import { BROWSERS } from './browsers.mjs';
 
 const rolldownOptions = {
   input: fromRoot('web/sandbox/script.ts'),
@@ -49,16 +45,6 @@ const origin = `http://127.0.0.1:${server.address().port}`;
 
 const START = "import * as wg from 'wengert';\nawait wg.init();\n";
 const PATIENT = 180; // only a guard against hanging
-
-const BROWSERS = [
-  ['Chromium', launchChromium, false],
-  [
-    'Firefox',
-    () => launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000 }),
-    skipWithout(findFirefox(), 'Firefox'),
-  ],
-  ['WebKit', launchWebKit, skipWithout(findWebKit(), 'WebKit')],
-];
 
 for (const [name, start, skip] of BROWSERS) {
   describe(name, { skip }, () => {
@@ -140,7 +126,12 @@ for (const [name, start, skip] of BROWSERS) {
         [["\nimport { nothing } from 'wengert';"], 'SyntaxError', 0, 2],
         [['setTimeout(() => {\n  missing;\n});'], 'ReferenceError', 0, 2],
         [['async function main() {\n  await 0;\n  throw new RangeError();\n}\nmain();'], 'RangeError', 0, 3],
-        [["import * as wg from 'wengert';\nawait wg.init({ maxMemory: 2 ** 32 });\nwg.rand([1e8]);"], 'OutOfMemory', 0, 3],
+        [
+          ["import * as wg from 'wengert';\nawait wg.init({ maxMemory: 2 ** 32 });\nwg.rand([1e8]);"],
+          'OutOfMemory',
+          0,
+          3,
+        ],
       ]) {
         const { problem } = await run(parts);
         assert.deepEqual([problem?.kind, problem?.part, problem?.span?.line], expected, parts.join());

@@ -108,5 +108,6 @@ test('a snippet is a piece of its section, with the match marked', () => {
 test('a slip finds the nearest, and nonsense finds nothing', () => {
   const { hits, isNear } = find('cholesly');
   assert.ok(isNear && /cholesky/i.test(hits[0].snippet[1]));
-  for (const query of ['zzyzxq', '(*[\\', '🙂', 'q'.repeat(5000), 'tensor zzyzxq']) assert.deepEqual(find(query).hits, []);
+  for (const query of ['zzyzxq', '(*[\\', '🙂', 'q'.repeat(5000), 'tensor zzyzxq'])
+    assert.deepEqual(find(query).hits, []);
 });
