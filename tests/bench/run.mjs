@@ -1,4 +1,4 @@
-// npm run bench. docs/performance.md has the flags and the method.
+// npm run bench. docs/contributing/measuring.md has the flags and the method.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -59,7 +59,9 @@ async function chooseParts({ tables, rows, engines, baseline }) {
       .flatMap((row) => table.lines(row, engines, exported).map((line) => ({ ...line, row })));
   const parts = tables.map((name) => ({ table: TABLES[name], lines: linesOf(TABLES[name]) }));
   if (parts.some(({ lines }) => lines.length)) return parts.filter(({ lines }) => lines.length);
-  throw new Failure('Those tables have no line for those rows and engines. docs/performance.md says what each needs.');
+  throw new Failure(
+    'Those tables have no line for those rows and engines. docs/contributing/measuring.md says what each needs.',
+  );
 }
 
 function describe({ probe, engine, threads, peer, isBaseline, workload = {} }, row) {

@@ -1,4 +1,4 @@
-// Every record, from the files of ../records/. docs/ops.md describes their fields.
+// Every record, from the files of ../records/. docs/contributing/adding-ops.md describes their fields.
 import fs from 'node:fs';
 import { withComplexCases } from './complex.mjs';
 
