@@ -33,11 +33,14 @@ for (const path of paths) {
   });
 }
 
-test('the front page links to every page', async (t) => {
+test("the front page and the manual's contents link to every page", async (t) => {
   const page = await site.newPage(t);
   await page.goto(site.staticUrl);
   const links = await linksOn(page);
-  assert.ok(paths.includes('demos/images/'));
+  await page.getByRole('navigation', { name: 'Site' }).getByRole('link', { name: 'Manual' }).click();
+  await page.waitForURL('**/manual/');
+  links.push(...(await linksOn(page)));
+  assert.ok(paths.includes('demos/images/') && paths.includes('manual/jit/'));
   assert.deepEqual(
     paths.filter((path) => !links.includes(site.staticUrl + path)),
     [],
