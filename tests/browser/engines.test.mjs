@@ -22,10 +22,8 @@ function watch() {
   }
   const settle = () => until(() => !all('[aria-busy="true"]').length);
   const texts = (selector) => all(selector).map(({ textContent }) => textContent.trim());
-  async function press(name) {
-    all('button')
-      .find(({ textContent }) => textContent.trim() === name)
-      .click();
+  async function press(name, within = document) {
+    [...within.querySelectorAll('button')].find(({ textContent }) => textContent.trim() === name).click();
     await settle();
   }
   globalThis.visitor = { problems, all, texts, until, settle, press };
@@ -68,6 +66,38 @@ for (const [name, launch, skip] of BROWSERS) {
         assert.deepEqual(seen, { problems: [], title: inChromium.get(path).title, scrollsSideways: false });
       });
     }
+
+    for (const path of listPages().filter((path) => /^lessons\/./.test(path))) {
+      test(`/${path} takes its own answers`, async () => {
+        await open(path);
+        const verdicts = await page.evaluate(async () => {
+          await visitor.until(() => visitor.all('.question').length);
+          for (const question of visitor.all('.question'))
+            for (const name of ['Fill in an answer', 'Check']) await visitor.press(name, question);
+          return [...visitor.problems, ...visitor.texts('.question .verdict').map((text) => text.split(' ')[0])];
+        });
+        assert.deepEqual([...new Set(verdicts)], ['Right.']);
+      });
+    }
+
+    test('the manual runs an example, and finds a page', async () => {
+      await open('manual/getting-started/');
+      const seen = await page.evaluate(async () => {
+        await visitor.until(() => visitor.all('[role="combobox"]').length);
+        await visitor.press('Run');
+        const [search] = visitor.all('[role="combobox"]');
+        search.focus();
+        search.value = 'scan';
+        search.dispatchEvent(new Event('input', { bubbles: true }));
+        await visitor.until(() => visitor.all('[role="option"]').length);
+        const found = visitor.all('[role="option"]')[0]?.href;
+        return { problems: [...visitor.problems, ...visitor.texts('.trouble')], logs: visitor.texts('samp'), found };
+      });
+      if (name === 'Chromium') inChromium.set('logs', seen.logs);
+      assert.ok(seen.logs.length);
+      assert.deepEqual([seen.problems, seen.logs], [[], inChromium.get('logs')]);
+      assert.match(seen.found, /control-flow/);
+    });
 
     for (const demo of ['playground', 'images', 'handwriting', 'gpt', 'physics']) {
       test(`${demo} takes a step, and has it after a reload`, async () => {
