@@ -1,25 +1,19 @@
 // Finds the table among a file's rows: its header, its records, and the titles, notes and totals around them.
 import { counted, FileProblem } from '../problem';
 import { commonest, isMissingNumber, isNumber, isWord } from './cells';
+import type { DoubtfulLine, TableOptions } from './options';
 import { isComment, type Row, sampleOf } from './rows';
-
-export interface LeftOut {
-  line: number;
-  /** What the line is, as in "line 3 is …". */
-  why: string;
-}
+import { findTotals, totalsByLabel, type Verdict } from './totals';
 
 export interface Layout {
   header?: Row;
   records: Row[];
   width: number;
-  leftOut: LeftOut[];
+  doubts: Omit<DoubtfulLine, 'text'>[];
 }
 
 const MOST_TITLE_ROWS = 200;
 const MOST_FACTS = 3;
-const TOTAL = /^((grand |sub)?totals?|totale|totaal|sum|summe|gesamt) ?:?$/i;
-const AVERAGE = /^(mean|average|mittelwert|moyenne) ?:?$/i;
 
 const filled = (row: Row) => row.cells.filter((cell) => cell !== '');
 const extent = (row: Row) => row.cells.reduce((end, cell, i) => (cell === '' ? end : i + 1), 0);
@@ -131,8 +125,7 @@ function findEnd(rows: Row[], pattern: Pattern, isHeaderAgain: (row: Row) => boo
   return end;
 }
 
-/** @param hasHeader settles what is otherwise judged from the first row */
-export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
+export function findLayout(rows: Row[], { rules, hasHeader, lines }: TableOptions & { rules: number }): Layout {
   const pattern = new Pattern(sampleOf(rows).filter((row) => extent(row) > 1));
   const { start: first, isHeader } = findStart(rows, pattern);
   const start = isHeader ? skipTitles(rows, first, pattern) : first;
@@ -144,9 +137,6 @@ export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
   const headerText = header && filled(rows[start]).join('\n');
   const isHeaderAgain = (row: Row) => row.cells[0] === rows[start].cells[0] && filled(row).join('\n') === headerText;
   const end = findEnd(below, pattern, isHeaderAgain);
-  // "Average" may be a category like any other, but then it comes more than once.
-  const hasOneAverage = below.filter((row) => AVERAGE.test(filled(row)[0])).length === 1;
-  const isSummary = ([label]: string[]) => TOTAL.test(label) || (hasOneAverage && AVERAGE.test(label));
 
   function whyLeftOut(row: Row, i: number): string | undefined {
     if (i >= end) return 'under the table';
@@ -154,14 +144,21 @@ export function findLayout(rows: Row[], hasHeader?: boolean): Layout {
     if (isComment(row) || (filled(row).length === 1 && row.cells.some(isWord))) return 'a note';
     if (extent(row) > width) return 'longer than the other rows';
     if (header && i === 0 && pattern.namesNumbers(row) && !pattern.hasNumbers(row)) return 'a second header';
-    if (isSummary(filled(row)) && pattern.hasNumbers(row)) return 'a total or an average';
   }
 
-  const leftOut = rows.slice(0, start).map(({ line }) => ({ line, why: 'above the table' }));
-  const records = below.filter((row, i) => {
+  const above = rows.slice(0, start);
+  const verdicts = new Map<Row, Verdict>(above.map((row) => [row, { why: 'above the table', isRow: false }]));
+  const body = below.filter((row, i) => {
     const why = whyLeftOut(row, i);
-    if (why) leftOut.push({ line: row.line, why });
+    if (why) verdicts.set(row, { why, isRow: false });
     return !why;
   });
-  return { header, records, width, leftOut };
+  const totals = rules > 1 ? findTotals(body, pattern.numeric) : totalsByLabel(body, below, pattern.numeric);
+  const doubts: Layout['doubts'] = [];
+  const records = [...above, ...below].filter((row) => {
+    const verdict = verdicts.get(row) ?? totals.get(row);
+    if (verdict) doubts.push({ line: row.line, ...verdict });
+    return !verdict || (lines?.[row.line] ?? verdict.isRow);
+  });
+  return { header, records, width, doubts };
 }

@@ -22,19 +22,18 @@ const DIGITS: Record<DecimalMark, RegExp> = {
   ',': /^(\d*|[1-9]\d{0,2}([.' _])(?:\d{3}\2)*\d{3})(?:,(\d*))?$/,
 };
 
-const toAscii = (cell: string) =>
+export const toAscii = (cell: string) =>
   cell
     .replace(/[\uFF01-\uFF5E]/g, (wide) => wide.normalize('NFKC'))
     .replace(/[−–‒‐‑]/g, '-')
-    .replace(/’/g, "'")
-    .replace(/^\((.*)\)$/, '-$1');
+    .replace(/’/g, "'");
 
 /** How a trimmed cell reads as a number, if it does. A percentage is its fraction, as in a spreadsheet. */
 export function readNumber(cell: string): Reading | undefined {
   if (cell.length > LONGEST_NUMBER) return undefined;
   if (PLAIN_INTEGER.test(cell)) return { '.': Number(cell), ',': Number(cell), unit: '' };
   if (PLAIN_FRACTION.test(cell)) return { '.': Number(cell), ',': Number.NaN, unit: '' };
-  const parts = PARTS.exec(toAscii(cell));
+  const parts = PARTS.exec(toAscii(cell).replace(/^\((.*)\)$/, '-$1'));
   if (!parts) return undefined;
   const [, outerSign, currency, innerSign, digits, exponent, suffix = '', trailingSign] = parts;
   const sign = outerSign + innerSign + trailingSign;

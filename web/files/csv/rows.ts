@@ -1,6 +1,7 @@
 // Text to rows of cells: finds the delimiter, and lets Papa Parse do the splitting.
 import Papa from 'papaparse/papaparse.min.js';
 import { counted, FileProblem } from '../problem';
+import { plainAmounts } from './accounting';
 import { cleanCell, commonest, isNumber } from './cells';
 import { MAX_CELLS } from './limits';
 
@@ -47,12 +48,12 @@ function tidy(text: string, delimiter: string): string {
 }
 
 /** The rows that are not blank, up to the first that is at fault or passes the limit on cells. */
-function parse(text: string, delimiter: string, escapeChar: string): Split {
+function parse(text: string, delimiter: string, escapeChar: string, rules: number): Split {
   const split: Split = { rows: [] };
   let [line, followsBlank, width, chunksInRow] = [1, false, 0, 0];
 
   function take(raw: string[]): void {
-    const cells = raw.map(cleanCell);
+    const cells = rules > 1 ? plainAmounts(raw.map(cleanCell), raw) : raw.map(cleanCell);
     const isBlank = cells.every((cell) => /^(:?--+:?)?$/.test(cell)); // a rule of dashes is as good as blank
     const isSpaced = raw.length > 1 && raw.every((cell, i) => i === 0 || cell.startsWith(' '));
     if (!isBlank) split.rows.push({ line, cells, followsBlank, isSpaced });
@@ -78,10 +79,10 @@ function parse(text: string, delimiter: string, escapeChar: string): Split {
   return split;
 }
 
-function split(text: string, delimiter: string): Split {
+function split(text: string, delimiter: string, rules: number): Split {
   const tidied = tidy(text, delimiter);
-  const standard = parse(tidied, delimiter, '"');
-  return standard.fault && text.includes('\\"') ? parse(tidied, delimiter, '\\') : standard;
+  const standard = parse(tidied, delimiter, '"', rules);
+  return standard.fault && text.includes('\\"') ? parse(tidied, delimiter, '\\', rules) : standard;
 }
 
 /** The rows of the commonest length, of those that have more than one cell. */
@@ -91,8 +92,8 @@ export function regularRows(rows: Row[]): Row[] {
 }
 
 /** The right delimiter splits most lines alike, and leaves few others inside the cells. */
-function scoreDelimiter(sample: string, delimiter: string): number {
-  const rows = sampleOf(split(sample, delimiter).rows);
+function scoreDelimiter(sample: string, delimiter: string, rules: number): number {
+  const rows = sampleOf(split(sample, delimiter, rules).rows);
   const regular = regularRows(rows);
   const cells = regular.flatMap((row) => row.cells);
   const whole = cells.filter((cell) => !/[;|]|,\S/.test(cell) || isNumber(cell));
@@ -101,9 +102,9 @@ function scoreDelimiter(sample: string, delimiter: string): number {
   return ((regular.length + splitRows) / 2) * (1 + whole.length / cells.length);
 }
 
-function detectDelimiter(text: string): string {
+function detectDelimiter(text: string, rules: number): string {
   const sample = text.split('\n', 2 * SAMPLED_ROWS).join('\n');
-  const scores = DELIMITERS.map((delimiter) => scoreDelimiter(sample, delimiter));
+  const scores = DELIMITERS.map((delimiter) => scoreDelimiter(sample, delimiter, rules));
   const best = Math.max(...scores);
   // The margin keeps a title with a comma in it from deciding.
   return best > 0 ? DELIMITERS[scores.findIndex((score) => score >= 0.9 * best)] : ' ';
@@ -118,11 +119,11 @@ function unwrapLines(text: string): string {
 }
 
 /** Splits text at the delimiter that Excel's `sep=` line names, or else at the one that fits best. */
-export function readRows(text: string): { rows: Row[]; delimiter: string } {
+export function readRows(text: string, rules: number): { rows: Row[]; delimiter: string } {
   const [declaration = '', declared] = /^"?sep=([^"\n])"?[,;\t ]*$/im.exec(text.slice(0, 200)) ?? [];
   const body = unwrapLines(text.replace(declaration, ''));
-  const delimiter = declared ?? detectDelimiter(body);
-  const { rows, fault } = split(body, delimiter);
+  const delimiter = declared ?? detectDelimiter(body, rules);
+  const { rows, fault } = split(body, delimiter, rules);
   // Spaces are the last resort, so a fault there only shows that the text is no table.
   if (fault && delimiter !== ' ') throw new FileProblem(fault);
   return { rows: fault ? [] : rows, delimiter };

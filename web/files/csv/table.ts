@@ -3,31 +3,32 @@ import { counted, FileProblem } from '../problem';
 import { decodeText, type Encoding } from '../text';
 import { isNumber } from './cells';
 import { type Column, type RawColumn, typeColumns } from './columns';
-import { findLayout, type Layout, type LeftOut } from './layout';
+import { findLayout, type Layout } from './layout';
 import { MAX_CELLS, MAX_COLUMNS } from './limits';
-import type { DecimalMark } from './numbers';
+import { type Review, RULES, type TableOptions } from './options';
 import { type Row, readRows, regularRows, sampleOf } from './rows';
 
 export { AmbiguousDecimal, type Column } from './columns';
+export { type Review, RULES, type TableOptions } from './options';
 
 export interface Table {
   columns: Column[];
   /** The line of the file on which each row starts. */
   lines: number[];
-  /** The lines that are neither blank, the header nor a row. */
-  leftOut: LeftOut[];
+  /** The lines that are neither blank, the header nor a row, each with what it is. */
+  leftOut: { line: number; why: string }[];
   /** What was guessed, or not taken as it stands. */
   notes: string[];
+  /** For `TableReview`. */
+  review: Review;
+  /** The version of the rules that it was read by. */
+  rules: number;
   encoding: Encoding;
   delimiter: string;
   hasHeader: boolean;
 }
 
-/** What the visitor has settled. The rest is judged from the file. */
-export interface TableOptions {
-  hasHeader?: boolean;
-  decimal?: DecimalMark;
-}
+const SHOWN_LENGTH = 120;
 
 function refuseMarkup(text: string): void {
   const start = text.trimStart().slice(0, 200);
@@ -80,18 +81,19 @@ function nameColumns({ header, records, width }: Layout): RawColumn[] {
     });
 }
 
-/** Throws a `FileProblem` for a file that is no table, is too large, or could be read in two ways. */
-export function readTable(bytes: Uint8Array, options: TableOptions = {}): Table {
+/** The table, as far as it can be read while questions are open. */
+function read(bytes: Uint8Array, given: TableOptions, unanswered: FileProblem[] = []): Table {
+  const options = { ...given, rules: given.rules ?? 1 };
+  const { rules } = options;
+  if (rules > RULES) throw new FileProblem('The file was stored by a newer release of this page.');
   const { text, encoding } = decodeText(bytes);
   refuseMarkup(text);
-  const { rows, delimiter } = readRows(text);
+  const { rows, delimiter } = readRows(text, rules);
   refuseOversize(rows);
   refuseOtherText(rows, delimiter);
 
-  const layout = findLayout(rows, options.hasHeader);
-  const { header, records, leftOut } = layout;
-  if (records.length === 0) throw new FileProblem('The table has no rows under its header.');
-
+  const layout = findLayout(rows, options);
+  const { header, records, doubts } = layout;
   const notes: string[] = [];
   const named = header?.cells.filter((cell) => cell !== '').length ?? layout.width;
   const short = records.filter(({ cells }) => cells.length < named);
@@ -99,7 +101,45 @@ export function readTable(bytes: Uint8Array, options: TableOptions = {}): Table 
     notes.push(`Cells are missing at the end of ${counted(short.length, 'row')}, first on line ${short[0].line}.`);
   }
   const lines = records.map(({ line }) => line);
-  const context = { lines, delimiter, decimal: options.decimal, note: (note: string) => notes.push(note) };
-  const columns = typeColumns(nameColumns(layout), context);
-  return { columns, lines, leftOut, notes, encoding, delimiter, hasHeader: header !== undefined };
+  const texts = doubts.length > 0 ? text.split('\n') : [];
+  const review: Review = {
+    questions: [],
+    lines: doubts.map((doubt) => ({ ...doubt, text: texts[doubt.line - 1]?.slice(0, SHOWN_LENGTH) ?? '' })),
+    columns: [],
+    isOutdated: false,
+  };
+  const columns = typeColumns(nameColumns(layout), { lines, delimiter, options, notes, review, unanswered });
+  const leftOut = doubts
+    .filter(({ line, isRow }) => !(options.lines?.[line] ?? isRow))
+    .map(({ line, why }) => ({ line, why }));
+  return { columns, lines, leftOut, notes, review, rules, encoding, delimiter, hasHeader: header !== undefined };
+}
+
+/** `undefined` for a file that is no table. */
+function tryToRead(bytes: Uint8Array, options: TableOptions): Table | undefined {
+  try {
+    return read(bytes, options);
+  } catch (error) {
+    if (!(error instanceof FileProblem)) throw error;
+  }
+}
+
+/** What the visitor can answer or overrule in a file that was refused. `null` if it is no table at all. */
+export const reviewTable = (bytes: Uint8Array, options: TableOptions): Review | null =>
+  tryToRead(bytes, options)?.review ?? null;
+
+/**
+ * Throws a `FileProblem` for a file that is no table, is too large, or could be read in two ways. For the last,
+ * `reviewTable` gives the question. A new file's options are `{ rules: RULES }`.
+ */
+export function readTable(bytes: Uint8Array, options: TableOptions = { rules: RULES }): Table {
+  const unanswered: FileProblem[] = [];
+  const table = read(bytes, options, unanswered);
+  if (table.lines.length === 0) throw new FileProblem('The table has no rows under its header.');
+  if (unanswered.length > 0) throw unanswered[0];
+  if (table.rules < RULES) {
+    const anew = tryToRead(bytes, { ...options, rules: RULES });
+    table.review.isOutdated = anew !== undefined && JSON.stringify(anew.columns) !== JSON.stringify(table.columns);
+  }
+  return table;
 }
