@@ -40,6 +40,16 @@ export const LESSONS = [
     title: 'What the tape costs',
     summary: 'Measure the memory that a backward pass needs, and trade some of it for time.',
   },
+  {
+    name: 'your-own-tape',
+    title: 'Build your own tape',
+    summary: 'Write reverse mode in forty lines of JavaScript, a function at a time, and train a neuron with it.',
+  },
+  {
+    name: 'simulation',
+    title: 'Through a simulation',
+    summary: 'Aim a throw by gradient descent. Then watch the gradient of a chaotic system explode.',
+  },
 ] as const;
 
 export type LessonName = (typeof LESSONS)[number]['name'];

@@ -5,8 +5,10 @@ import * as jacobians from './jacobians/jobs';
 import * as memory from './memory/jobs';
 import * as noGradient from './no-gradient/jobs';
 import * as sensitivity from './sensitivity/jobs';
+import * as simulation from './simulation/jobs';
 import * as tensors from './tensors/jobs';
 import * as yourOwnRule from './your-own-rule/jobs';
+import * as yourOwnTape from './your-own-tape/jobs';
 
 export const jobs = {
   ...sensitivity,
@@ -17,6 +19,8 @@ export const jobs = {
   ...noGradient,
   ...descent,
   ...memory,
+  ...yourOwnTape,
+  ...simulation,
 };
 
 export type Jobs = typeof jobs;

@@ -1,0 +1,2 @@
+export { aim } from './aiming';
+export { checkHorizon, lookAhead } from './chaos';

@@ -1,0 +1,136 @@
+// What runs in the sandbox, after the learner's code. Each function is sent there as its own text, so it can use
+// nothing from outside itself.
+import type * as Engine from 'wengert';
+import type { Trial } from './trials';
+
+interface Value {
+  data: number;
+  grad: number;
+  back(): void;
+}
+
+/** The learner's tape, and their functions by name. */
+type Own = { tape: Value[] } & Record<string, (...operands: unknown[]) => Value>;
+
+type Numbers = Record<string, number>;
+
+/** Where a trial leaves each value. */
+export interface Ending {
+  data: Numbers;
+  grad: Numbers;
+}
+
+export interface Observed extends Ending {
+  /** The values whose rules ran in the last pass, in order, each with every gradient as its rule found it. */
+  ran: { name: string; grad: Numbers }[];
+  isTapeChanged: boolean;
+}
+
+/** Runs a trial on the learner's functions. It throws, in words for the learner, if they give what is not a value. */
+export function observe(own: Own, { inputs, lines, grads, back, passes = [], descent }: Trial): Observed {
+  const values: Record<string, Value> = {};
+  const ran: Observed['ran'] = [];
+
+  function need(holds: unknown, why: string): void {
+    if (!holds) throw new Error(why);
+  }
+
+  function numberIn(name: string, field: 'data' | 'grad'): number {
+    const held: unknown = values[name][field];
+    const kind = typeof held === 'string' ? `the text "${held.slice(0, 40)}"` : held ? `of type ${typeof held}` : held;
+    need(
+      typeof held === 'number',
+      `${name}.${field} should be a number, and it is ${kind}. A value is an object, so do arithmetic on its .data and its .grad.`,
+    );
+    return held as number;
+  }
+  const read = (field: 'data' | 'grad') =>
+    Object.fromEntries(Object.keys(values).map((name) => [name, numberIn(name, field)]));
+
+  function keep(name: string, call: string, made: Value): void {
+    need(made !== undefined, `${call} gave undefined. It must return the value that it makes.`);
+    need(
+      made && typeof made === 'object',
+      `${call} gave ${made}, where a value is needed: an object with data, grad and back.`,
+    );
+    need(
+      ['data', 'grad'].every((field) => field in made),
+      `What ${call} gave needs the fields data and grad.`,
+    );
+    need(
+      typeof made.back === 'function',
+      `What ${call} gave needs a function called back, even one that does nothing.`,
+    );
+    need(!Object.values(values).includes(made), `${call} gave a value that was there before. It must make a new one.`);
+    need(
+      own.tape.at(-1) === made,
+      `What ${call} gave is not at the end of the tape. Every value must be put there as it is made.`,
+    );
+    need(
+      own.tape.indexOf(made) === own.tape.length - 1,
+      `What ${call} gave is on the tape twice, so its rule would run twice.`,
+    );
+    values[name] = made;
+    const rule = made.back;
+    made.back = (...given) => {
+      ran.push({ name, grad: read('grad') });
+      return rule.apply(made, given);
+    };
+  }
+
+  need(Array.isArray(own.tape), 'The tape must be an array.');
+  own.tape.length = 0;
+  for (const [name, data] of Object.entries(inputs)) keep(name, `value(${data})`, own.value(data));
+  for (const line of lines) {
+    const [name, op, ...operands] = line.match(/\w+/g) as string[];
+    keep(name, line.split(' = ')[1], own[op](...operands.map((operand) => values[operand])));
+  }
+  for (const [name, grad] of Object.entries(grads)) values[name].grad = grad;
+
+  const written = [...own.tape];
+  let isTapeChanged = false;
+  if (back) values.out.back();
+  for (const name of passes) {
+    isTapeChanged ||= written.some((value, i) => own.tape[i] !== value);
+    ran.length = 0;
+    own.backward(values[name]);
+  }
+  if (descent)
+    own.descend(
+      descent.weights.map((name) => values[name]),
+      descent.rate,
+    );
+  return { data: read('data'), grad: read('grad'), ran, isTapeChanged };
+}
+
+/** Runs a trial on the engine. It gives the gradients of the inputs only, and none after a step of descent. */
+export function expect(wg: typeof Engine, { inputs, lines, grads, back, passes, descent }: Trial): Ending {
+  const float64 = (data: number) => wg.tensor(data, { dtype: 'float64' });
+  const map = <From, To>(record: Record<string, From>, f: (item: From, name: string) => To) =>
+    Object.fromEntries(Object.entries(record).map(([name, item]) => [name, f(item, name)]));
+
+  function run(given: Record<string, Engine.Tensor>) {
+    const values = { ...given };
+    for (const line of lines) {
+      const [name, op, a, b] = line.match(/\w+/g) as [string, 'add' | 'mul' | 'tanh', string, string];
+      values[name] = op === 'tanh' ? values[a].tanh() : values[a][op](values[b]);
+    }
+    return values;
+  }
+
+  const start = map(inputs, float64);
+  const data = map(run(start), (tensor) => tensor.item());
+  if (descent) {
+    for (const name of descent.weights) {
+      const weight = wg.parameter(start[name]);
+      new wg.optim.SGD({ weight }, { lr: descent.rate }).step({ weight: float64(grads[name]) });
+      data[name] = weight.item();
+    }
+    return { data, grad: {} };
+  }
+  const from = back ? 'out' : passes?.at(-1);
+  if (!from) return { data, grad: map(inputs, () => 0) };
+  const seeded = (given: typeof start) => run(given)[from].mul(grads[from] ?? 1);
+  const shares = wg.grad(seeded, { allowZero: true })(start);
+  return { data, grad: map(shares, (share, name) => (grads[name] ?? 0) + share.item()) };
+}
