@@ -138,6 +138,7 @@ const EXERCISES = {
       rule('s = sum(x)\ndx = g / s - (g @ x) / s ^ 2'),
       rule('s = Σ_j x_j\ndx_i = g_i / s − Σ_j g_j x_j / s²'),
       rule('dx = (g - gᵀy) / Σx'),
+      rule('dx_i = g_i / Σ_j x_j − Σ_j g_j x_j / (Σ_j x_j)²'),
     ],
     wrong: [
       [rule('dx = g * (1 - y) / sum(x)'), /other outputs/],
@@ -172,7 +173,7 @@ const EXERCISES = {
     ],
   },
   checkRate: {
-    right: ['0.08', '1 / 11', '0.07'],
+    right: ['0.08', '1 / 11', '0.07', 'η = 0.08', '8x10^-2', '8 x 10⁻²', '8e–2'],
     wrong: [
       ['0.01', /too low/],
       ['0.099', /too high/],
@@ -326,6 +327,20 @@ test('the racers follow their textbook rules', () => {
   assertNear(newton.path[1], [8 / 7, -2 / 7]);
 });
 
+test('the things to try in the race happen as the lesson says', () => {
+  const run = (formula, start, rates) =>
+    wg.scope(() => jobs.race({ formula, start, rates: { SGD: 0.16, Momentum: 0.04, Adam: 0.2, Newton: 1, ...rates } }));
+  for (const SGD of [0.15, 0.199, 0.201, 0.5]) {
+    const [{ path }] = run('x^2 / 20 + 5 * y^2', [-2.6, 1.5], { SGD });
+    assert.equal(Math.abs(path[2][1]) > Math.abs(path[1][1]), SGD > 0.2);
+  }
+  const flown = (rates) =>
+    run('(1 - x)^2 + 5 * (y - x^2)^2', [-2.6, 1.5], rates).flatMap(({ stopped }, i) => (stopped ? i : []));
+  assert.deepEqual([flown({}), flown({ SGD: 0.001, Momentum: 0.001 })], [[0, 1], []]);
+  for (const y of [-0.3, 0.1, 0.5])
+    assert.ok(Math.hypot(...run('x^2 + (y^2 - 4)^2 / 8', [-2.6, y])[3].path.at(-1)) < 1e-9);
+});
+
 test('a racer that cannot go on says why', () => {
   assert.equal(race('x + y', [0, 0])[3].stopped, 'no curvature');
   assert.equal(race('x ^ 4 * 100', [3, 0])[0].stopped, 'diverged');
@@ -345,6 +360,7 @@ test('the advice on a staircase can be typed into the field that gave it', () =>
     const [, mended] = /write (.+?) (for|in place of) /.exec(advice);
     assert.equal(race(mended, [0.1, 1])[0].stopped, undefined, mended);
   }
+  assert.deepEqual(race('detach(round(x)) * 2', [1, 1])[0].path.at(-1), [1, 1]);
   for (const formula of ['round(x) * 2', 'x > 0']) {
     const probe = (formula) => wg.scope(() => jobs.probeGradient({ formula, x: 0.2 }));
     assert.ok(probe(probe(formula).refusal.advice.split('`')[1]).slope > 0);

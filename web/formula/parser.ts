@@ -8,15 +8,13 @@ export type Written = string | Token | Written[];
 
 export interface Expression {
   written: Written;
-  /** Its number of dimensions, as far as the text shows. That decides whether a product is one of matrices. */
+  /** Its number of dimensions, or NaN if the text does not show it. That decides what a product or a [ means. */
   rank: number;
   /** What it is on the outside. A `term` has an operator there, and needs brackets to be an operand. */
   form: 'number' | 'name' | 'group' | 'transposed' | 'term';
 }
 
 export interface Context extends Scope {
-  /** The line's number, if it belongs to a program. There max and min reduce, and the engine judges the names. */
-  line?: number;
   /** Gains a sentence for each choice that the writer may not have meant. */
   notes: Set<string>;
   /** Gains the names that are not in scope. */
@@ -31,12 +29,14 @@ const COMPARISONS = ['<', '<=', '>', '>=', '==', '!='];
 const BRACKETS = new Map([
   ['(', [')', '']],
   ['{', ['}', '']],
+  ['[', [']', '']],
   ['|', ['|', 'abs']],
   ['⌊', ['⌋', 'floor']],
   ['⌈', ['⌉', 'ceil']],
 ]);
 
-const ADVICE = new Map([
+const OTHER_ROOTS = 'Write any root but the square root as a power, as in x^(1/3).';
+const ADVICE = new Map<string, string>([
   ['=', 'Write only the right-hand side, with no =. To compare, write ==.'],
   ['.', 'Call a function by its name alone, as in sum(x).'],
   [',', 'A comma parts the arguments of a function. Write decimals with a point, as in 0.5.'],
@@ -45,6 +45,9 @@ const ADVICE = new Map([
   ['//', 'To divide and round down, write floor(a / b).'],
   ['?', 'To choose, write where(x > 0, a, b).'],
   [':', 'For a range, write slice(x, dim, start, end).'],
+  ['°', 'Angles are in radians. For 30°, write 30π / 180.'],
+  ...["'", '’', '′'].map((prime) => [prime, 'For a transpose, write x^T. A derivative must be written out.'] as const),
+  ...['∛', '∜'].map((root) => [root, OTHER_ROOTS] as const),
 ]);
 
 const respelled = (token: Token, text: string): Token => ({ ...token, text });
@@ -141,15 +144,25 @@ class Parser {
   #isAtFactor(): boolean {
     const { kind, text } = this.#next;
     if (kind !== 'symbol') return kind === 'number' || kind === 'value' || kind === 'function';
-    return text === '|' ? !this.#isInBars : BRACKETS.has(text) || this.#isAt('[', '√', '∑', '\\frac');
+    return text === '|' ? !this.#isInBars : BRACKETS.has(text) || this.#isAt('√', '∑', '\\frac');
   }
 
   #isAtExponential(): boolean {
-    return this.#next.kind === 'value' && this.#next.text === 'e' && this.#tokens[this.#at + 1].text === '^';
+    const isGiven = this.context.line && this.context.ranks.has('e');
+    return !isGiven && this.#next.kind === 'value' && this.#next.text === 'e' && this.#ahead(2).endsWith('^');
+  }
+
+  /** The text of the next few tokens. */
+  #ahead(count: number): string {
+    return textOf(this.#tokens.slice(this.#at, this.#at + count));
+  }
+
+  #isInProduct(): boolean {
+    return this.#isAt('*', '·', '/', '@') || this.#isAtFactor();
   }
 
   /** Factors, from left to right, for as long as `goesOn` says of the latest. */
-  #product(goesOn = (_: Expression) => this.#isAt('*', '·', '/', '@') || this.#isAtFactor()): Expression {
+  #product(goesOn = (_: Expression) => this.#isInProduct()): Expression {
     let left = this.#signed();
     let { written, rank, form } = left;
     let isQuotient = false;
@@ -163,9 +176,11 @@ class Parser {
       const right = this.#signed();
       if (rank > 0 && right.rank === 1 && right.form === 'transposed' && typed?.text !== '@')
         this.#refuse('Put an inner product in brackets, as in u (vᵀw), or write outer(u, v).', this.#last);
-      const isTransposed = left.form === 'transposed' || (right.form === 'transposed' && right.rank > 1);
-      const isOfMatrices = rank > 0 && right.rank > 0 && (isTransposed || (!typed && rank + right.rank > 3));
+      const isTransposed = left.form === 'transposed' || (right.form === 'transposed' && right.rank !== 1);
+      const isOfMatrices = rank !== 0 && right.rank !== 0 && (isTransposed || (!typed && rank + right.rank > 3));
       const operator = typed && typed.text !== '·' ? typed.text : isOfMatrices ? '@' : '*';
+      if (operator === '*' && (isOfMatrices || (typed?.text === '·' && rank > 0 && right.rank > 0)))
+        this.context.notes.add('This multiplies element by element. For a matrix product or a dot product, write @.');
       written = [written, ` ${operator} `, right.written].flat();
       rank = operator === '@' ? Math.max(0, rank + right.rank - 2) : Math.max(rank, right.rank);
       [left, form, isQuotient] = [right, 'term', operator === '/'];
@@ -175,10 +190,15 @@ class Parser {
 
   #checkSideBySide(): void {
     const [last, next] = [this.#last, this.#next];
+    if (last.text === '}' && next.kind === 'number' && next.from === last.to)
+      this.#refuse('Put all of a power in brackets, as in x^(2.5), or write * before this number.');
     if (last.kind !== 'number') return;
     if (next.kind === 'number')
       this.#refuse('Two numbers stand side by side. A number has one point at most, and no separator of thousands.');
-    if (next.text === 'e' && next.from === last.to && ['+', '-'].includes(this.#tokens[this.#at + 1].text))
+    if (this.context.ranks.has('e')) return;
+    if (/^e\^?[({]?[-+]\d+($|[^\p{L}])/u.test(this.#ahead(6)))
+      this.context.notes.add('This e is 2.718…. For a power of ten, write 3e-4 with no spaces, or 3 * 10^-4.');
+    else if (/^e[-+]/.test(this.#ahead(2)) && next.from === last.to && !this.context.isOpen)
       this.context.notes.add('This e is 2.718…, with no power. For a power, write e^-x or 10^-x.');
   }
 
@@ -222,6 +242,8 @@ class Parser {
     const isOpenEnded = this.#last.kind !== 'symbol' && (isOfNumber || exponent.form !== 'number');
     if (isOpenEnded && this.#isAtFactor() && this.#next.from <= this.#last.to)
       this.context.notes.add('Only the first factor after ^ is in the power. For more, write e^(2x).');
+    if (this.#last.kind === 'number' && /^\/\d/.test(this.#ahead(2)) && this.#next.from === this.#last.to)
+      this.context.notes.add('The power is taken before the division. For a fraction in the power, write x^(1/2).');
     return exponent;
   }
 
@@ -245,13 +267,13 @@ class Parser {
     const first = this.#next;
     let { written, rank, form } = this.#atom();
     for (;;) {
-      const isScalar = rank === 0 && form !== 'group';
       if (this.#acceptTranspose()) {
         if (rank > 1) written = [respelled(first, 'transpose('), written, respelled(this.#last, ', 0, 1)')];
+        if (Number.isNaN(rank)) written = [respelled(first, 't('), written, respelled(this.#last, ')')];
         form = 'transposed';
       } else if (this.#isAt('.values', '.indices')) {
         written = [written, this.#take()];
-      } else if (this.#isAt('[') && !isScalar) {
+      } else if (this.#isAt('[') && rank !== 0) {
         const indices = this.#sequence(']');
         [written, rank] = [[written, indices.written], Math.max(0, rank - indices.count)];
       } else {
@@ -271,6 +293,8 @@ class Parser {
       const item = this.#comparison();
       written.push(item.written);
       [rank, count] = [Math.max(rank, item.rank), count + 1];
+      if (count === 1 && this.#isAt(']') && item.form === 'term' && item.rank > 0)
+        this.context.notes.add('Square brackets make a list or an index here. To group, use round ones.');
       const comma = this.#accept(',');
       if (!comma) break;
       // The engine knows where 0,5 must be a decimal comma, if it sees it as it was typed.
@@ -290,6 +314,7 @@ class Parser {
       const list = this.#sequence(']');
       return { ...list, rank: list.rank + 1 };
     }
+    if (this.#ahead(2) === '√[' && token.to - token.from > 1) this.#refuse(OTHER_ROOTS);
     if (this.#accept('√'))
       return applied(
         token,
@@ -326,9 +351,30 @@ class Parser {
   #summand(): Expression {
     if (this.#index) this.#refuse('Give the inner sum a line of its own.', this.#last);
     this.#index = this.#next.kind === 'word' ? this.#take().index : undefined;
-    const summand = this.#argument(() => (this.#isAt('(') ? this.#atom() : this.#product()));
+    // With subscripts, a sum ends at the last factor that has its own.
+    const summand = this.#argument(() =>
+      this.#isIndexAhead()
+        ? this.#product(() => this.#isInProduct() && this.#isIndexAhead())
+        : this.#isAt('(')
+          ? this.#atom()
+          : this.#product(),
+    );
     this.#index = undefined;
     return summand;
+  }
+
+  /** Whether the sum's subscript occurs in the rest of this term, before another sum takes it over. */
+  #isIndexAhead(): boolean {
+    let depth = 0;
+    for (const [i, { kind, text, index }] of this.#tokens.slice(this.#at).entries()) {
+      const [before, after] = [-1, 1].map((by) => this.#tokens[this.#at + i + by]);
+      if (kind === 'value' && index && index === this.#index) return true;
+      if (text === '∑' && (after.kind !== 'word' || after.index === this.#index)) break;
+      depth += Number(/^[([{]$/.test(text)) - Number(/^[)\]}]$/.test(text));
+      const isBetweenTerms = /^[-+,<>=!]/.test(text) && !/^[*·/@^]$/.test(before.text) && before.kind !== 'word';
+      if (depth < 0 || (depth === 0 && isBetweenTerms)) break;
+    }
+    return false;
   }
 
   #call(): Expression {
@@ -358,14 +404,20 @@ class Parser {
     // In a program, max(x, 0) reduces dimension 0.
     const isPairwise = !this.context.line && count > 1 && ['max', 'min'].includes(name.text);
     const opening = respelled(name, ops.join('(') + (isPairwise ? 'imum' : ''));
-    const isReduced = count === 1 && ['sum', 'mean', 'max', 'min'].includes(name.text);
-    return { written: [opening, written, ')'.repeat(ops.length - 1)], rank: isReduced ? 0 : rank, form: 'group' };
+    const isReduction = !isPairwise && ['sum', 'mean', 'max', 'min'].includes(name.text);
+    const keepsRank = !isReduction && (isPairwise || FUNCTIONS.has(name.text) || name.text === 'transpose');
+    return {
+      written: [opening, written, ')'.repeat(ops.length - 1)],
+      rank: keepsRank ? rank : isReduction && count === 1 ? 0 : NaN,
+      form: 'group',
+    };
   }
 
   /** The 2x of sin 2x: factors side by side, up to the next function or bracket. */
   #bareArgument(name: Token): Expression {
     if (!this.#isAtFactor() && !this.#isAt('-', '|'))
       this.#refuse(`${name.text} is a function, and needs an argument, as in ${name.text}(x).`, name);
+    if (this.#isAt('[')) return this.#inside();
     const goesOn = ({ form }: Expression) =>
       form === 'number'
         ? this.#isAtFactor() && this.#next.kind !== 'function'

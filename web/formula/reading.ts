@@ -2,7 +2,7 @@
 import type { Span } from '../tape/snapshot';
 import { complain } from './complain';
 import { type Context, parseExpression, piecesOf, textOf, type Written } from './parser';
-import { type Token, tokenize } from './tokens';
+import { NAME, plainly, type Token, tokenize } from './tokens';
 import { meaningsOf, type Scope } from './words';
 
 const MOST_CHARACTERS = 400;
@@ -21,7 +21,7 @@ export interface Reading {
 
 export type Shapes = Record<string, readonly number[]>;
 
-const bare = (text: string): string => text.replace(/[\s\p{Cf}]/gu, '').replaceAll('−', '-');
+const bare = (text: string): string => plainly(text).replace(/[\s\p{Cf}]/gu, '');
 const isSymbol = (token: Token | undefined, symbol: string) => token?.kind === 'symbol' && token.text === symbol;
 
 /** The left side of y = …, f(x) = …, f'(x) = … or ∂L/∂a = …. */
@@ -29,7 +29,7 @@ const LEFT_SIDE = /^\s*(?:[d∂]\p{L}+\s*\/\s*[d∂]\p{L}+|([\p{L}_][\p{L}\d_₀
 
 /** Where the right side starts. x = 2 and log(y) = x are equations, and are left for the parser to refuse. */
 function startOf(formula: string, scope: Scope): number {
-  const [left = '', name] = LEFT_SIDE.exec(formula) ?? [];
+  const [left = '', name] = LEFT_SIDE.exec(plainly(formula)) ?? [];
   const isEquation =
     name && (scope.ranks.has(name) || meaningsOf(name, '', scope).some(({ kind }) => kind === 'function'));
   return isEquation ? 0 : left.length;
@@ -78,9 +78,12 @@ export interface ProgramReading extends Reading {
   typedAt(span: Span): Span;
 }
 
-function statementsOf(line: string): Token[][] {
+/** The names that a program gives. */
+const GIVEN_NAME = new RegExp(`(?:^|;)\\s*(${NAME})\\s*=`, 'gu');
+
+function statementsOf(line: string, names: ReadonlySet<string>): Token[][] {
   const statements: Token[][] = [[]];
-  for (const token of tokenize(line)) {
+  for (const token of tokenize(line, 0, names)) {
     if (isSymbol(token, ';')) statements.push([]);
     else statements[statements.length - 1].push(token);
   }
@@ -119,9 +122,11 @@ export function readProgram(program: string, shapes: Shapes): ProgramReading {
     return tokens.map((token, i) => [token.from > tokens[i - 1]?.to ? ' ' : '', token]);
   }
 
+  const names = new Set<string>();
   const lines = program.split(/\r\n|[\n\r\u2028\u2029]/).map((typed, i): Written => {
     if (typed.length > LONGEST_LINE) return typed;
-    return statementsOf(typed).map((tokens, place) => [place ? '; ' : '', readStatement(tokens, typed, i + 1)]);
+    for (const [, name] of typed.matchAll(GIVEN_NAME)) names.add(name);
+    return statementsOf(typed, names).map((tokens, place) => [place ? '; ' : '', readStatement(tokens, typed, i + 1)]);
   });
   return {
     text: lines.map(textOf).join('\n'),

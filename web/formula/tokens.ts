@@ -11,9 +11,15 @@ export interface Token {
   index?: string;
 }
 
+/** What keyboards give in place of a plain character: dashes, a dead key's accent, and the wide forms of East Asia. */
+export const plainly = (text: string): string =>
+  text
+    .replace(/[−‐-—]/g, '-')
+    .replaceAll('ˆ', '^')
+    .replace(/[！-～]/g, (wide) => wide.normalize('NFKC'));
+
 /** Each symbol, and the other ways to type it. */
 const SPELLINGS = {
-  '-': '− – —',
   '*': '∗ ⊙ ∘ \\odot',
   '·': '× ⋅ ∙ • \\cdot \\times',
   '/': '÷ ⁄ ∕ \\div',
@@ -21,7 +27,7 @@ const SPELLINGS = {
   '<=': '≤ \\le \\leq',
   '>=': '≥ \\ge \\geq',
   '!=': '≠ \\ne \\neq',
-  '|': '∣',
+  '|': '∣ \\lvert \\rvert',
   ᵀ: '.T',
   '⊤': '\\top',
   '√': '\\sqrt',
@@ -40,12 +46,12 @@ const QUOTES = `"'‘-‟`;
 
 /** The first of these that matches is the next token. */
 const PATTERNS = Object.entries({
-  space: String.raw`[\s\p{Cf}]+|#.*|\\(?:left|right|[,;! ])`,
-  number: String.raw`(?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d+)?`,
+  space: String.raw`[\s\p{Cf}]+|#.*|\$|\\(?:left|right|[,;! ])`,
+  fraction: String.raw`\d*[¼-¾⅐-⅞]`,
+  number: String.raw`(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`,
   string: `[${QUOTES}][^${QUOTES}]*[${QUOTES}]`,
   raised: `[${RAISED}]+`,
-  fraction: '[¼-¾⅐-⅞]',
-  word: String.raw`\\[a-zA-Z]+|∞|${LETTER}(?:${LETTER}|\d|(?<=_)\{\w+\})*`,
+  word: String.raw`\\(?:operatorname|mathrm|text)\{\w+\}|\\[a-zA-Z]+|∞|${LETTER}(?:${LETTER}|\d|(?<=_)\{\w+\})*`,
   symbol: String.raw`\*\*|//|[<>=!]=|\.(?:T|values|indices)\b|[^]`,
 }).map(([kind, pattern]) => ({ kind, pattern: new RegExp(pattern, 'uy') }));
 
@@ -57,15 +63,29 @@ function tokensOf(kind: string, typed: string, from: number): Token[] {
   if (symbol) return [{ kind: 'symbol', text: symbol, ...place }];
   if (kind === 'space') return [];
   if (kind === 'raised') return spelled(`^{${typed}}`);
-  if (kind === 'fraction') return spelled(`(${typed})`);
-  if (kind === 'number') return [{ kind, text: typed.replace('−', '-'), ...place }];
-  return [{ kind: kind as Token['kind'], text: kind === 'word' ? typed.replace(/[\\{}]/g, '') : typed, ...place }];
+  if (kind === 'fraction') return spelled(`(${typed.replace(/\d+/, '$&+')})`);
+  const text = kind === 'word' ? typed.replace(/\\\w+\{|[\\{}]/g, '') : typed;
+  return [{ kind: kind as Token['kind'], text, ...place }];
 }
 
-/** The tokens of a line, from the offset `at` on. Any text has tokens: it is the parser that refuses. */
-export function tokenize(line: string, at = 0): Token[] {
+/** A name as a program may have it. */
+export const NAME = String.raw`[\p{L}_][\p{L}\p{M}\d_₀-₉]*`;
+const LEADING_NAME = new RegExp(`^${NAME}`, 'u');
+
+/**
+ * The tokens of a line, from the offset `at` on. Any text has tokens: it is the parser that refuses. Each of `names` stays
+ * one word, since a program may call a value xᵀ or Σ.
+ */
+export function tokenize(typedLine: string, at = 0, names?: ReadonlySet<string>): Token[] {
+  const line = plainly(typedLine);
   const tokens: Token[] = [];
   while (at < line.length) {
+    const [name = ''] = LEADING_NAME.exec(line.slice(at)) ?? [];
+    if (names?.has(name)) {
+      tokens.push({ kind: 'word', text: name, from: at, to: at + name.length });
+      at += name.length;
+      continue;
+    }
     for (const { kind, pattern } of PATTERNS) {
       pattern.lastIndex = at;
       const typed = pattern.exec(line)?.[0];

@@ -7,6 +7,8 @@ export interface Scope {
   ranks: ReadonlyMap<string, number>;
   /** Whether any other name is a parameter. */
   isOpen?: boolean;
+  /** The line's number, if it belongs to a program. There max and min reduce, and the engine judges the names. */
+  line?: number;
 }
 
 const ENGINE_FUNCTIONS = `sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh exp ln log log2 log10 sqrt rsqrt abs
@@ -19,11 +21,17 @@ export const FUNCTIONS = new Map<string, string[]>([
     arcsin: ['asin'],
     arccos: ['acos'],
     arctan: ['atan'],
+    arcsinh: ['asinh'],
+    arccosh: ['acosh'],
+    arctanh: ['atanh'],
     sgn: ['sign'],
     sec: ['reciprocal', 'cos'],
     csc: ['reciprocal', 'sin'],
+    cosec: ['reciprocal', 'sin'],
     cot: ['reciprocal', 'tan'],
     sech: ['reciprocal', 'cosh'],
+    csch: ['reciprocal', 'sinh'],
+    coth: ['reciprocal', 'tanh'],
   }),
 ]);
 
@@ -39,7 +47,11 @@ const CONSTANTS = new Map([
   ...'e pi inf nan true false null True False None'.split(' ').map((name): [string, string] => [name, name]),
   ['π', 'pi'],
   ['∞', 'inf'],
+  ['infty', 'inf'],
 ]);
+
+/** What these mean where they are neither variables nor parameters. */
+const FALLBACKS = new Map(Object.entries({ σ: 'sigmoid', sigma: 'sigmoid', log_e: 'log', E: 'e', Pi: 'pi', PI: 'pi' }));
 
 const GREEK = /^\p{Script=Greek}(_?[\d₀-₉]+)?$/u;
 const SHORT_NAME = /^\p{L}(_?[\d₀-₉]+)?$/u;
@@ -51,9 +63,11 @@ const value = (text: string): Meaning => ({ kind: 'value', text });
 
 export const isConstant = (name: string): boolean => CONSTANTS.has(name);
 
-function functionCalled(word: string, { ranks, isOpen }: Scope): Meaning | undefined {
-  if (word === 'σ' && !isOpen && !ranks.has(word)) return { kind: 'function', text: 'sigmoid' };
-  const text = word.normalize('NFKC').toLowerCase().replace('log_', 'log');
+const spellingOf = (word: string, { ranks, isOpen }: Scope): string =>
+  (isOpen || ranks.has(word) ? undefined : FALLBACKS.get(word)) ?? word.normalize('NFKC');
+
+function functionCalled(word: string, scope: Scope): Meaning | undefined {
+  const text = spellingOf(word, scope).toLowerCase().replace('log_', 'log');
   return FUNCTIONS.has(text) ? { kind: 'function', text } : undefined;
 }
 
@@ -88,7 +102,10 @@ function split(word: string, next: string, scope: Scope, spare: number, previous
 /** `next` is the text of the token that follows. */
 export function meaningsOf(word: string, next: string, scope: Scope): Meaning[] {
   const [variable, called] = [variableCalled(word, scope), functionCalled(word, scope)];
-  const constant = CONSTANTS.get(word.normalize('NFKC'));
+  const constant = CONSTANTS.get(spellingOf(word, scope));
+  // A program may name a value after an op, as in norm = norm(x), and go on to call the op.
+  if (scope.line && next === '(' && scope.ranks.has(word) && !SHORT_NAME.test(word))
+    return [{ kind: 'function', text: word }];
   const whole = (next === '(' ? (called ?? variable) : (variable ?? called)) ?? (constant && value(constant));
   if (whole) return [whole];
   const pieces = word.length <= LONGEST_PRODUCT && split(word, next, scope, scope.isOpen ? 1 : 0);
@@ -99,8 +116,9 @@ export function meaningsOf(word: string, next: string, scope: Scope): Meaning[] 
 
 /** A sentence on what else a word could have meant, if anything. */
 function doubtOf(word: string, meanings: Meaning[], { ranks, isOpen }: Scope): string | undefined {
-  if (INVERSES.has(word) && (isOpen || ranks.has('a')))
-    return `${word} is the ${INVERSES.get(word)}. For a times ${word.slice(1)}, write a * ${word.slice(1)}(…).`;
+  const inverse = meanings.find(({ kind, text }) => kind === 'function' && INVERSES.has(text))?.text;
+  if (inverse && (isOpen || ranks.has('a')))
+    return `${inverse} is read as the ${INVERSES.get(inverse)}. For a times ${inverse.slice(1)}, write a * ${inverse.slice(1)}(…).`;
   const isParameter = isOpen && meanings.length === 1 && meanings[0].kind === 'value' && !isConstant(word);
   if (isParameter && !ranks.has(word) && LOOKS_LIKE_A_PRODUCT.test(word))
     return `${word} is one name. For a product, write ${[...word].join(' * ')}.`;
@@ -118,9 +136,16 @@ export function resolveWords(tokens: Token[], scope: Scope, notes: Set<string>):
     const rest = () => (word.length > 1 ? meaningsOf(word.slice(1), next, scope) : []);
     let meanings = meaningsOf(word, next, scope);
     // The T of x^Tg is a transpose, and the A of Asin(x) is an amplitude.
-    if (word[0] === 'T' && !hasName('T') && /\^[({]?$/.test(earlier + previous) && meanings[0].text === word)
+    const isUnknown = meanings[0].text === word && !isConstant(word) && !scope.ranks.has(word);
+    if (word[0] === 'T' && !hasName('T') && /\^[({]?$/.test(earlier + previous) && isUnknown)
       meanings = [{ kind: 'symbol', text: '⊤' }, ...rest()];
     if (word[0] === 'A' && hasName('A') && INVERSES.has(word.toLowerCase())) meanings = [value('A'), ...rest()];
+    // The x of 3 x 10^-4 is a times sign, where it can be nothing else.
+    if (/^x\d*$/i.test(word) && tokens[i - 1]?.kind === 'number' && !scope.line && !hasName('x') && !hasName(word)) {
+      const digits = word.slice(1);
+      if (digits || tokens[i + 1]?.kind === 'number')
+        meanings = [{ kind: 'symbol', text: '·' }, ...(digits ? [{ kind: 'number', text: digits } as const] : [])];
+    }
     const doubt = doubtOf(word, meanings, scope);
     if (doubt) notes.add(doubt);
     return meanings.map((meaning) => ({ ...token, ...meaning }));

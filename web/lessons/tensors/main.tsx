@@ -91,7 +91,7 @@ function Rule({ label, expression, start, wrt }: RuleProps) {
                 <span class="reading working">
                   {terms.length
                     ? `${terms.join(' + ')} = ${formatNumber(gradient.data[pointed])}`
-                    : '0: nothing uses it'}
+                    : '0: y does not depend on it'}
                 </span>
               </p>
             </div>
