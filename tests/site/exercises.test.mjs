@@ -192,6 +192,13 @@ const EXERCISES = {
       ['1e9', /whole number/],
     ],
   },
+  checkHorizon: {
+    right: ['33', 'n = log₂(10¹⁰)'],
+    wrong: [
+      ['5', /too soon/],
+      ['100', /too late/],
+    ],
+  },
 };
 
 for (const [check, { right, wrong }] of Object.entries(EXERCISES)) {
