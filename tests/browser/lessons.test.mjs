@@ -64,7 +64,7 @@ test('2: the tape adds the shares of a value that is used twice', async (t) => {
 
   assert.match(await answer('a * cos(a)'), /^Not yet.*yours is 0\.4348.*tape's is 1\.367.*directly/);
   assert.match(await answer('b + a cos a'), /^Right.*Read as b \+ a \* cos\(a\)/);
-  assert.match(await answer('b + acos(a)'), /^Not yet.*acos is the arc cosine/);
+  assert.match(await answer('b + acos(a)'), /^Not yet.*acos is read as the arc cosine/);
   assert.match(await answer('sin(a) + cos(a) * a'), /^Right.*0\.932.*0\.4348/);
 });
 
