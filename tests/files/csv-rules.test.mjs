@@ -54,6 +54,13 @@ describe('amounts', () => {
     ['1.5|-|2.5', [1.5, null, 2.5]],
     ['R1|RM101|CAD-1|(5', ['R1', 'RM101', 'CAD-1', '(5']],
   ]);
+  test('between commas, whole dollars need no question, but whole euros do', () => {
+    assert.deepEqual(read('n,x\n1," $1,200 "\n5, $(150)\n2, $-   ').columns[1].values, [1200, -150, 0]);
+    assert.throws(() => read('n,x\n1,1.200 €\n5,150 €\n2,30 €'), /may mean 1.2 or 1200/);
+  });
+  test('dashes for units under the header are no zeros', () => {
+    assert.deepEqual(read('a,b\n-,-\n(1),2\n-,(7)\n5,3').columns[0].values, [-1, 0, 5]);
+  });
   test('a dash in a file that pads every cell is missing', () => {
     assert.deepEqual(read('a , b , c\n1 , - , 3\n4 , 5 , 9\n7 , 2 , 1').columns[1].values, [null, 5, 2]);
   });
@@ -157,6 +164,15 @@ describe('totals', () => {
       ).review.lines,
       [],
     );
+  });
+
+  test('a last answer on a short scale is a row, although it is the rounded average throughout', () => {
+    const answers = range(40, (i) => range(4, (j) => 1 + ((i * (j + 1) + j) % 5)));
+    assert.deepEqual(leftOut(csv([...answers, [3, 3, 3, 3]], 'a,b,c,d')), []);
+  });
+
+  test('a repeated “Total” that adds up just once is a category', () => {
+    assert.deepEqual(leftOut('op,a,b\nTotal,4,1\nPartial,7,5\nNone,3,9\nTotal,10,2\nPartial,6,7\nNone,2,12'), []);
   });
 
   test('a sum by chance in a tiny table is kept and listed, and can be left out', () => {

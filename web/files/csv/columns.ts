@@ -64,6 +64,7 @@ const MOST_STRAY_WORDS = 0.1;
 const MOST_GRADES = 10;
 const MOST_CODES = 50;
 const MARK_NAMES = { '.': 'point', ',': 'comma' };
+const POINT_CURRENCY = /^(US)?[$£¥₹]$/;
 const ORDINAL = /^(st|nd|rd|th|er|re|e|[eè]re|[eè]me|ste|de|º|ª)$/i;
 const REGION = /^(?!(YES|NO|TRUE|FALSE|MALE)$)[A-Z]{2,5}$|^(Europe|Asia|Africa|Oceania)/;
 const REGION_NAME = /region|continent|country|market|territory|geo|iso/i;
@@ -118,10 +119,12 @@ function findMark({ name, cells }: RawColumn, readings: Readings, inFile: Decima
   if (proven || doubtful < 0) return proven;
 
   const [cell, reading] = [cells[doubtful], readings[doubtful] as Reading];
-  const isOrdinary = context.delimiter === ',' && cell.includes('.');
+  // Between commas, a point is a decimal point. But "$1,200" is no fraction, and "1.200 €" may well be none.
+  const isAmount = options.rules > 1 && /\p{Sc}/u.test(reading.unit);
+  const isOrdinary = context.delimiter === ',' && (isAmount ? POINT_CURRENCY.test(reading.unit) : cell.includes('.'));
   const isMixed = readings.some((other) => other && provenMark(other));
   const guess = isMixed || options.decimal ? undefined : (inFile ?? (isOrdinary ? '.' : undefined));
-  if (guess && !cell.includes(guess)) {
+  if (guess && guess === inFile && !cell.includes(guess)) {
     notes.push(
       `In ${quote(name)}, ${quote(cell)} is read as ${reading[guess]}, since other columns have a decimal ${MARK_NAMES[guess]}.`,
     );

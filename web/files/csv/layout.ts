@@ -143,7 +143,10 @@ export function findLayout(rows: Row[], { rules, hasHeader, lines }: TableOption
     if (isHeaderAgain(row)) return 'the header again';
     if (isComment(row) || (filled(row).length === 1 && row.cells.some(isWord))) return 'a note';
     if (extent(row) > width) return 'longer than the other rows';
-    if (header && i === 0 && pattern.namesNumbers(row) && !pattern.hasNumbers(row)) return 'a second header';
+    if (!header || i > 0 || pattern.hasNumbers(row)) return undefined;
+    // In a row of units, a dash stands for none.
+    const hasNoUnits = rules > 1 && filled(row).every((cell) => cell === '-');
+    if (pattern.namesNumbers(row) || hasNoUnits) return 'a second header';
   }
 
   const above = rows.slice(0, start);

@@ -121,7 +121,7 @@ function judgeLabelled(arithmetic: Arithmetic): Map<number, Verdict> {
     const mostlyAddsUp = (side: 'above' | 'below') => {
       const testable = places.filter((place) => place[side].length > 1);
       const agreeing = testable.filter((place) => arithmetic.addsUp(place.row, place[side], of)).length;
-      return agreeing > testable.length / 2 && agreeing >= places.length / 4;
+      return agreeing > testable.length / 2 && agreeing >= Math.max(places.length / 4, Math.min(places.length, 2));
     };
     const [{ row: first }] = places;
     const isAlone = places.length === 1;
@@ -151,17 +151,20 @@ function judgeNumbers(arithmetic: Arithmetic, row: number, terms: number[]): Ver
   // Beside the sums there may be a ratio, but only a row without a label gets the benefit of that doubt.
   let spare = gap <= COMMON ? Math.floor(filled.length / 2) : 0;
   const signs: number[] = [];
-  let hasSum = false;
+  const sums: number[] = [];
   for (const column of filled) {
     const asSum = arithmetic.chance(row, column, terms, 'sum');
     const chance = asSum ?? arithmetic.chance(row, column, terms, 'mean');
     if (chance === undefined && spare-- === 0) return undefined;
     if (chance === undefined || chance > COMMON) continue;
     signs.push(chance);
-    hasSum ||= asSum !== undefined;
+    if (asSum !== undefined) sums.push(chance);
   }
-  if (signs.length === 0 || (!hasSum && (isNamed || (signs.length === 1 && gap > COMMON)))) return undefined;
-  const isSure = terms.length >= LEAST_SUMMED && signs.reduce((product, sign) => product * sign, gap) < SURE;
+  if (signs.length === 0 || (sums.length === 0 && (isNamed || (signs.length === 1 && gap > COMMON)))) return undefined;
+  const product = (chances: number[]) => chances.reduce((all, chance) => all * chance, gap);
+  // Many a true row is near the means, so in a row without a gap they must be far less likely.
+  const isUnlikely = product(gap <= COMMON ? signs : sums) < SURE || product(signs) < SURE ** 2;
+  const isSure = terms.length >= LEAST_SUMMED && isUnlikely;
   return isSure ? UNLABELLED : COINCIDENCE;
 }
 
