@@ -1,7 +1,10 @@
+import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { countAndLines } from '../../web/files/csv/Fold';
 import { counted } from '../../web/files/problem';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
-import { formatCount } from '../../web/ui/format';
+import { formatCount, messageOf } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
 import { Select } from '../../web/ui/Select';
 import type { ColumnFacts, Omission, Playground, TableReport } from './demo';
@@ -15,12 +18,11 @@ interface Props {
   training: Training<Playground>;
   report: TableReport;
   name: string;
+  /** The visitor's say on how it was read. */
+  children: ComponentChildren;
 }
 
 const total = (omissions: Omission[]) => omissions.reduce((sum, { count }) => sum + count, 0);
-
-const linesOf = ({ count, lines }: Omission) =>
-  `${count === 1 ? 'line' : 'lines'} ${lines.join(', ')}${count > lines.length ? ' and others' : ''}`;
 
 function Remarks({ heading, remarks }: { heading: string; remarks: string[] }) {
   if (remarks.length === 0) return null;
@@ -56,14 +58,18 @@ function Scores({ training }: Pick<Props, 'training'>) {
 }
 
 /** What was read, what was left out and why, and the choice of features and target. */
-export function Report({ training, report, name }: Props) {
-  const { columns, rowCount, otherLines, incompleteRows, notes, delimiter, encoding } = report;
+export function Report({ training, report, name, children }: Props) {
+  const { columns, rowCount, incompleteRows, warnings, notes, delimiter, encoding } = report;
   const selection = useTraining(training, 'settings').selection ?? report.selection;
   const { features, target, task } = selection;
+  const [problem, setProblem] = useState('');
+  useEffect(() => setProblem(''), [name, JSON.stringify(report.selection)]);
   const select = (change: Partial<Selection>) =>
-    training.configure({ ...FRESH_DATA, selection: { ...selection, ...change } });
+    training
+      .change({ settings: { ...FRESH_DATA, selection: { ...selection, ...change } } })
+      .catch((error) => setProblem(messageOf(error)));
   const usable = columns.filter(({ isUsable }) => isUsable);
-  const describe = (omission: Omission) => `${omission.why}: ${formatCount(omission.count)} (${linesOf(omission)})`;
+  const describe = ({ why, lines, count }: Omission) => `${why}: ${countAndLines(lines, count)}`;
 
   function aimAt(name: string): void {
     const others = features.filter((feature) => feature !== name);
@@ -86,19 +92,22 @@ export function Report({ training, report, name }: Props) {
         with {DELIMITERS[delimiter] ?? `“${delimiter}”`} between the cells. The run uses{' '}
         {counted(rowCount - total(incompleteRows), 'row')}.
       </p>
+      {warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
       <Remarks
         heading={`${counted(total(incompleteRows), 'row')} left out, for a missing value`}
         remarks={incompleteRows.map(describe)}
       />
-      <Remarks
-        heading={`${counted(total(otherLines), 'line')} left out, as no part of the table`}
-        remarks={otherLines.map(describe)}
-      />
       <Remarks heading="Worth a look" remarks={notes} />
+      {children}
       <div class="fields">
         <Select label="Target" value={target} options={usable.map(({ name }) => name)} onChange={aimAt} />
         <Select label="Task" value={task} options={TASKS} onChange={(task) => select({ task })} />
       </div>
+      {problem && <Notice tone="error">{problem}</Notice>}
       <Scores training={training} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <section class="column-list" tabIndex={0} aria-label="Columns">

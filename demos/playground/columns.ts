@@ -1,6 +1,7 @@
 // What a table's columns are good for, and which of them to learn from when the visitor has not said.
 import type { Column } from '../../web/files/csv/table';
 import { counted, FileProblem, quote } from '../../web/files/problem';
+import { damageTo } from './damage';
 import type { Selection } from './settings';
 
 export const MAX_CATEGORIES = 50;
@@ -13,7 +14,7 @@ const LEAST_COMPLETE = 0.7;
 const TARGET_NAME =
   /^(target|labels?|class|species|variety|y|outcome|survived|diagnosis|churn|quality|(sale ?)?price)$/i;
 const ID_NAME = /(^|[\s_.-])(id|Id|ID|index)$|(^| )([Nn][or]\.?|#)$|[a-z](Id|ID)$|^Unnamed: 0$/;
-/** Only with the year first is it plain which number is the month. */
+/** The reader puts the year first. */
 const DATE = /^(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d))?.*)?)?$/;
 const YEAR_MS = 365.2425 * 24 * 3600 * 1000;
 
@@ -82,7 +83,7 @@ export const widthOf = ({ column, distinct }: Profile) => (column.kind === 'text
 export const mostInputsFor = (rows: number) => Math.min(MAX_INPUTS, Math.floor(MAX_VALUES / rows));
 
 /** As many of the candidates as fit, and leave most rows complete. Those with the fewest gaps have first claim. */
-function chooseFeatures(candidates: Profile[], target: Profile): Profile[] {
+function chooseFeatures(candidates: Profile[], target: Profile, rules: number): Profile[] {
   let complete = target.column.values.flatMap((value, row) => (value === null ? [] : [row]));
   const leastRows = LEAST_COMPLETE * complete.length;
   let room = mostInputsFor(complete.length);
@@ -90,14 +91,19 @@ function chooseFeatures(candidates: Profile[], target: Profile): Profile[] {
   for (const profile of [...candidates].sort((a, b) => a.missing - b.missing)) {
     const rows = complete.filter((row) => profile.column.values[row] !== null);
     if (chosen.size > 0 && (rows.length < leastRows || widthOf(profile) > room)) continue;
+    const mayLose = rules > 1 && chosen.size > 0 && profile.missing > 0;
+    if (mayLose && damageTo(target, taskFor(target), rows)?.leavesNothing) continue;
     chosen.add(profile);
     [complete, room] = [rows, room - widthOf(profile)];
   }
   return candidates.filter((profile) => chosen.has(profile));
 }
 
-/** The target is the last column, unless a name says otherwise. The features are the other columns that are of use. */
-export function defaultSelection(profiles: Profile[]): Selection {
+/**
+ * The target is the last column, unless a name says otherwise. The features are the other columns that are of use.
+ * A stored run may have left the choice to this, so it keeps to the version of the `rules` that the table was read by.
+ */
+export function defaultSelection(profiles: Profile[], rules: number): Selection {
   const usable = profiles.filter(({ flaw }) => !flaw);
   if (usable.length < 2) {
     const flaws = profiles.filter(({ flaw }) => flaw).map(({ column, flaw }) => `${quote(column.name)} has ${flaw}`);
@@ -111,6 +117,6 @@ export function defaultSelection(profiles: Profile[]): Selection {
   const targets = preferred(usable).reverse();
   const isFilled = ({ column, missing }: Profile) => missing <= (1 - LEAST_COMPLETE) * column.values.length;
   const target = targets.find(({ column }) => TARGET_NAME.test(column.name)) ?? targets.find(isFilled) ?? targets[0];
-  const features = chooseFeatures(preferred(usable.filter((profile) => profile !== target)), target);
+  const features = chooseFeatures(preferred(usable.filter((profile) => profile !== target)), target, rules);
   return { features: features.map(({ column }) => column.name), target: target.column.name, task: taskFor(target) };
 }

@@ -70,14 +70,14 @@ export interface Omission {
 }
 
 /** What was read from a table, and what the run takes from it. */
-export interface TableReport extends Pick<Table, 'notes' | 'encoding' | 'delimiter' | 'hasHeader'> {
+export interface TableReport extends Pick<Table, 'notes' | 'review' | 'encoding' | 'delimiter' | 'hasHeader'> {
   rowCount: number;
   columns: ColumnFacts[];
   selection: Selection;
-  /** The lines of the file that are no rows. */
-  otherLines: Omission[];
   /** The rows that lack a value which the selection needs. */
   incompleteRows: Omission[];
+  /** What the missing values do to the target, or would do with other features. */
+  warnings: string[];
 }
 
 /** A number that the visitor must read for us, and its value under each decimal mark. */

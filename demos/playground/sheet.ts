@@ -11,6 +11,7 @@ import {
   taskFor,
   widthOf,
 } from './columns';
+import { damageTo } from './damage';
 import type { Omission, TableReport } from './demo';
 import { type Examples, UNSCALED, type Variable } from './examples';
 import type { Selection } from './settings';
@@ -18,6 +19,7 @@ import type { Selection } from './settings';
 const LEAST_ROWS = 4;
 const PREVIEWED_ROWS = 5;
 const LISTED_LINES = 6;
+const MOST_WARNINGS = 3;
 
 /** Lines, grouped by why they are left out. */
 function tally(omitted: { line: number; why: string }[]): Omission[] {
@@ -52,7 +54,7 @@ export class Sheet {
     }
     this.#table = table;
     this.#profiles = table.columns.map(profileOf);
-    this.#suggested = suggested ?? defaultSelection(this.#profiles);
+    this.#suggested = suggested ?? defaultSelection(this.#profiles, table.rules);
   }
 
   /** Throws if the selection cannot be learned from. */
@@ -66,6 +68,9 @@ export class Sheet {
           `${quote(emptiest.column.name)} lacks the most.`,
       );
     }
+    const damage = this.#damage(target, features, task, rows);
+    // Version 1 of the rules let such a run train, and a stored one must still open.
+    if (damage?.leavesNothing && this.#table.rules > 1) throw new FileProblem(damage.message);
     const width = features.reduce((sum, feature) => sum + widthOf(feature), 0);
     const mostInputs = mostInputsFor(rows.length);
     if (width > mostInputs) {
@@ -92,7 +97,7 @@ export class Sheet {
   }
 
   report(selection: Selection | null): TableReport {
-    const { lines, leftOut, notes, encoding, delimiter, hasHeader } = this.#table;
+    const { lines, notes, review, encoding, delimiter, hasHeader } = this.#table;
     const columns = this.#profiles.map((profile, i) => ({
       name: profile.column.name,
       summary: summaryOf(profile),
@@ -101,12 +106,50 @@ export class Sheet {
       preview: this.#table.columns[i].values.slice(0, PREVIEWED_ROWS),
     }));
     return {
-      ...{ notes, encoding, delimiter, hasHeader, columns },
+      ...{ notes, review, encoding, delimiter, hasHeader, columns },
       rowCount: lines.length,
       selection: selection ?? this.#suggested,
-      otherLines: tally(leftOut),
       incompleteRows: tally(this.#select(selection).incomplete),
+      warnings: this.#warnings(selection),
     };
+  }
+
+  /** What the missing values in some features take from the target, if it is more than some rows. */
+  #damage(target: Profile, features: Profile[], task: Selection['task'], rows: number[]) {
+    const damage = damageTo(target, task, rows);
+    if (!damage) return undefined;
+    const gappy = features.filter(({ missing }) => missing > 0).sort((a, b) => b.missing - a.missing);
+    const alone = gappy.find(
+      (feature) => damageTo(target, task, this.#complete([target, feature]))?.effect === damage.effect,
+    );
+    const names = (alone ? [alone] : gappy).slice(0, MOST_WARNINGS).map(({ column }) => quote(column.name));
+    const outcome = damage.leavesNothing
+      ? 'There is nothing to learn, and a score would mean nothing.'
+      : 'The scores leave that out.';
+    const message = `The missing values in ${names.join(', ')}${!alone && gappy.length > names.length ? ' and others' : ''} ${damage.effect}. ${outcome} Use other features, or say what the missing cells stand for.`;
+    return { ...damage, message };
+  }
+
+  #warnings(selection: Selection | null): string[] {
+    const { features, target, task, rows } = this.#select(selection);
+    const damage = this.#damage(target, features, task, rows);
+    if (damage) return [damage.message];
+    const unused = this.#profiles.filter(
+      (other) => other.missing > 0 && !other.flaw && ![target, ...features].includes(other),
+    );
+    const warnings = unused.flatMap(({ column }) => {
+      const damage = damageTo(
+        target,
+        task,
+        rows.filter((row) => column.values[row] !== null),
+      );
+      return damage ? [`${quote(column.name)} is not a feature: its missing values would ${damage.effect}.`] : [];
+    });
+    return warnings.slice(0, MOST_WARNINGS);
+  }
+
+  #complete(profiles: Profile[]): number[] {
+    return [...this.#table.lines.keys()].filter((row) => profiles.every(({ column }) => column.values[row] !== null));
   }
 
   /** The chosen columns, and the rows that have a value in each of them. */

@@ -8,12 +8,14 @@ import { importTypeScript } from '../typescript.mjs';
 
 await wg.init();
 const { begin, readSheets } = await importTypeScript('demos/playground/run.ts');
+const { RULES } = await importTypeScript('web/files/csv/options.ts');
 const { toDataset } = await importTypeScript('demos/playground/examples.ts');
 const { DEFAULTS, ACTIVATIONS, OPTIMIZERS, SHAPES } = await importTypeScript('demos/playground/settings.ts');
 const { Session } = await importTypeScript('web/training/session.ts');
 
 const PENGUINS = fs.readFileSync(fromRoot('demos/playground/data/penguins.csv'));
-const sheetsWith = (csv) => readSheets(PENGUINS, csv && { name: 'own.csv', bytes: Buffer.from(csv), options: {} });
+const sheetsWith = (csv) =>
+  readSheets(PENGUINS, csv && { name: 'own.csv', bytes: Buffer.from(csv), options: { rules: RULES } });
 const csvOf = (header, count, rowAt) =>
   [header, ...Array.from({ length: count }, (_, i) => rowAt(i).join())].join('\n');
 
