@@ -1,6 +1,6 @@
-import type { TargetedKeyboardEvent } from 'preact';
+import type { TargetedKeyboardEvent, TargetedMouseEvent, TargetedPointerEvent } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { formatCount, formatNumber, formatShape } from './format';
+import { formatCount, formatNumber, formatShape, formatTyped } from './format';
 import { NumberInput } from './NumberInput';
 import { SignedImage } from './SignedImage';
 import { BEHIND_TEXT, limitOf, signedColor } from './scale';
@@ -19,6 +19,8 @@ export interface HeatmapProps {
   /** The size that gets the strongest colour. By default, the largest in `data`. */
   limit?: number;
   hideLabel?: boolean;
+  /** The significant digits of a cell that cannot be edited: 3 by default. */
+  digits?: number;
   /** Draws a picture even where there is room for the numbers. */
   compact?: boolean;
   /** Makes the cells editable, by typing and dragging. It gets a copy of `data` with one value changed. */
@@ -40,8 +42,9 @@ function indicesOf(index: number, shape: readonly number[]): number[] {
 
 /** A tensor of any rank, as one coloured matrix for each index of its leading dimensions. */
 export function Heatmap(props: HeatmapProps) {
-  const { label, data, shape, onChange, marked } = props;
+  const { label, data, shape, onChange, marked, digits = 3 } = props;
   const [pointed, setPointed] = useState<number | null>(null);
+  const [complaint, setComplaint] = useState<{ index: number; text: string } | null>(null);
   const [rows, columns] = [shape.at(-2) ?? 1, shape.at(-1) ?? 1];
   const area = rows * columns;
   const count = area && data.length / area;
@@ -62,6 +65,12 @@ export function Heatmap(props: HeatmapProps) {
     props.onPoint?.(index);
   }
 
+  /** A finger points by a tap, since it also lands on a cell to scroll the page. */
+  const pointing = (indexAt: (event: TargetedMouseEvent<HTMLElement>) => number) => ({
+    onPointerMove: (event: TargetedPointerEvent<HTMLElement>) => event.pointerType !== 'touch' && point(indexAt(event)),
+    onClick: (event: TargetedMouseEvent<HTMLElement>) => point(indexAt(event)),
+  });
+
   function movePoint(event: TargetedKeyboardEvent<HTMLElement>): void {
     const move = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
     if (!move || isEditable) return;
@@ -73,12 +82,13 @@ export function Heatmap(props: HeatmapProps) {
 
   function cell(value: number, index: number) {
     if (props.unknown?.(index)) return <span class="cell unknown">?</span>;
+    const text = isEditable ? formatTyped(value) : formatNumber(value, digits);
     const shared = {
       class: `cell${index === pointed || marked?.(index) ? ' marked' : ''}`,
-      style: { background: signedColor(value, limit, BEHIND_TEXT), '--length': formatNumber(value, 3).length },
-      onPointerEnter: () => point(index),
+      style: { background: signedColor(value, limit, BEHIND_TEXT), '--length': text.length },
+      ...pointing(() => index),
     };
-    if (!isEditable) return <span {...shared}>{formatNumber(value, 3)}</span>;
+    if (!isEditable) return <span {...shared}>{text}</span>;
     const change = (typed: number) =>
       onChange(
         Array.from(data, (old, i) => (i === index ? typed : old)),
@@ -89,9 +99,9 @@ export function Heatmap(props: HeatmapProps) {
         {...shared}
         label={nameOf(index)}
         value={value}
-        digits={3}
         step={props.step}
         onChange={change}
+        onComplaint={(text) => setComplaint((last) => (text ? { index, text } : last?.index === index ? null : last))}
         onFocus={() => point(index)}
       />
     );
@@ -107,9 +117,10 @@ export function Heatmap(props: HeatmapProps) {
         columns={columns}
         limit={limit}
         style={{ width: `${Math.max(side * columns, 12)}px`, height: `${Math.max(side * rows, 12)}px` }}
-        onPointerMove={({ offsetX, offsetY, currentTarget: { clientWidth, clientHeight } }) =>
-          point(first + along(offsetY / clientHeight, rows) * columns + along(offsetX / clientWidth, columns))
-        }
+        {...pointing(
+          ({ offsetX, offsetY, currentTarget: { clientWidth, clientHeight } }) =>
+            first + along(offsetY / clientHeight, rows) * columns + along(offsetX / clientWidth, columns),
+        )}
       />
     );
   }
@@ -147,11 +158,16 @@ export function Heatmap(props: HeatmapProps) {
         {count === 0 && <small>empty</small>}
         {count > matrices.length && <small>and {formatCount(count - matrices.length)} more</small>}
       </div>
+      {isEditable && (
+        <div class="number-complaint" role="status">
+          {complaint?.text}
+        </div>
+      )}
       <div class="heatmap-value" aria-live={isEditable ? undefined : 'polite'}>
         {pointed !== null &&
           pointed < data.length &&
           !props.unknown?.(pointed) &&
-          `${nameOf(pointed)} = ${formatNumber(data[pointed], 6)}`}
+          `${nameOf(pointed)} = ${isEditable ? formatTyped(data[pointed]) : formatNumber(data[pointed], Math.max(digits, 6))}`}
       </div>
     </div>
   );

@@ -12,6 +12,10 @@ export function formatNumber(value: number, digits = 4): string {
   return text.replaceAll('-', '−');
 }
 
+/** All the digits of a number that a person may have typed. One that was computed has too many, and gets six. */
+export const formatTyped = (value: number): string =>
+  formatNumber(value, Number(value.toPrecision(15)) === value ? 15 : 6);
+
 /** A decimal number as a person types it or `formatNumber` writes it, or `null` if the text is not one. */
 export function parseNumber(text: string): number | null {
   const plain = text.trim().replaceAll('−', '-');
@@ -19,8 +23,8 @@ export function parseNumber(text: string): number | null {
   return Number.isFinite(value) ? value : null;
 }
 
-/** 12,345 */
-export const formatCount = (count: number): string => Math.round(count).toLocaleString('en');
+/** 12,345. It asks nothing of `Intl`, which some browsers' locales break. */
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',');
 
 /** 512 B, 1.5 kB, 23.1 MB */
 export function formatBytes(bytes: number): string {
