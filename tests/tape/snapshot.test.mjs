@@ -123,8 +123,8 @@ const TROUBLES = {
   'a NaN in the gradient of a later piece': [
     (x) => x.split(1)[1].square().sqrt().sum(),
     [1, 0],
-    'NaN backward square',
-    'split square x',
+    'NaN backward sqrt',
+    'split sqrt square x',
   ],
   "a NaN in a checkpoint's second output": [
     (x) =>
@@ -142,8 +142,14 @@ const TROUBLES = {
     'NaN forward sqrt',
     'exp sqrt sub x',
   ],
-  'a NaN that a rule makes': [(x) => x.square().sqrt(), 0, 'NaN backward square', 'square x'],
-  'a NaN from two infinite shares': [(x) => x.sqrt().sub(x.sqrt()), 0, 'NaN backward x', 'x'],
+  'a NaN that a rule makes from an infinite gradient': [
+    (x) => x.square().sqrt(),
+    0,
+    'NaN backward sqrt',
+    'sqrt square x',
+  ],
+  'a NaN that a rule makes from finite numbers': [(x) => x.hypot(x), 0, 'NaN backward hypot', 'hypot x'],
+  'a NaN from two infinite shares': [(x) => x.sqrt().sub(x.sqrt()), 0, 'NaN backward sqrt', 'sqrt x'],
   'an infinite gradient': [(x) => x.sub(1).sqrt(), 1, 'Infinity backward sqrt', 'sqrt sub x'],
   'an overflow': [(x) => x.exp().add(1), 100, 'Infinity forward exp', 'add exp'],
 };
@@ -174,11 +180,11 @@ test('a NaN that was made from an infinity is followed on to the op that made th
   };
   assert.deepEqual(
     blamed((x) => x.log().add(1).mul(x)),
-    ['NaN mul', 'Infinity log'],
+    ['NaN log'],
   );
   assert.deepEqual(
     blamed((x) => x.sub(x).reciprocal().add(1)),
-    ['NaN x', 'Infinity reciprocal'],
+    ['NaN reciprocal'],
   );
 });
 

@@ -21,9 +21,14 @@ function messageOf(error: WengertError): string {
   const message = error.message.replace(/line \d+: /, '').replace(/^(parseProgram|run|backward): /, '');
   if (kind === 'Trace' && message.includes('is being traced'))
     return `${op} needs the values of its operand, and here only its shape is known. To choose elements and keep the shape, write where(x > 0, x, 0).`;
+  if (kind === 'NonFinite' && message.includes('strongZeros'))
+    return message.replace(/(?<=[a-z])\. .*/s, '. Change its operands, or mask them, as in log(where(x > 0, x, 1)).');
   if (kind === 'Index' && (op === 'max' || op === 'min'))
     return `${message}. To compare two values, write ${op}imum(a, b)`;
-  return message;
+  return message
+    .replace(/\{ (\w+): (\w+) \}/g, '$1=$2')
+    .replace(/\bto\('(\w+)'\)/g, 'to(x, "$1")')
+    .replace(/\. Use item\(\)|, or eval\(\)/, '');
 }
 
 /** One problem for each place that the error names. The editor shows the place, so the message leaves it out. */

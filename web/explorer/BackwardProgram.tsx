@@ -4,15 +4,15 @@ import { ProgramEditor } from '../editor/ProgramEditor';
 import { Values } from '../tape/Values';
 import { Notice } from '../ui/Notice';
 import { Select } from '../ui/Select';
+import { MendOffer } from './MendOffer';
 import { fragmentOf, MOST_AGAIN } from './state';
 import { type SectionProps, useJob } from './useJob';
 
 const ORDINALS = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
 
-/** The engine's advice on these is for callers in JS. */
-const TOLD_ON_THE_TAPE = ['NoGradient', 'NotDifferentiated'];
+const REFUSALS = ['NoGradient', 'NotDifferentiated', 'NotDerived'];
 
-export function BackwardProgram({ question, state, change }: SectionProps) {
+export function BackwardProgram({ question, state, change, onMend }: SectionProps & { onMend(program: string): void }) {
   const { again } = state;
   const request = useMemo(() => question && { ...question, again }, [question, again]);
   const { result, problems, isBusy } = useJob('derive', request);
@@ -20,6 +20,7 @@ export function BackwardProgram({ question, state, change }: SectionProps) {
   const derivation = problems.length ? undefined : result;
   const next = derivation?.gradients.find(({ by }) => by === picked) ?? derivation?.gradients[0];
   const cotangents = Object.keys(derivation?.cotangents ?? {});
+  const isRefused = REFUSALS.includes(problems[0]?.kind);
   const taken = derivation?.again ?? again;
 
   function open(): void {
@@ -44,9 +45,9 @@ export function BackwardProgram({ question, state, change }: SectionProps) {
       {problems.length > 0 && (
         <Notice tone="warning">
           <strong>{problems[0].kind}.</strong>{' '}
-          {TOLD_ON_THE_TAPE.includes(problems[0].kind) && !again.length
-            ? 'No program is written for a gradient that is refused. Mend the path that is lit up on the tape, or untick its input.'
-            : problems[0].message}
+          {isRefused && `No program is written${again.length ? ' at this order' : ''}. `}
+          {problems[0].message}
+          {isRefused && again.length > 0 && question && <MendOffer question={question} again={again} onMend={onMend} />}
         </Notice>
       )}
       {derivation && (

@@ -1,41 +1,48 @@
 // The explorer's page: the program and its inputs on one side, and all that follows from them on the other.
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { ProgramEditor } from '../editor/ProgramEditor';
 import type { Span } from '../tape/snapshot';
 import { TapeView } from '../tape/TapeView';
 import { positionAt } from '../tape/timeline';
 import { blameLeaf } from '../tape/trouble';
+import { formatShape } from '../ui/format';
 import { Notice } from '../ui/Notice';
-import { useUrlState } from '../ui/url-state';
+import { WithCode } from '../ui/WithCode';
 import { BackwardProgram } from './BackwardProgram';
-import { GALLERY } from './examples';
-import { exampleOf, Gallery } from './Gallery';
+import { Gallery } from './Gallery';
 import { Inputs } from './Inputs';
 import { Language } from './Language';
+import { MendOffer } from './MendOffer';
 import { Methods } from './Methods';
+import { NoInputs } from './NoInputs';
 import { ShareButton } from './ShareButton';
-import { type Change, LINK } from './state';
+import type { State } from './state';
 import { positionOfStep, stepAt } from './steps';
+import { useExplorerState } from './useExplorerState';
 import { useRecording } from './useRecording';
 import './explorer.css';
 
 export function Explorer() {
-  const [state, setState, linkProblem] = useUrlState(LINK, GALLERY.Gradients[0].state);
-  const change: Change = (fields) => setState((state) => ({ ...state, ...fields(state) }));
+  const { state, change, edit, opened, isEdited, hint, linkProblem } = useExplorerState();
   const { program, values, held, step } = state;
   const [mark, setMark] = useState<Span | null>(null);
 
-  // An example's hint stays while the learner follows it.
-  const edited = useRef<{ program: string; hint?: string }>(null);
-  const isEdited = edited.current?.program === program;
   const { parsed, ran, isOld, isBusy, problems } = useRecording(state, isEdited);
   const snapshot = ran?.snapshot ?? null;
-  const hint = isEdited ? edited.current?.hint : exampleOf(program)?.hint;
 
-  function edit(program: string): void {
-    edited.current = { program, hint };
-    change(() => ({ program, step: null }));
-  }
+  // A link to a step is about that step, which on a phone is far down the page.
+  const tape = useRef<HTMLElement>(null);
+  const isReady = snapshot !== null && ran?.question.program === program;
+  const shown = useRef<State>(null);
+  useEffect(() => {
+    if (!isReady || shown.current === opened) return;
+    shown.current = opened;
+    if (opened.step === null || isEdited) return;
+    for (const part of ['.tape-panel', '.tape-stepper'])
+      tape.current?.querySelector(part)?.scrollIntoView({ block: 'nearest' });
+  }, [opened, isReady]);
+
+  const mend = (program: string) => change(() => ({ program, step: null }));
 
   const position = useMemo(() => snapshot && positionOfStep(snapshot, step), [snapshot, step]);
   const moveTo = (position: number | null) => change(() => ({ step: snapshot && stepAt(snapshot, position) }));
@@ -46,7 +53,8 @@ export function Explorer() {
   }
 
   const shapeless = useMemo(() => {
-    const why = `The tape has the gradient, but no backward program can be written, since the shape of ${ran?.shapeless} is not declared.`;
+    const shapeOfOpen = snapshot?.nodes.find(({ name }) => name === ran?.shapeless)?.value.shape ?? [];
+    const why = `The tape has the gradient, but no backward program can be written, since the shape of ${ran?.shapeless} is not declared. Declare it, as in \`input ${ran?.shapeless}: ${formatShape(shapeOfOpen)}\`.`;
     return snapshot && ran?.shapeless ? blameLeaf(snapshot, ran.shapeless, 'Shapeless', why) : undefined;
   }, [ran]);
 
@@ -77,12 +85,16 @@ export function Explorer() {
               value={program}
               onChange={edit}
               problems={problems}
+              snapshot={isOld ? null : snapshot}
+              takesPageKeys
               mark={isOld ? null : mark}
               onCursor={follow}
               functions={parsed?.functions}
             />
             {hint && (
-              <p class="hint">{hint.split('`').map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}</p>
+              <p class="hint">
+                <WithCode>{hint}</WithCode>
+              </p>
             )}
           </section>
           {inputs}
@@ -95,13 +107,14 @@ export function Explorer() {
             </p>
           )}
           {snapshot ? (
-            <section aria-label="The tape" class={isOld ? 'is-old' : ''}>
+            <section ref={tape} aria-label="The tape" class={isOld ? 'is-old' : ''}>
               <TapeView
                 snapshot={snapshot}
                 position={position}
                 onPosition={moveTo}
                 onSource={setMark}
                 trouble={shapeless}
+                remedy={section.question && <MendOffer question={section.question} onMend={mend} />}
                 takesPageKeys
               />
             </section>
@@ -118,10 +131,10 @@ export function Explorer() {
               )}
             </div>
           )}
-          {snapshot && !ran?.wrt.length && <Notice>Tick a float input to have something to differentiate by.</Notice>}
+          {snapshot && ran?.wrt.length === 0 && <NoInputs recording={ran} />}
           <div class={isOld ? 'stack is-old' : 'stack'} hidden={!ran?.wrt.length}>
             <Methods {...section} />
-            <BackwardProgram {...section} />
+            <BackwardProgram {...section} onMend={mend} />
           </div>
         </div>
       </div>

@@ -1,10 +1,7 @@
-import { GALLERY } from './examples';
+import { EXAMPLES, GALLERY } from './examples';
 import { fragmentOf } from './state';
 
-const EXAMPLES = Object.values(GALLERY).flat();
 const FRAGMENTS = new Map(EXAMPLES.map((example) => [example, fragmentOf(example.state)]));
-
-export const exampleOf = (program: string) => EXAMPLES.find(({ state }) => state.program === program);
 
 /** The examples are links, so the browser's Back returns to what the learner had written. */
 export function Gallery({ program }: { program: string }) {

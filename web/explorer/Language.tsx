@@ -23,8 +23,8 @@ export function Language() {
       </dl>
       <p>
         On the tape, <kbd>←</kbd> and <kbd>→</kbd> step, <kbd>Space</kbd> plays, and <kbd>Home</kbd> and <kbd>End</kbd>{' '}
-        jump. Drag the graph to pan it, and pinch or use <kbd>Ctrl</kbd> with the wheel to zoom. In an input,{' '}
-        <kbd>↑</kbd> and <kbd>↓</kbd> nudge.
+        jump. Drag the graph to pan it, with two fingers on a touch screen, and pinch or use <kbd>Ctrl</kbd> with the
+        wheel to zoom. In an input, <kbd>↑</kbd> and <kbd>↓</kbd> nudge.
       </p>
     </details>
   );

@@ -198,3 +198,7 @@ const FAULTS = [
 ];
 
 export const GALLERY = { Gradients: GRADIENTS, 'When it fails': FAULTS };
+
+export const EXAMPLES = Object.values(GALLERY).flat();
+
+export const exampleOf = (program: string) => EXAMPLES.find(({ state }) => state.program === program);

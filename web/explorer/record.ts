@@ -1,8 +1,9 @@
 // In the worker: runs the program on a tape.
 import * as wg from 'wengert';
 import type { Problem } from '../editor/problems';
+import { statementsIn } from '../editor/text';
 import { explain } from '../sandbox/serve';
-import { type Snapshot, type Span, takeSnapshot } from '../tape/snapshot';
+import { type Snapshot, takeSnapshot } from '../tape/snapshot';
 import { type Question, Subject } from './subject';
 
 export interface Recording {
@@ -44,18 +45,6 @@ const findFunctions = (): string[] =>
       ),
   );
 
-/** Where each name is defined. The tape knows that only of the operations that it recorded. */
-function definitionsIn(text: string): Map<string, Span> {
-  const spans = new Map<string, Span>();
-  for (const [i, line] of text.split(/\r\n|[\n\r\u2028\u2029]/).entries()) {
-    for (const { 0: start, 1: name, index } of line.split('#')[0].matchAll(/(?:^|;)\s*(?:input\s+)?([^\s:=;]+)/g)) {
-      const endColumn = (index as number) + start.length + 1;
-      if (!spans.has(name)) spans.set(name, { line: i + 1, column: endColumn - name.length, endColumn });
-    }
-  }
-  return spans;
-}
-
 export function record(question: Question): Recording {
   const subject = new Subject(question);
   const { program, output, wrt } = subject;
@@ -74,7 +63,8 @@ export function record(question: Question): Recording {
   };
   if (!names.length) return recording;
 
-  const spans = definitionsIn(question.program);
+  // The tape knows where a name is defined only for the operations that it recorded.
+  const spans = new Map(statementsIn(question.program).map(({ name, span }) => [name, span]));
   try {
     const tape = new wg.Tape();
     const given = subject.inputs();

@@ -1,7 +1,8 @@
 // One step of the backward pass: the rule, the gradient that comes in, and what each input is given.
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { formatNumber, formatShape } from '../ui/format';
 import { Bodies } from './Bodies';
+import { digitsOfRule, digitsOfSum } from './digits';
 import { LocalRule } from './LocalRule';
 import { Formula, Part, Sign } from './parts';
 import { indexAt, isScalar, sizeOf } from './preview';
@@ -16,7 +17,7 @@ import {
   writeOut,
 } from './rules';
 import type { BackwardStep, Share, Snapshot } from './snapshot';
-import { fillIn, type RuleTensor, type Symbols, symbolsOf } from './symbols';
+import { fillIn, leaveUnfilled, type RuleTensor, type Symbols, symbolsOf } from './symbols';
 import { arrivalsAt } from './timeline';
 import { Values } from './Values';
 import { isElementwise, workOut } from './worked';
@@ -43,7 +44,8 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
   const pointed = chosen ?? Math.max(firstFault, 0);
 
   const clause = clauseFor(node, at);
-  const { pieces, unnamed } = fillIn(clause, symbols);
+  const digits = useMemo(() => (clause ? digitsOfRule(nodes, node, clause, symbols, added) : 3), [added]);
+  const { pieces, unnamed } = clause && !digits ? leaveUnfilled(clause, symbols) : fillIn(clause, symbols);
   const copies = isElementwise(node) ? sizeOf(value.shape) / sizeOf(added.shape) : 1;
   const isTrivial = clause?.formula.length === 1 && copies === 1;
   const isExact = !omissionsOf(nodes, node).length;
@@ -52,6 +54,7 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
     <Values
       label={label}
       of={value}
+      digits={digits ?? 3}
       marked={(place) => working?.reads.some((read) => read.get(symbol) === place) ?? false}
     />
   );
@@ -62,11 +65,11 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
         {clause?.operand && <Sign>{`${differentialOf(name)} = ${copies > 1 ? 'sum over copies of' : ''}`}</Sign>}
         {pieces.map((piece, i) => (typeof piece === 'string' ? <Sign key={i}>{piece}</Sign> : draw(piece)))}
         {clause?.remark[0] && <em>{writeOut(clause.remark, symbols.spell)}</em>}
-        {unnamed.length > 0 && <em>{clause ? 'with' : 'from'}</em>}
+        {unnamed.length > 0 && <em>{clause && digits ? 'with' : 'from'}</em>}
         {unnamed.slice(0, MOST_SHOWN).map(draw)}
         {unnamed.length > MOST_SHOWN && <Sign>…</Sign>}
         <div class="tape-result" data-share={name}>
-          <Sign>{clause?.operand && isExact ? '=' : '→'}</Sign>
+          <Sign>{clause?.operand && isExact && digits ? '=' : '→'}</Sign>
           <Values
             label={differentialOf(name)}
             of={added}
@@ -75,7 +78,7 @@ function FilledRule({ snapshot: { nodes }, step, symbols, at, share: { added } }
           />
         </div>
       </Formula>
-      {working && (
+      {working?.terms && (
         <p class="tape-worked">
           {differentialOf(name)}
           {!isScalar(added) && formatShape(indexAt(pointed, added.shape))} ={' '}
@@ -98,15 +101,16 @@ function RunningTotal({ snapshot, step, at, share }: ShareProps) {
   const arrivals = arrivalsAt(snapshot, input, snapshot.steps);
   const earlier = arrivals[arrivals.findIndex(({ added }) => added === share.added) - 1];
   if (!earlier) return null;
+  const digits = digitsOfSum([earlier.total, share.added], share.total);
   return (
     <>
       <p>{name} is used more than once, so this adds to what it has.</p>
       <Formula>
-        <Values label="so far" of={earlier.total} />
+        <Values label="so far" of={earlier.total} digits={digits ?? 3} />
         <Sign>+</Sign>
-        <Values label={differentialOf(name)} of={share.added} />
+        <Values label={differentialOf(name)} of={share.added} digits={digits ?? 3} />
         <div class="tape-result">
-          <Sign>=</Sign>
+          <Sign>{digits ? '=' : '≈'}</Sign>
           <Values label={`gradient of ${name}`} of={share.total} />
         </div>
       </Formula>

@@ -1,6 +1,7 @@
 // Explains the stepper's moment, or a leaf that was picked.
 import { BackwardPanel } from './BackwardPanel';
 import { Bodies } from './Bodies';
+import { digitsOfCall, digitsOfSum } from './digits';
 import { LocalRule } from './LocalRule';
 import { Formula, Part, Sign } from './parts';
 import { sizeOf } from './preview';
@@ -50,6 +51,7 @@ function Start({ snapshot: { nodes } }: { snapshot: Snapshot }) {
 function Forward({ snapshot: { nodes }, node }: Props) {
   const { op, inputs, outputs, saved, attributes } = nodes[node];
   const settings = Object.entries(attributes).map(([setting, value]) => `${setting} = ${showAttribute(value)}`);
+  const digits = digitsOfCall(nodes, nodes[node]);
   const read = [...new Set(saved)].map((input) => labelOf(nodes[input]));
   return (
     <>
@@ -59,7 +61,7 @@ function Forward({ snapshot: { nodes }, node }: Props) {
             typeof part === 'string' ? (
               <Sign key={i}>{part}</Sign>
             ) : (
-              <Values key={i} label={nodes[part].name || 'constant'} of={nodes[part].value} />
+              <Values key={i} label={nodes[part].name || 'constant'} of={nodes[part].value} digits={digits} />
             ),
           )}
           {inputs.length > MOST_SHOWN && <em>with {inputs.length - MOST_SHOWN} more inputs</em>}
@@ -104,6 +106,12 @@ function Leaf({ snapshot, node }: Props) {
   const { name, kind, value, refusal } = nodes[node];
   const arrivals = arrivalsAt(snapshot, node, steps);
   const total = gradientOf(snapshot, node);
+  const digits =
+    total &&
+    digitsOfSum(
+      arrivals.map(({ added }) => added),
+      total,
+    );
   const without =
     kind === 'input' ? `Zero: no path leads from it to ${nodes[output].name}.` : 'None: it is a constant to the tape.';
   return (
@@ -120,11 +128,13 @@ function Leaf({ snapshot, node }: Props) {
               arrivals.slice(0, MOST_SHOWN).map(({ from, added }, i) => (
                 <>
                   {i > 0 && <Sign>+</Sign>}
-                  <Values label={`from ${resultsOf(nodes, from)}`} of={added} />
+                  <Values label={`from ${resultsOf(nodes, from)}`} of={added} digits={digits ?? 3} />
                 </>
               ))}
             <div class="tape-result">
-              {arrivals.length > 1 && <Sign>{arrivals.length > MOST_SHOWN ? '+ … =' : '='}</Sign>}
+              {arrivals.length > 1 && (
+                <Sign>{(arrivals.length > MOST_SHOWN ? '+ … ' : '') + (digits ? '=' : '≈')}</Sign>
+              )}
               <Values label={`gradient of ${name}`} of={total} />
             </div>
           </Formula>

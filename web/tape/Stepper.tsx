@@ -1,4 +1,5 @@
 // Play, back, next and the scrubber.
+import { Range } from '../ui/Range';
 import type { Moment } from './timeline';
 
 interface Props {
@@ -48,15 +49,7 @@ export function Stepper({ moments, position, description, isPlaying, onMove, onT
         {button('last', 'Last step', 'End', last)}
       </div>
       <div class="tape-scrubber" style={{ '--turn': `${(100 * (turn + 0.5)) / Math.max(last, 1)}%` }}>
-        <input
-          type="range"
-          aria-label="Step"
-          aria-valuetext={description}
-          min={0}
-          max={last}
-          value={position}
-          onInput={({ currentTarget }) => onMove(currentTarget.valueAsNumber)}
-        />
+        <Range aria-label="Step" aria-valuetext={description} min={0} max={last} value={position} onChange={onMove} />
         <div aria-hidden="true">
           <span>forward</span>
           {turn < last && <span class="tape-gradient">backward</span>}

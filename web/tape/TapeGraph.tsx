@@ -87,11 +87,12 @@ export function TapeGraph({ scene }: { scene: Scene }) {
     const centre = layout?.centres.get(node ?? 0);
     if (layout && centre) camera.reveal(centre, layout);
   }
+  useLayoutEffect(() => reveal(current), [current]);
   useLayoutEffect(() => {
     if (layout) camera.fit(layout, LEGIBLE_SCALE);
-    reveal(trouble?.culprits[0] ?? current);
+    // At the end, where a tape opens, its trouble matters most. A step that was asked for comes before that.
+    reveal((scene.isAtEnd ? trouble?.culprits[0] : undefined) ?? current);
   }, [layout, width, height, trouble?.culprits[0]]);
-  useLayoutEffect(() => reveal(current), [current]);
 
   const tools = [
     { key: '-', label: 'Zoom out', text: '−', act: () => camera.zoomBy(1 / 1.3) },
@@ -169,6 +170,7 @@ export function TapeGraph({ scene }: { scene: Scene }) {
         </div>
       </div>
       <div class="tape-zoom">
+        <small>Two fingers pan and zoom.</small>
         {tools.map(({ key, label, text, act }) => (
           <button
             key={key}

@@ -1,7 +1,9 @@
 // A snapshot of a tape: its graph or its list, the stepper, and the step explained.
+import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { formatCount } from '../ui/format';
 import { Notice } from '../ui/Notice';
+import { WithCode } from '../ui/WithCode';
 import { StepPanel, type Topic, titleOf } from './StepPanel';
 import { Stepper } from './Stepper';
 import type { Scene } from './scene';
@@ -22,6 +24,8 @@ export interface TapeViewProps {
   onSource?(span: Span | null): void;
   /** One to light up beside those that the tape shows by itself. */
   trouble?: Trouble;
+  /** Shown with the first of the tape's own troubles, for a page that can mend it. */
+  remedy?: ComponentChildren;
   /** Lets the left and right keys step while nothing on the page has the focus. For a page with one tape. */
   takesPageKeys?: boolean;
 }
@@ -97,7 +101,16 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
   const known = useMemo(() => knownAfter(snapshot, moments.slice(0, position + 1)), [snapshot, position]);
   const picture = useMemo(() => {
     const current = topic.node === null ? [] : topic.phase === 'seed' ? [topic.node] : nodes[topic.node].outputs;
-    const scene: Scene = { snapshot, moment, known, current, trouble, onPick: pick, onHover: setHovered };
+    const scene: Scene = {
+      snapshot,
+      moment,
+      isAtEnd: position === last,
+      known,
+      current,
+      trouble,
+      onPick: pick,
+      onHover: setHovered,
+    };
     return view === 'Graph' ? <TapeGraph scene={scene} /> : <TapeList scene={scene} />;
   }, [known, topic.node, trouble, view]);
   const count = operationsOf(nodes).length;
@@ -127,9 +140,9 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
           value <span class="tape-gradient">gradient</span>
         </span>
       </div>
-      {troubles.slice(0, MOST_TROUBLES).map(({ kind, explanation, culprits: [culprit], phase }, i) => (
+      {troubles.slice(0, MOST_TROUBLES).map(({ kind, explanation, advice, culprits: [culprit], phase }, i) => (
         <Notice key={i} tone="warning">
-          <strong>{kind}.</strong> {explanation}{' '}
+          <strong>{kind}.</strong> <WithCode>{explanation}</WithCode>{' '}
           {culprit !== undefined && (
             <button
               type="button"
@@ -143,6 +156,12 @@ export function TapeView({ snapshot, onPosition, onSource, takesPageKeys, ...pro
               {nodes[culprit].source && ` on line ${nodes[culprit].source.line}`}
             </button>
           )}
+          {advice && (
+            <p class="tape-advice">
+              <WithCode>{advice}</WithCode>
+            </p>
+          )}
+          {advice && i === 0 && props.remedy}
         </Notice>
       ))}
       {troubles.length > MOST_TROUBLES && <Notice tone="warning">And {troubles.length - MOST_TROUBLES} more.</Notice>}

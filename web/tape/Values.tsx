@@ -3,10 +3,7 @@ import { useMemo } from 'preact/hooks';
 import { formatCount, formatNumber, formatShape } from '../ui/format';
 import { Heatmap, type HeatmapProps } from '../ui/Heatmap';
 import { signedColor } from '../ui/scale';
-import { isScalar, isWhole, type Preview, sizeOf } from './preview';
-
-/** Several tensors share a line here, so their numbers are written out only while they are few. */
-const MOST_WRITTEN = { columns: 8, cells: 64 };
+import { digitsOf, isFew, isScalar, isWhole, type Preview, sizeOf } from './preview';
 
 /** The end of the scale, taken from the whole tensor and not from its corner. */
 const limitOf = ({ min, max }: Preview): number => Math.max(-min, max) || 1;
@@ -19,14 +16,13 @@ function summaryOf({ min, mean, max, nans, infinities }: Preview): string {
   return [...range, ...faults].join(', ');
 }
 
-interface ValuesProps extends Pick<HeatmapProps, 'label' | 'marked' | 'onPoint'> {
+interface ValuesProps extends Pick<HeatmapProps, 'label' | 'marked' | 'onPoint' | 'digits'> {
   of: Preview;
   hideShape?: boolean;
 }
 
-export function Values({ of, label, hideShape, ...pointing }: ValuesProps) {
+export function Values({ of, label, hideShape, digits = 3, ...pointing }: ValuesProps) {
   const { shape, corner, values } = of;
-  const compact = sizeOf(shape) > MOST_WRITTEN.cells || (corner.at(-1) ?? 1) > MOST_WRITTEN.columns;
   return (
     <div class="tape-values">
       <div class="tape-values-label">
@@ -39,7 +35,8 @@ export function Values({ of, label, hideShape, ...pointing }: ValuesProps) {
         data={values}
         shape={corner}
         limit={limitOf(of)}
-        compact={compact}
+        compact={!isFew(of)}
+        digits={digitsOf(of, digits)}
       />
       {!isWhole(of) && (
         <small>
@@ -50,8 +47,9 @@ export function Values({ of, label, hideShape, ...pointing }: ValuesProps) {
   );
 }
 
-const fitted = (value: number, room: number): string =>
-  [4, 3].map((digits) => formatNumber(value, digits)).find(({ length }) => length <= room) ?? formatNumber(value, 2);
+const fitted = (of: Preview, room: number): string =>
+  [digitsOf(of, 4), 4, 3].map((digits) => formatNumber(of.values[0], digits)).find(({ length }) => length <= room) ??
+  formatNumber(of.values[0], 2);
 
 const GLIMPSE = { rows: 4, columns: 8 };
 
@@ -76,7 +74,7 @@ function swatchOf(preview: Preview) {
 /** A scalar's number, in about `room` characters, or the first few colours of a tensor. */
 export function Glimpse({ of, room = 10 }: { of: Preview; room?: number }) {
   return useMemo(() => {
-    if (sizeOf(of.shape) === 1) return fitted(of.values[0], room);
+    if (sizeOf(of.shape) === 1) return fitted(of, room);
     if (of.nans) return 'has NaN';
     return of.values.length ? swatchOf(of) : 'empty';
   }, [of, room]);

@@ -6,7 +6,8 @@ const STAIRCASES = ['round', 'floor', 'ceil', 'trunc', 'sign'];
 function smoothFormOf(op: string): string {
   if (STAIRCASES.includes(op))
     return `To keep the steps and pass the gradient straight through, write \`x + detach(${op}(x) - x)\` for \`${op}(x)\`.`;
-  if (/^[gl][te]$/.test(op)) return 'For a smooth step, write `sigmoid(10 * x)` in place of `x > 0`.';
+  if (/^[gl][te]$/.test(op))
+    return 'For a smooth step, write `sigmoid(10 * x)` for `x > 0`, or `lerp(b, a, sigmoid(10 * x))` for `where(x > 0, a, b)`.';
   if (/^(eq|ne|isclose)$/.test(op)) return 'For a smooth bump, write `exp(-100 * x ^ 2)` in place of `x == 0`.';
   if (/^arg(max|min)$/.test(op))
     return `For a smooth choice, weigh the candidates by \`softmax(${op === 'argmin' ? '-' : ''}x)\`.`;
@@ -20,7 +21,7 @@ export function adviceOnRefusal({ kind, op }: Pick<Refusal, 'kind' | 'op'>): str
   if (kind === 'NotDifferentiated')
     return `If that operand of ${op} is meant as a constant, put \`detach\` round it. If it is to be learned, write ${op} out in simpler ops.`;
   if (kind === 'NotDerived')
-    return `Stop at a lower order, or make a constant of what goes into the op by putting \`detach\` round it.`;
+    return 'Stop at a lower order, or make a constant of what goes into the op by putting `detach` round it.';
   return '';
 }
 
@@ -29,15 +30,16 @@ export interface Domain {
   /** The operand that must keep away from there. */
   operand: number;
   edge: string;
-  /** That operand, kept away. */
-  guard(operand: string): string;
+  /** That operand, kept away. `least` is its least value. */
+  guard(operand: string, least: number): string;
   /** A value for it that does no harm. */
   harmless: number;
 }
 
 const clamped = (bounds: string) => (x: string) => `clamp(${x}, ${bounds})`;
 const shifted = (x: string) => `${x} + 1e-12`;
-const positive = clamped('min=1e-12');
+/** A shift is enough at 0 itself, and unlike a clamp it lets the gradient through. */
+const positive = (x: string, least: number) => (least >= 0 ? shifted(x) : `clamp(${x}, min=1e-12)`);
 
 const DOMAINS: [ops: string, edge: string, guard: Domain['guard'], harmless: number][] = [
   ['log log2 log10 rsqrt xlogy', 'is infinite at 0, and has no value below 0', positive, 1],
@@ -72,7 +74,7 @@ export function adviceOnFault(nodes: readonly TapeNode[], { op, inputs }: TapeNo
   if (isOverflow)
     return `Change the operands of ${op}: they are outside the range where it is defined, or too large or too small for it. ${RANGE}`;
   return (
-    `${op} ${domain.edge}. Keep its operand x away from there, as \`${domain.guard('x')}\` does. ` +
+    `${op} ${domain.edge}. Keep its operand x away from there, as \`${domain.guard('x', min)}\` does. ` +
     `If that result is not needed, mask the operand too, as in \`where(needed, x, ${domain.harmless})\`: 0 times an infinity or a NaN is still NaN.`
   );
 }

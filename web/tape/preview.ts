@@ -38,6 +38,25 @@ export function indexAt(flat: number, shape: readonly number[]): number[] {
 export const flatAt = (index: readonly number[], shape: readonly number[]): number =>
   shape.reduce((flat, extent, dim) => flat * extent + index[dim], 0);
 
+/** The place in `shape` of the element that broadcasting puts at `index`. */
+export const broadcastFrom = (index: number[], shape: number[]): number =>
+  flatAt(
+    shape.map((extent, dim) => (extent === 1 ? 0 : index[index.length - shape.length + dim])),
+    shape,
+  );
+
+/** Several tensors share a line, so their numbers are written out only while they are few. */
+export const isFew = ({ shape, corner }: Preview): boolean => sizeOf(shape) <= 64 && (corner.at(-1) ?? 1) <= 8;
+
+export const isWritten = (preview: Preview): boolean => isFew(preview) && isWhole(preview);
+
+/** `least`, or the few more digits that write a tensor exactly, so that a typed 1.0004 is not shown as 1. */
+export function digitsOf({ values, dtype }: Preview, least: number): number {
+  const held = dtype === 'float32' ? Math.fround : Number;
+  const isExact = (digits: number) => values.every((x) => Object.is(held(Number(x.toPrecision(digits))), x + 0));
+  return Math.max(least, [3, 4, 5, 6].find(isExact) ?? 0);
+}
+
 /** Gives up the leading dims first, since one whole matrix says more than scraps of several. */
 function cornerOf(shape: readonly number[], mostValues: number): number[] {
   const corner = shape.map((extent) => Math.min(extent, LONGEST_SIDE));

@@ -1,7 +1,7 @@
 // How a node's call and its rule are written on the page.
 import type { RuleClause, RuleTerm } from 'wengert';
 import { formatNumber, formatShape } from '../ui/format';
-import { isComplex, isFloat, sizeOf } from './preview';
+import { digitsOf, isComplex, isFloat, sizeOf } from './preview';
 import type { TapeNode } from './snapshot';
 
 const OVER_N: RuleTerm[] = [
@@ -11,9 +11,15 @@ const OVER_N: RuleTerm[] = [
 
 /** A loss's rule has a remark on every reduction, and a node has one of them. */
 export function clausesOf({ clauses, attributes: { reduction } }: TapeNode): RuleClause[] {
-  if (reduction === undefined) return clauses;
-  const divisor = reduction === 'mean' || reduction === 'batchmean' ? OVER_N : [];
-  return clauses.map(({ operand, formula }) => ({ operand, formula: [...formula, ...divisor], remark: [] }));
+  if (reduction === undefined || !clauses.some(({ operand, remark }) => operand && mentions(remark, 'n')))
+    return clauses;
+  const isMean = reduction === 'mean' || reduction === 'batchmean';
+  // A clause such as db = -da is divided already.
+  return clauses.map(({ operand, formula }) => ({
+    operand,
+    formula: isMean && mentions(formula, 'g') ? [...formula, ...OVER_N] : formula,
+    remark: [],
+  }));
 }
 
 export const mentions = (terms: readonly RuleTerm[], symbol: string): boolean =>
@@ -97,7 +103,8 @@ export const abridged = (items: readonly string[], joint: string): string =>
   [...items.slice(0, MOST_SHOWN), ...(items.length > MOST_SHOWN ? ['…'] : [])].join(joint);
 
 /** A number inside a formula, where a bare minus sign would read as an operator. */
-export const factorOf = (value: number): string => (value < 0 ? `(${formatNumber(value)})` : formatNumber(value));
+export const factorOf = (value: number, digits?: number): string =>
+  value < 0 ? `(${formatNumber(value, digits)})` : formatNumber(value, digits);
 
 export const differentialOf = (name: string): string => (name.includes('.') ? `d(${name})` : `d${name}`);
 
@@ -107,7 +114,7 @@ export const derivativeOf = ({ name, value }: Pick<TapeNode, 'name' | 'value'>, 
 
 /** A literal goes by its value. */
 export const labelOf = ({ kind, name, value }: TapeNode): string =>
-  kind === 'literal' ? formatNumber(value.values[0]) : name;
+  kind === 'literal' ? formatNumber(value.values[0], digitsOf(value, 4)) : name;
 
 /** The names of all that a node's operation gave, such as `p[0], …, p[9]`. */
 export function resultsOf(nodes: readonly TapeNode[], node: number): string {

@@ -6,6 +6,7 @@ import type { Trouble } from './trouble';
 export interface Scene {
   snapshot: Snapshot;
   moment: Moment;
+  isAtEnd: boolean;
   known: Known[];
   /** The nodes that the panel speaks of. */
   current: readonly number[];

@@ -1,6 +1,6 @@
 // What the symbols of a rule stand for at one node, and the rule in the learner's names and with its numbers.
 import type { RuleClause } from 'wengert';
-import { isFloat, type Preview } from './preview';
+import { digitsOf, isFloat, type Preview } from './preview';
 import { clausesOf, differentialOf, factorOf, mentions, settingsOf, writeOut } from './rules';
 import type { TapeNode } from './snapshot';
 
@@ -35,7 +35,7 @@ export function symbolsOf(nodes: readonly TapeNode[], node: number, cotangents: 
   // Of two with one symbol, the later wins.
   for (const [symbol, at] of [['y', node] as const, ...named]) {
     const { kind, name, value } = nodes[at];
-    const label = kind === 'literal' ? factorOf(value.values[0]) : name;
+    const label = kind === 'literal' ? factorOf(value.values[0], digitsOf(value, 4)) : name;
     tensors.set(symbol, { symbol, label, kind, value, isRead: saved.includes(at) });
   }
   // A letter of the rule's own gets a prime where the learner has given it to a tensor of this step.
@@ -84,6 +84,12 @@ export interface Filled {
   pieces: (string | RuleTensor)[];
   /** What a rule in words or in shorthand reads and does not name, such as an embedding's ids. */
   unnamed: RuleTensor[];
+}
+
+/** The rule in its names alone, with the tensors that it reads beside it. */
+export function leaveUnfilled({ formula }: RuleClause, { tensors, spell }: Symbols): Filled {
+  const isShown = ({ symbol, kind, isRead }: RuleTensor) => kind !== 'literal' && (isRead || mentions(formula, symbol));
+  return { pieces: [writeOut(formula, spell)], unnamed: [...tensors.values()].filter(isShown) };
 }
 
 export function fillIn(clause: RuleClause | undefined, { tensors, settings, spell }: Symbols): Filled {

@@ -1,4 +1,5 @@
 // Finds the node to blame for a refused gradient or a NaN, and the path that leads there.
+import { adviceOnFault, adviceOnRefusal, domainOf } from './advice';
 import type { Preview } from './preview';
 import type { BackwardStep, Snapshot } from './snapshot';
 import { arrivalsAt, gradientOf } from './timeline';
@@ -6,7 +7,9 @@ import { arrivalsAt, gradientOf } from './timeline';
 export interface Trouble {
   /** A refusal's kind, or else 'NaN' or 'Infinity'. */
   kind: string;
+  /** In this and the advice, code stands between backticks. */
   explanation: string;
+  advice?: string;
   culprits: number[];
   /** The pass in which the first culprit does the harm. */
   phase: 'forward' | 'backward';
@@ -14,7 +17,7 @@ export interface Trouble {
 }
 
 /** `starts`, and every node that is computed from them. */
-function descendants({ nodes }: Snapshot, starts: number[]): Set<number> {
+export function descendants({ nodes }: Snapshot, starts: number[]): Set<number> {
   const found = new Set(starts);
   for (const [node, { inputs }] of nodes.entries()) if (inputs.some((input) => found.has(input))) found.add(node);
   return found;
@@ -62,6 +65,7 @@ function traceRefusal(snapshot: Snapshot, asked: number): Trouble[] {
     {
       kind: refusal.kind,
       explanation: `The gradient of ${name} is refused. ${how} from ${name} to ${nodes[output].name} is blocked, here by ${refusal.op}: ${refusal.why}.`,
+      advice: adviceOnRefusal(refusal),
       culprits,
       phase: 'backward',
       path: new Set([...between(snapshot, [asked], culprits), ...between(snapshot, culprits, [output])]),
@@ -77,47 +81,66 @@ const FAULTS = [
 type Fault = (typeof FAULTS)[number];
 type Phase = Trouble['phase'];
 
-/** Follows a fault upstream, from a node's value or gradient, to the first place that was not handed one. */
-function traceFault(snapshot: Snapshot, { kind, noun, isIn }: Fault, seenAt: number, seenIn: Phase): Trouble {
+/**
+ * Follows a fault upstream, from a node's value or gradient, to the first place that was not handed one. A NaN is often
+ * made from an infinity, as in 0 * log(0), and then the op that made the infinity is the one to mend.
+ */
+function traceFault(snapshot: Snapshot, seen: Fault, seenAt: number, seenIn: Phase): Trouble {
   const { nodes, steps } = snapshot;
+  const [, infinity] = FAULTS;
   const path = new Set<number>();
-  const faultyValue = (among: number[]) => among.find((node) => isIn(nodes[node].value));
-  const blame = (node: number, phase: Phase, cause: string): Trouble => {
-    const symptom = `The ${seenIn === 'forward' ? 'value' : 'gradient'} of ${nodes[seenAt].name || 'a constant'} holds ${noun}.`;
-    return { kind, explanation: `${symptom} ${cause}`, culprits: [node], phase, path };
-  };
+  const symptom = `The ${seenIn === 'forward' ? 'value' : 'gradient'} of ${nodes[seenAt].name || 'a constant'} holds ${seen.noun}.`;
+  let [fault, sequel] = [seen, ''];
+  function blame(node: number, phase: Phase, cause: string, advice = adviceOnFault(nodes, nodes[node])): Trouble {
+    return {
+      kind: seen.kind,
+      explanation: `${symptom} It starts ${cause}.${sequel}`,
+      advice,
+      culprits: [node],
+      phase,
+      path,
+    };
+  }
 
-  let [node, via] = [seenAt, ''];
-  for (let inGradient = seenIn === 'backward'; inGradient; ) {
+  /** The place of the tensor that handed `maker` the fault, or else an infinity to make it from; -1 if none did. */
+  function handedBy(tensors: Preview[], maker: string): number {
+    const same = tensors.findIndex(fault.isIn);
+    const behind = tensors.findIndex(infinity.isIn);
+    if (same >= 0 || behind < 0) return same;
+    [fault, sequel] = [infinity, ` The infinity turns into a NaN later, in ${maker}.`];
+    return behind;
+  }
+
+  function fromValue(node: number): Trouble {
     path.add(node);
-    const from = arrivalsAt(snapshot, node, steps).find(({ added }) => isIn(added))?.from;
-    if (from === undefined)
-      return blame(node, 'backward', `It was made by adding up the gradient of ${nodes[node].name}.`);
-    const { saved, inputs, outputs } = nodes[from];
+    const { op, name, inputs } = nodes[node];
+    if (!op) return blame(node, 'forward', `as ${fault.noun} in ${name || 'a constant'}`);
+    const operands = inputs.map((input) => nodes[input].value);
+    const at = handedBy(operands, op);
+    return at < 0
+      ? blame(node, 'forward', `at ${op}, which makes ${fault.noun} from finite operands`)
+      : fromValue(inputs[at]);
+  }
+
+  function fromGradient(node: number): Trouble {
+    path.add(node);
+    const arrivals = arrivalsAt(snapshot, node, steps);
+    const sum = `the sum of the shares of ${nodes[node].name}`;
+    const shares = arrivals.map(({ added }) => added);
+    const from = arrivals[handedBy(shares, sum)]?.from;
+    if (from === undefined) return blame(node, 'backward', `in ${sum}`, 'They are too large: scale the output down.');
+
+    const { op, saved, outputs } = nodes[from];
     const { cotangents } = steps.find((step) => step.node === from) as BackwardStep;
-    const handed = cotangents.findIndex(isIn);
-    node = outputs[Math.max(handed, 0)];
-    path.add(node);
-    if (handed >= 0) continue;
-    const read = faultyValue([...saved, ...outputs, ...inputs]);
-    if (read === undefined) {
-      const source = cotangents.some(({ infinities }) => infinities)
-        ? 'an infinite gradient that came in'
-        : 'values that held none';
-      return blame(from, 'backward', `The rule of ${nodes[from].op} made it in the backward pass, from ${source}.`);
-    }
-    via = ` The rule of ${nodes[from].op} read it on the way back. Masking a result does not keep it out of the gradient: mask the op's input.`;
-    [node, inGradient] = [read, false];
+    const at = handedBy([...cotangents, ...saved.map((read) => nodes[read].value)], 'the backward pass');
+    if (at >= 0 && at < outputs.length) return fromGradient(outputs[at]);
+    path.add(from);
+    if (at >= 0) return fromValue(saved[at - outputs.length]);
+    const how = domainOf(op) ? 'whose slope is not finite here' : `whose rule makes ${fault.noun} from finite numbers`;
+    return blame(from, 'backward', `at ${op}, ${how}`);
   }
-  for (let next: number | undefined = node; next !== undefined; next = faultyValue(nodes[node].inputs)) {
-    node = next;
-    path.add(node);
-  }
-  const { op, name } = nodes[node];
-  const cause = op
-    ? `It was made by ${op} in the forward pass, from operands that held none.`
-    : `It came onto the tape in ${name || 'a constant'}.`;
-  return blame(node, 'forward', cause + via);
+
+  return seenIn === 'forward' ? fromValue(seenAt) : fromGradient(seenAt);
 }
 
 /** The worst symptom only. An infinity that reaches no result is no fault: attention masks with them. */
@@ -135,17 +158,7 @@ function findFault(snapshot: Snapshot): Trouble[] {
   return stray < 0 ? [] : [traceFault(snapshot, FAULTS[0], stray, 'forward')];
 }
 
-/** A NaN is often made from an infinity, as in 0 * log(0), and then the op that made the infinity is the one to mend. */
-function withInfinityBehind(snapshot: Snapshot, trouble: Trouble): Trouble[] {
-  const [, infinity] = FAULTS;
-  const { nodes, output } = snapshot;
-  const [culprit] = trouble.culprits;
-  const source = [...nodes[culprit].inputs, output].find((node) => infinity.isIn(nodes[node].value));
-  const isBehind = trouble.kind === 'NaN' && source !== undefined;
-  return isBehind ? [trouble, traceFault(snapshot, infinity, source, 'forward')] : [trouble];
-}
-
-export function findTroubles(snapshot: Snapshot): Trouble[] {
-  const faults = findFault(snapshot).flatMap((trouble) => withInfinityBehind(snapshot, trouble));
-  return [...faults, ...snapshot.nodes.flatMap((_, node) => traceRefusal(snapshot, node))];
-}
+export const findTroubles = (snapshot: Snapshot): Trouble[] => [
+  ...findFault(snapshot),
+  ...snapshot.nodes.flatMap((_, node) => traceRefusal(snapshot, node)),
+];

@@ -6,6 +6,26 @@ import { NODE, type Point } from './layout';
 
 const MARGIN = 14;
 const LEAST_SCALE = 0.005;
+/** How far a finger goes before its direction counts, in pixels. */
+const SLOP = 6;
+
+/** Keeps from d3-zoom, which would take every touch, a single finger that sets off up or down to scroll the page. */
+function letScroll(element: HTMLElement): void {
+  let start: Touch;
+  let scrolls: boolean | undefined;
+  const options = { capture: true, passive: true };
+  const begin = ({ touches }: TouchEvent) => {
+    [start, scrolls] = [touches[0], touches.length > 1 ? false : undefined];
+  };
+  const move = (event: TouchEvent) => {
+    const { clientX, clientY } = event.touches[0];
+    const [across, down] = [Math.abs(clientX - start.clientX), Math.abs(clientY - start.clientY)];
+    if (across + down > SLOP) scrolls ??= down >= across;
+    if (scrolls !== false) event.stopImmediatePropagation();
+  };
+  element.addEventListener('touchstart', begin, options);
+  element.addEventListener('touchmove', move, options);
+}
 
 /** Give `frame` to the window's element, and `sheet` to the one that moves inside it. */
 export function usePanZoom() {
@@ -69,6 +89,7 @@ export function usePanZoom() {
 
   useLayoutEffect(() => {
     const element = frame.current as HTMLDivElement;
+    letScroll(element);
     camera.attach();
     const observer = new ResizeObserver(() => setRoom({ width: element.clientWidth, height: element.clientHeight }));
     observer.observe(element);

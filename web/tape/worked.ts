@@ -1,6 +1,7 @@
 // One element of a share, written out as the arithmetic that gave it.
 import type { RuleClause, RuleTerm } from 'wengert';
-import { flatAt, indexAt, isWhole, type Preview, sizeOf } from './preview';
+import { comesTo, compile, fewestDigits } from './arithmetic';
+import { broadcastFrom, indexAt, isWhole, type Preview, sizeOf } from './preview';
 import { factorOf, writeOut } from './rules';
 import type { TapeNode } from './snapshot';
 import type { Symbols } from './symbols';
@@ -11,17 +12,13 @@ export const isElementwise = (node: TapeNode): boolean => node.class === 'elemen
 export type Reads = Map<string, number>;
 
 export interface Working {
-  /** The terms that add up to the element. */
-  terms: string[];
+  /** The terms that add up to the element; `null` if they cannot be shown to, with any number of digits. */
+  terms: string[] | null;
   reads: Reads[];
 }
 
-/** The place in `shape` of the element that broadcasting puts at `index`. */
-const broadcastFrom = (index: number[], shape: number[]): number =>
-  flatAt(
-    shape.map((extent, dim) => (extent === 1 ? 0 : index[index.length - shape.length + dim])),
-    shape,
-  );
+export const isProduct = ({ op }: TapeNode): boolean => op === 'matmul' || op === 'linear';
+const symbolsIn = (formula: RuleTerm[]) => formula.filter(({ kind }) => kind === 'symbol');
 
 /** Every multiplication of `matmul` or `linear` that one element of an operand takes part in. */
 function productReads(op: string, tensors: Map<string, Preview>, operand: string, place: number): Reads[] {
@@ -45,50 +42,57 @@ function productReads(op: string, tensors: Map<string, Preview>, operand: string
   }).filter((read) => read.get(operand) === place);
 }
 
-/** `null` where the rule is of no sort that is known here, or a tensor is too large to be all there. */
-export function workOut(
+/**
+ * What each term of one element of a share reads. `null` where the rule is of no sort that is known here, or a tensor
+ * is too large to be all there.
+ */
+export function readsOf(
   node: TapeNode,
   { operand, formula }: RuleClause,
-  { tensors: named, settings }: Symbols,
+  symbols: Symbols,
   share: Preview,
   place: number,
-): Working | null {
-  const { op } = node;
-  const tensors = new Map([...named].map(([symbol, { value }]) => [symbol, value]));
+): Reads[] | null {
+  const tensors = new Map([...symbols.tensors].map(([symbol, { value }]) => [symbol, value]));
   if (![share, ...tensors.values()].every(isWhole) || place >= share.values.length) return null;
-  const fill = (terms: RuleTerm[], reads: Reads[]): Working => ({
-    reads,
-    terms: reads.map((read) =>
-      writeOut(terms, (symbol) =>
-        read.has(symbol)
-          ? factorOf((tensors.get(symbol) as Preview).values[read.get(symbol) as number])
-          : (settings.get(symbol) ?? symbol),
-      ),
-    ),
-  });
+  if (isProduct(node))
+    return operand && symbolsIn(formula).length === 2 ? productReads(node.op, tensors, operand, place) : null;
 
-  const symbols = formula.filter(({ kind }) => kind === 'symbol');
-  if ((op === 'matmul' || op === 'linear') && operand && symbols.length === 2)
-    return fill([symbols[0], { kind: 'math', text: ' * ' }, symbols[1]], productReads(op, tensors, operand, place));
-
-  if (op === 'embedding') {
+  if (node.op === 'embedding') {
     const [[row, column], width] = [indexAt(place, share.shape), share.shape[1]];
     const uses = (tensors.get('ids') as Preview).values.flatMap((id, at) => (id === row ? at : []));
-    return fill(
-      symbols,
-      uses.map((at) => new Map(Object.entries({ ids: at, g: at * width + column }))),
-    );
+    return uses.map((at) => new Map(Object.entries({ ids: at, g: at * width + column })));
   }
 
   const { shape } = node.value;
   if (!isElementwise(node) || !operand || !shape.length) return null;
-  const copies = Array.from({ length: sizeOf(shape) }, (_, flat) => indexAt(flat, shape)).filter(
-    (index) => broadcastFrom(index, share.shape) === place,
-  );
-  return fill(
-    formula,
-    copies.map(
-      (index) => new Map([...tensors].map(([symbol, tensor]) => [symbol, broadcastFrom(index, tensor.shape)])),
-    ),
-  );
+  return Array.from({ length: sizeOf(shape) }, (_, flat) => indexAt(flat, shape))
+    .filter((index) => broadcastFrom(index, share.shape) === place)
+    .map((index) => new Map([...tensors].map(([symbol, tensor]) => [symbol, broadcastFrom(index, tensor.shape)])));
+}
+
+export function workOut(
+  node: TapeNode,
+  clause: RuleClause,
+  symbols: Symbols,
+  share: Preview,
+  place: number,
+): Working | null {
+  const reads = readsOf(node, clause, symbols, share, place);
+  if (!reads) return null;
+  const [first, second] = symbolsIn(clause.formula);
+  const product: RuleTerm[] = [first, { kind: 'math', text: ' * ' }, second];
+  const formula = isProduct(node) ? product : node.op === 'embedding' ? [first] : clause.formula;
+  const termsAt = (digits: number) =>
+    reads.map((read) =>
+      writeOut(formula, (symbol) => {
+        const value = symbols.tensors.get(symbol)?.value.values[read.get(symbol) ?? -1];
+        return value === undefined ? (symbols.settings.get(symbol) ?? symbol) : factorOf(value, digits);
+      }),
+    );
+  const digits = fewestDigits(4, (digits) => {
+    const sum = compile(termsAt(digits).join(' + ') || '0');
+    return !!sum && comesTo(sum([]), share, place, 4);
+  });
+  return { reads, terms: digits ? termsAt(digits) : null };
 }

@@ -1,0 +1,130 @@
+// In the worker: finds changes to the program's text that mend its trouble, by trying them.
+import * as wg from 'wengert';
+import { bare, linesOf, replacedAt, textAt } from '../editor/text';
+import { type Snapshot, takeSnapshot } from '../tape/snapshot';
+import { findTroubles } from '../tape/trouble';
+import { type DeriveRequest, derive } from './derive';
+import { type Rewrite, rewritesOfFault, rewritesOfOrder, rewritesOfRefusal } from './rewrites';
+import { type Question, Subject } from './subject';
+
+export interface Mending {
+  /** The program that it was made for, and the one that it gives. */
+  from: string;
+  to: string;
+  edits: { line: number; old: string; code: string; effect: string }[];
+}
+
+const MOST_EDITS = 6;
+const MOST_TRIED = 12;
+
+/** What `fn` gives, or `null` if the engine will not have it. */
+function attempt<T>(fn: () => T): T | null {
+  try {
+    return wg.scope(fn);
+  } catch (error) {
+    if (error instanceof wg.WengertError) return null;
+    throw error;
+  }
+}
+
+function run(question: Question, precision: 'float32' | 'float64') {
+  const subject = new Subject(question);
+  const tape = new wg.Tape();
+  const names = tape.run(() => subject.run(subject.inputs(precision)));
+  return { tape, names, output: names[subject.output], wrt: subject.wrt };
+}
+
+const snapshotOf = (question: Question): Snapshot | null =>
+  attempt(() => {
+    const { tape, names, output } = run(question, 'float32');
+    return takeSnapshot(tape, output, { names });
+  });
+
+/** In float64, which has the true results where float32 overflows. */
+const resultsOf = (question: Question) =>
+  attempt(() => {
+    const { tape, names, output, wrt } = run(question, 'float64');
+    const found = attempt(() => {
+      const gradients = tape.backward(output, { seed: 1 });
+      return wrt.flatMap((name) => [...(gradients.get(names[name])?.data() ?? [])]);
+    });
+    return { values: [...output.data()], gradients: found ?? [] };
+  });
+
+function isFaithful({ keeps, isGuard }: Rewrite, old: Question, mended: Question): boolean {
+  if (keeps === 'nothing') return true;
+  const [before, after] = [old, mended].map(resultsOf);
+  if (!before || !after) return false;
+  const agree = (truths: number[], found: number[]) =>
+    truths.every(
+      (truth, i) => !Number.isFinite(truth) || Math.abs(found[i] - truth) <= 2e-3 * Math.max(1, Math.abs(truth)),
+    );
+  const hidesInfinity = before.values.some(
+    (truth, i) => Math.abs(truth) === Infinity && Number.isFinite(after.values[i]),
+  );
+  if (hidesInfinity && !isGuard) return false;
+  return agree(before.values, after.values) && (keeps === 'values' || agree(before.gradients, after.gradients));
+}
+
+function faultsIn({ nodes, steps }: Snapshot): number {
+  const shares = steps.flatMap(({ shares }) => shares.flatMap((share) => share?.added ?? []));
+  // A NaN that has become an infinity is a step forward.
+  return [...nodes.map(({ value }) => value), ...shares].reduce((count, of) => count + 2 * of.nans + of.infinities, 0);
+}
+
+/** The op that blocks the derivative of the order that is asked for. */
+function blockerOf(request: DeriveRequest): string | undefined {
+  try {
+    wg.scope(() => void derive(request));
+  } catch (error) {
+    if (error instanceof wg.VjpRefusal) return error.op;
+    throw error;
+  }
+}
+
+/** What to try next; `null` if nothing is wrong. */
+function rewritesFor(request: DeriveRequest, snapshot: Snapshot): { rewrites: Rewrite[]; isFault: boolean } | null {
+  const { program, again } = request;
+  if (again.length) {
+    const blocker = blockerOf(request);
+    return blocker ? { rewrites: rewritesOfOrder(program, snapshot, blocker), isFault: false } : null;
+  }
+  const [trouble] = findTroubles(snapshot);
+  if (!trouble) return null;
+  const isFault = trouble.kind === 'NaN' || trouble.kind === 'Infinity';
+  const rewrites = trouble.culprits.flatMap((node) =>
+    isFault ? rewritesOfFault(program, snapshot, node) : rewritesOfRefusal(program, snapshot, node),
+  );
+  return { rewrites, isFault };
+}
+
+/** Brackets are needless round all of a statement's right side, or all of an argument. */
+function tidied(text: string, { span, code }: Rewrite): string {
+  const line = linesOf(text)[span.line - 1];
+  const isAlone =
+    /([^<>=!]=|[(,])\s*$/.test(line.slice(0, span.column - 1)) && /^\s*([),;#]|$)/.test(line.slice(span.endColumn - 1));
+  return isAlone ? bare(code) : code;
+}
+
+/** Mends the tape's troubles, or with `again` the refusal of a higher derivative. `null` unless all of that is mended. */
+export function mend(request: DeriveRequest): Mending | null {
+  const edits: Mending['edits'] = [];
+  let [current, snapshot] = [request, snapshotOf(request)];
+  while (snapshot && edits.length <= MOST_EDITS) {
+    const next = rewritesFor(current, snapshot);
+    if (!next) return edits.length ? { from: request.program, to: current.program, edits } : null;
+    const faults = faultsIn(snapshot);
+    snapshot = null;
+    for (const rewrite of next.rewrites.slice(0, MOST_TRIED)) {
+      const { span, effect } = rewrite;
+      const code = tidied(current.program, rewrite);
+      const mended = { ...current, program: replacedAt(current.program, span, code) };
+      const found = snapshotOf(mended);
+      if (!found || (next.isFault && faultsIn(found) >= faults) || !isFaithful(rewrite, current, mended)) continue;
+      edits.push({ line: span.line, old: textAt(current.program, span), code, effect });
+      [current, snapshot] = [mended, found];
+      break;
+    }
+  }
+  return null;
+}
