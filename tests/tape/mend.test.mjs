@@ -83,6 +83,18 @@ const TROUBLES = [
   ['log(sum(exp(x)))', [100, 101], 'exp', [sigmoid(-1), sigmoid(1)]],
   ['log(sum(exp(x)))', [-200, -201], 'log', [sigmoid(1), sigmoid(-1)]],
   ['-log(softmax(x))[0]', [0, 200], 'log', [-1, 1]],
+  ['(exp(2 * x) - 1) / (exp(2 * x) + 1)', [100, 1], 'exp', [0, 1 - Math.tanh(1) ** 2]],
+  ['sinh(x) / cosh(x)', [100, 1], 'sinh', [0, 1 - Math.tanh(1) ** 2]],
+  ['log(cosh(x))', [-100, 1], 'cosh', [-1, Math.tanh(1)]],
+  ['1 / cosh(x)', [-100, 1], 'cosh', [0, -Math.tanh(1) / Math.cosh(1)]],
+  ['log(exp(x) - 1)', [100, 1], 'exp', [1, 1 / (1 - exp(-1))]],
+  ['log(mean(exp(x)))', [100, 101], 'exp', [sigmoid(-1), sigmoid(1)]],
+  ['log(prod(x))', [1e-30, 2e-30], 'log', [1e30, 5e29]],
+  ['1 / (1 + 2 ^ (-x))', [-200, 0], 'pow', [0, log(2) / 4]],
+  ['maximum(log(x), -100)', [0, 2], 'log', [0, 0.5]],
+  ['klDiv([-1, -1], x, reduction="sum")', [0, 1], 'klDiv', [log(1e-12) + 2, 2]],
+  ['(x - mean(x)) / std(x)', [1, 1], 'div', [0, 0]],
+  ['x / norm(x)', [0, 0], 'div', [1e12, 1e12]],
   ['round(x) * 2', 1.2, 'round', 2],
   ['floor(round(3 * x) / 2)', 1.2, 'round', 1.5],
   ['to(x, "int32") * 2', 1.5, 'to', 2],
@@ -118,6 +130,18 @@ test('a result that truly is too large gets advice, and no change that would hid
     assert.match(findTroubles(record(ask(text, x)).snapshot)[0].advice, /3\.4e38/);
     assert.equal(mend(ask(text, x)), null);
   }
+});
+
+test('no mend gives a wrong number, where 0 / 0 has a limit or only float64 would be right', () => {
+  for (const text of ['(exp(x) - 1) / x', 'x / (exp(x) - 1)', 'tan(x) / x', '2 * (1 - cos(x)) / x ^ 2']) {
+    assert.equal(mend(ask(text, [0, 1])), null, text);
+    // The advice is followed to the letter.
+    const [, code] = /`(where.*?)`/.exec(findTroubles(record(ask(text, [0, 1])).snapshot)[0].advice);
+    const [a, b] = text.split(' / ');
+    const { snapshot } = record(ask(`a = ${a}\nb = ${b}\n${code}`, [0, 1]));
+    assert.deepEqual([findTroubles(snapshot), snapshot.nodes[snapshot.output].value.values[0]], [[], 1], text);
+  }
+  assert.equal(mend(ask('(exp(x) - 2) / (exp(x) + 1)', 200)), null);
 });
 
 test('a higher derivative that is refused is mended, and keeps its true value', () => {

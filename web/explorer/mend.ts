@@ -5,7 +5,9 @@ import { type Snapshot, takeSnapshot } from '../tape/snapshot';
 import { findTroubles } from '../tape/trouble';
 import { type DeriveRequest, derive } from './derive';
 import { type Rewrite, rewritesOfFault, rewritesOfOrder, rewritesOfRefusal } from './rewrites';
+import type { State } from './state';
 import { type Question, Subject } from './subject';
+import { storedFor, valueFor } from './values';
 
 export interface Mending {
   /** The program that it was made for, and the one that it gives. */
@@ -13,6 +15,8 @@ export interface Mending {
   to: string;
   edits: { line: number; old: string; code: string; effect: string }[];
 }
+
+type Precision = State['precision'];
 
 const MOST_EDITS = 6;
 const MOST_TRIED = 12;
@@ -27,7 +31,7 @@ function attempt<T>(fn: () => T): T | null {
   }
 }
 
-function run(question: Question, precision: 'float32' | 'float64') {
+function run(question: Question, precision: Precision) {
   const subject = new Subject(question);
   const tape = new wg.Tape();
   const names = tape.run(() => subject.run(subject.inputs(precision)));
@@ -40,10 +44,9 @@ const snapshotOf = (question: Question): Snapshot | null =>
     return takeSnapshot(tape, output, { names });
   });
 
-/** In float64, which has the true results where float32 overflows. */
-const resultsOf = (question: Question) =>
+const resultsOf = (question: Question, precision: Precision) =>
   attempt(() => {
-    const { tape, names, output, wrt } = run(question, 'float64');
+    const { tape, names, output, wrt } = run(question, precision);
     const found = attempt(() => {
       const gradients = tape.backward(output, { seed: 1 });
       return wrt.flatMap((name) => [...(gradients.get(names[name])?.data() ?? [])]);
@@ -51,19 +54,40 @@ const resultsOf = (question: Question) =>
     return { values: [...output.data()], gradients: found ?? [] };
   });
 
+const isNear = (found: number, truth: number) =>
+  Number.isFinite(truth) && Math.abs(found - truth) <= 2e-3 * Math.max(1, Math.abs(truth));
+
+/** The output's values a short way off. Each number moves by its own amount, so that two sides are not on one line. */
+function valuesBeside(question: Question, side: 1 | -1): number[] {
+  const { program, wrt } = new Subject(question);
+  let count = 0;
+  const moved = program.inputs
+    .filter(({ name }) => wrt.includes(name))
+    .map((input) => {
+      const { shape, data } = valueFor(input, storedFor(question.values, input.name));
+      return [input.name, { shape, data: data.map((x) => x + 1e-5 * side * (2 + Math.cos(++count + side / 4))) }];
+    });
+  const values = { ...question.values, ...Object.fromEntries(moved) };
+  return resultsOf({ ...question, values }, 'float64')?.values ?? [];
+}
+
+/** Whether a rewrite keeps what it must. It is judged in float64, which has the true results where float32 overflows. */
 function isFaithful({ keeps, isGuard }: Rewrite, old: Question, mended: Question): boolean {
   if (keeps === 'nothing') return true;
-  const [before, after] = [old, mended].map(resultsOf);
-  if (!before || !after) return false;
-  const agree = (truths: number[], found: number[]) =>
-    truths.every(
-      (truth, i) => !Number.isFinite(truth) || Math.abs(found[i] - truth) <= 2e-3 * Math.max(1, Math.abs(truth)),
-    );
-  const hidesInfinity = before.values.some(
-    (truth, i) => Math.abs(truth) === Infinity && Number.isFinite(after.values[i]),
-  );
-  if (hidesInfinity && !isGuard) return false;
-  return agree(before.values, after.values) && (keeps === 'values' || agree(before.gradients, after.gradients));
+  const [before, after] = [old, mended].map((question) => resultsOf(question, 'float64'));
+  const [shownBefore, shownAfter] = [old, mended].map((question) => resultsOf(question, 'float32')?.values);
+  if (!before || !after || !shownBefore || !shownAfter) return false;
+  const [left, right] = ([-1, 1] as const).map((side) => valuesBeside(old, side));
+  const keepsValue = (value: number, i: number) => {
+    // A 0 / 0 that has a limit must not be given some other value.
+    const truth = Number.isNaN(value) && isNear(left[i], right[i]) ? right[i] : value;
+    const [found, shown] = [after.values[i], shownAfter[i]];
+    if (!Number.isFinite(truth)) return Number.isNaN(truth) || isGuard || !Number.isFinite(found);
+    const isShownTruly = !Number.isFinite(shown) || isNear(shown, truth) || isNear(shown, shownBefore[i]);
+    return (Object.is(found, value) || isNear(found, truth)) && isShownTruly;
+  };
+  const keepsSlope = (truth: number, i: number) => !Number.isFinite(truth) || isNear(after.gradients[i], truth);
+  return before.values.every(keepsValue) && (keeps === 'values' || before.gradients.every(keepsSlope));
 }
 
 function faultsIn({ nodes, steps }: Snapshot): number {
@@ -120,7 +144,8 @@ export function mend(request: DeriveRequest): Mending | null {
       const code = tidied(current.program, rewrite);
       const mended = { ...current, program: replacedAt(current.program, span, code) };
       const found = snapshotOf(mended);
-      if (!found || (next.isFault && faultsIn(found) >= faults) || !isFaithful(rewrite, current, mended)) continue;
+      const helps = found && (!next.isFault || faultsIn(found) < faults || !findTroubles(found).length);
+      if (!helps || !isFaithful(rewrite, current, mended)) continue;
       edits.push({ line: span.line, old: textAt(current.program, span), code, effect });
       [current, snapshot] = [mended, found];
       break;

@@ -1,6 +1,7 @@
 // The changes to a program's text that might mend a trouble, the best first. mend.ts tries them.
 import { bare, bracketed, callIn, linesOf, outermost, textAt } from '../editor/text';
-import { domainOf } from '../tape/advice';
+import { type Domain, domainOf, EXPONENTIALS } from '../tape/advice';
+import { sizeOf } from '../tape/preview';
 import type { Snapshot, Span, TapeNode } from '../tape/snapshot';
 import { descendants } from '../tape/trouble';
 
@@ -97,9 +98,15 @@ function exponentBesideOne({ op, operands }: Expression): string | undefined {
   return one < 0 ? undefined : exponentOf(operands[1 - one]);
 }
 
+/** The u of exp(u) - 1. */
+const exponentLessOne = ({ op, operands }: Expression) =>
+  op === 'sub' && operands[1].is(1) ? exponentOf(operands[0]) : undefined;
+
 function stableQuotient(e: Expression): string | undefined {
   const [above, below] = e.operands;
   const [u, beside] = [exponentOf(above), exponentBesideOne(below)];
+  if (above.op === 'sinh' && below.op === 'cosh' && above.arg(0) === below.arg(0)) return `tanh(${above.arg(0)})`;
+  if (beside && beside === exponentLessOne(above)) return `tanh(${bracketed(beside)} / 2)`;
   if (beside && beside === u) return `sigmoid(${u})`;
   if (beside)
     return above.is(1) ? `sigmoid(${negated(beside)})` : `(${bracketed(e.arg(0))} * sigmoid(${negated(beside)}))`;
@@ -115,11 +122,19 @@ function stableQuotient(e: Expression): string | undefined {
 function stableLogarithm(of: Expression): string | undefined {
   const [first, second] = of.operands;
   if (exponentBesideOne(of)) return `softplus(${exponentBesideOne(of)})`;
+  const u = exponentLessOne(of);
+  if (u) return `(${u} + log(-expm1(${negated(u)})))`;
   if (of.op === 'exp') return bracketed(of.arg(0));
+  if (of.op === 'cosh') return `(logaddexp(${of.arg(0)}, ${negated(of.arg(0))}) - log(2))`;
+  if (of.op === 'prod' && first.node.value.min > 0) return `sum(log(${of.arg(0)})${of.options})`;
   if (of.op === 'softmax') return `logSoftmax(${of.arg(0)}${of.options})`;
   if (of.op === 'sigmoid') return `logsigmoid(${of.arg(0)})`;
   if (of.op === 'sub' && first.is(1) && second.op === 'sigmoid') return `logsigmoid(${negated(second.arg(0))})`;
   if (of.op === 'sum' && exponentOf(first)) return `logsumexp(${exponentOf(first)}${of.options})`;
+  if (of.op === 'mean' && exponentOf(first)) {
+    const count = sizeOf(first.node.value.shape) / sizeOf(of.node.value.shape);
+    return `(logsumexp(${exponentOf(first)}${of.options}) - log(${count}))`;
+  }
   if (of.op === 'add' && exponentOf(first) && exponentOf(second))
     return `logaddexp(${exponentOf(first)}, ${exponentOf(second)})`;
 }
@@ -167,6 +182,37 @@ function needsOf(user: Expression, spoilt: Set<number>): { condition: string; is
 
 const spanOf = ({ node }: Expression) => node.source as Span;
 
+/** Bounds on an exponent, for a power that overflows on its way to a result that does not. */
+function capsOf(made: Expression): Rewrite[] {
+  const base = made.op === 'pow' ? made.operands[0].node.value.max : Math.E;
+  if (!(made.op === 'pow' || EXPONENTIALS.includes(made.op)) || !(base > 1)) return [];
+  const [at, most] = [Number(made.op === 'pow'), Math.floor(80 / Math.log(base))];
+  const bounds = /h$/.test(made.op) ? `-${most}, ${most}` : `max=${most}`;
+  const code = made.with(at, `clamp(${made.arg(at)}, ${bounds})`);
+  const effect = `Past ${most} it makes no difference to these results.`;
+  return [{ span: spanOf(made), code, effect, keeps: 'values and gradients' }];
+}
+
+/** Keeps an operand from the edge of its domain; or failing that, keeps the gradient from it there. */
+function guardsOf(made: Expression, { operand, guard }: Domain): Rewrite[] {
+  const [span, x] = [spanOf(made), made.arg(operand)];
+  return [
+    {
+      span,
+      code: made.with(operand, guard(x, made.operands[operand].node.value.min)),
+      effect: 'That changes the function here, and the gradient is that of the new one.',
+      keeps: 'values',
+      isGuard: true,
+    },
+    {
+      span,
+      code: made.with(operand, `where(${bracketed(x)} == 0, detach(${x}), ${x})`),
+      effect: 'It keeps the values, and passes no gradient at 0.',
+      keeps: 'values and gradients',
+    },
+  ];
+}
+
 /** For a NaN or an infinity that `culprit` made. */
 export function rewritesOfFault(text: string, snapshot: Snapshot, culprit: number): Rewrite[] {
   const spoilt = descendants(snapshot, [culprit]);
@@ -196,23 +242,7 @@ export function rewritesOfFault(text: string, snapshot: Snapshot, culprit: numbe
       }),
     );
 
-  if (domain) {
-    const effect = 'That changes the function near this point, and the gradient is that of the new one.';
-    return [
-      ...identities,
-      ...masks,
-      {
-        span,
-        code: made.with(at, domain.guard(x, made.operands[at].node.value.min)),
-        effect,
-        keeps: 'values',
-        isGuard: true,
-      },
-    ];
-  }
-  const effect = 'Past 80 it makes no difference to these results.';
-  const capped: Rewrite = { span, code: made.with(0, `clamp(${x}, max=80)`), effect, keeps: 'values and gradients' };
-  return [...identities, ...masks, ...(made.op === 'exp' ? [capped] : [])];
+  return [...identities, ...masks, ...capsOf(made), ...(domain ? guardsOf(made, domain) : [])];
 }
 
 const constant = (e: Expression, code: string): Rewrite => ({

@@ -51,28 +51,32 @@ const DOMAINS: [ops: string, edge: string, guard: Domain['guard'], harmless: num
   ['acosh', 'has an infinite slope at 1, and no value below 1', clamped('min=1.000001'), 2],
   ['div reciprocal remainder fmod', 'has no finite value where the divisor is 0', shifted, 1],
   ['pow', 'has no finite slope at 0 for a power below 1, and no value below 0 for a fractional power', positive, 1],
+  ['lgamma digamma', 'is infinite at 0 and at the negative whole numbers', positive, 1],
+  ['klDiv', 'has an infinite slope where its target is 0', positive, 1],
   ['hypot', 'has no slope where both operands are 0', shifted, 1],
 ];
 
 export function domainOf(op: string): Domain | undefined {
   const found = DOMAINS.find(([ops]) => ops.split(' ').includes(op));
-  const operand = Number(['div', 'remainder', 'fmod', 'xlogy'].includes(op));
+  const operand = Number(['div', 'remainder', 'fmod', 'xlogy', 'klDiv'].includes(op));
   return found && { operand, edge: found[1], guard: found[2], harmless: found[3] };
 }
 
-const EXPONENTIALS = ['exp', 'exp2', 'expm1', 'sinh', 'cosh'];
+export const EXPONENTIALS = ['exp', 'exp2', 'expm1', 'sinh', 'cosh'];
 const RANGE = 'A float32 ends at 3.4e38, and a float64 at 1.8e308.';
 
 /** For the node that made a NaN or an infinity, or brought one onto the tape. */
-export function adviceOnFault(nodes: readonly TapeNode[], { op, inputs }: TapeNode): string {
+export function adviceOnFault(nodes: readonly TapeNode[], { op, inputs, value }: TapeNode): string {
   if (!op) return `Give it a finite value, such as \`-1e9\` for a mask. ${RANGE}`;
   if (EXPONENTIALS.includes(op))
-    return `${op} overflows on a large operand. ${RANGE} Use an op that never forms the large number, such as \`sigmoid(x)\`, \`softplus(x)\`, \`softmax(x)\` or \`logsumexp(x)\`, or make the operand smaller.`;
+    return `${op} overflows on a large operand. ${RANGE} Use an op that never forms the large number, such as \`sigmoid(x)\`, \`softplus(x)\`, \`softmax(x)\` or \`logsumexp(x)\`, or keep the operand small, as \`clamp(x, -80, 80)\` does.`;
   const domain = domainOf(op);
   const { min, max } = nodes[inputs[domain?.operand ?? 0]].value;
   const isOverflow = !domain || (['div', 'pow'].includes(op) && (min > 0 || (op === 'div' && max < 0)));
   if (isOverflow)
     return `Change the operands of ${op}: they are outside the range where it is defined, or too large or too small for it. ${RANGE}`;
+  if (op === 'div' && value.nans)
+    return 'Here a / b is 0 / 0. Say what it should be there, which is its limit if it has one, as in `where(b == 0, 1, a / where(b == 0, 1, b))` for a limit of 1. If 0 will do, `a / (b + 1e-12)` gives that.';
   return (
     `${op} ${domain.edge}. Keep its operand x away from there, as \`${domain.guard('x', min)}\` does. ` +
     `If that result is not needed, mask the operand too, as in \`where(needed, x, ${domain.harmless})\`: 0 times an infinity or a NaN is still NaN.`
