@@ -81,9 +81,25 @@ test('9: an endless loop can be stopped, and a newer record is left alone', asyn
   await value.editor.press('ControlOrMeta+Enter');
   await press(page, value.card, 'Stop');
   assert.match(await value.card.textContent(), /newer version.*You stopped it/);
+  assert.match(await value.check(), /^Not yet.*loop or an await that never ends/);
   await value.fillIn();
   assert.match(await value.check(), /^Right/);
   assert.equal(await page.evaluate((key) => localStorage.getItem(key), KEY), newer);
+});
+
+test('9: two tabs keep what is written in either', async (t) => {
+  const first = await open(await site.newPage(t), 'your-own-tape');
+  const [second] = await Promise.all([
+    first.waitForEvent('popup'),
+    first.evaluate(() => void window.open(location.href)),
+  ]);
+  await exercise(second, 'add').editor.fill('// from the second');
+  await exercise(first, 'add').editor.getByText('from the second').waitFor();
+  await exercise(first, 'mul').editor.fill('// from the first');
+  assert.deepEqual(JSON.parse(await first.evaluate((key) => localStorage.getItem(key), KEY)), {
+    version: 1,
+    code: { add: '// from the second', mul: '// from the first' },
+  });
 });
 
 test('10: a throw is aimed, and a gradient explodes', async (t) => {
@@ -106,7 +122,10 @@ test('10: a throw is aimed, and a gradient explodes', async (t) => {
   await aiming.locator('polyline').nth(4).waitFor({ state: 'attached' });
   const field = aiming.locator('svg.throws');
   await field.tap({ position: { x: (await field.boundingBox()).width - 4, y: 4 } });
-  await aiming.getByText('The target is out of reach').waitFor();
+  await aiming.getByText('The hoop is out of reach').waitFor();
+
+  await set(aiming, "Hoop's distance", 7);
+  assert.match(await set(aiming, "Hoop's height", 2), /A hit, at step 0/);
 
   assert.match(await set(chaos, 'Growth r', 4), /chaos.*tenfold every 3\.3 steps/);
   assert.match(await set(chaos, 'Horizon n', 18), /At step 1,02\d it overflows/);

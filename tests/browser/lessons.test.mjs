@@ -201,9 +201,9 @@ test('8: checkpoints lower the peak, for one more forward pass', async (t) => {
   assert.match(await answer('10'), /^Right/);
 });
 
-test('the links lead through the first eight lessons, and each answer that they offer is right', async (t) => {
+test('the links lead through all ten lessons, and each answer that they offer is right', async (t) => {
   const { page } = await openLesson(t, 'sensitivity');
-  for (let number = 1; number <= 8; number++) {
+  for (let number = 1; number <= 10; number++) {
     await page.getByText(`Lesson ${number} of`).waitFor();
     const questions = await page.locator('.question').all();
     assert.ok(questions.length > 0);
@@ -214,7 +214,7 @@ test('the links lead through the first eight lessons, and each answer that they 
       await settle(page);
       assert.match(await question.locator('.verdict').textContent(), /^Right/);
     }
-    if (number < 8) await page.locator('[rel="next"]').click();
+    if (number < 10) await page.locator('[rel="next"]').click();
   }
 });
 

@@ -46,6 +46,7 @@ test('advice on the rate leads to one that hits', () => {
     [20, 20],
     [39, 0],
     [38, 5],
+    [0, 30], // just outside the region, and near enough to hit
   ]) {
     const endings = RATES.map((rate) => run('aim', { target, rate }).ending);
     // A wild rate may hit by luck.

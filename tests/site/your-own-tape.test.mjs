@@ -10,7 +10,7 @@ const lesson = (file) => importTypeScript(`web/lessons/your-own-tape/${file}.ts`
 const { check, train } = await lesson('checking');
 const { trainNeuron } = await lesson('jobs');
 const { RATES, TASKS } = await lesson('task');
-const { sourceOf } = await lesson('trials');
+const { sourceOf, trialsOf } = await lesson('trials');
 const { replaced, SOLUTIONS, STARTS, STEPS } = await lesson('steps');
 const { KEY, load, save } = await lesson('storage');
 const { link } = await importTypeScript('web/sandbox/script/link.ts');
@@ -117,18 +117,22 @@ const SLIPS = {
     ['out.back =', 'out.backward =', /Nothing reached x/],
     ['b.grad +=', 'b.grad -=', /sign is wrong/],
     ['a.data + b.data', 'a + b', /out.data should be a number.*\[object Object\]/],
-    ['a.data + b.data', 'a.data - b.data', /out.data is 3.5, and the engine's is −2.5.$/],
+    ['a.data + b.data', 'a.data - b.data', /out.data is 3.5, and the engine's is −2.5. The result itself/],
     ['a.data + b.data', 'a.data += b.data', /leave the data of its operands alone/],
     ['return out', 'return a', /must make a new one/],
+    ['b.grad += out.grad;', '$& a.back(); b.back();', /calls back\(\) on an operand/],
+    ['b.grad += out.grad;', '$& out.grad = 0;', /must leave it as it is/],
+    [/(.*)\s*const out/, 'let out; $1 out', /variables of its own/],
   ],
   mul: [
     [/\+=/g, '=', /\+= and not =/],
     [/(\w).grad \+= \w/g, '$1.grad += $1', /x.grad is 1, and the engine's is −6.*swapped/],
     [/ \* out.grad/g, '', /multiplies it by out.grad/],
     [/\w.data \* out/g, 'out', /rule for a sum/],
+    ['return out', 'a.grad += b.data; $&', /mul changed a gradient at once/],
     ['b.data * out', 'b * out', /is NaN.*on a value itself/],
     ['b.data * out', '(out.data / a.data) * out', /is NaN.*0 \/ 0/],
-    ['b.data * out', '2 * b.data * out', /x.grad is −12, and the engine's is −6.$/],
+    ['b.data * out', '2 * b.data * out', /x.grad is −12, and the engine's is −6. An operand's share/],
     [/a.grad \+= (.*);\s*b.grad \+= (.*);/, '[a.grad, b.grad] = [a.grad + $1, b.grad + $2];', /at that moment/],
   ],
   tanh: [
@@ -140,7 +144,7 @@ const SLIPS = {
     ['(1 - out.data ** 2)', '1 - out.data ** 2', /Brackets/],
     [' * out.grad', '', /multiplies it by out.grad/],
     ['Math.tanh(a.data)', 'Math.tanh(a)', /out.data is NaN/],
-    ['Math.tanh', 'Math.tan', /out.data is 0.5463, and the engine's is 0.4621.$/],
+    ['Math.tanh', 'Math.tan', /out.data is 0.5463, and the engine's is 0.4621. The result itself/],
   ],
   backward: [
     [SWEEP, 'for (const v of tape) v.back();', /a.back\(\) ran before out.back/],
@@ -149,6 +153,12 @@ const SLIPS = {
     [SWEEP, 'out.back();', /a.back\(\) never ran/],
     [SWEEP, `out.back(); ${SWEEP}`, /out.back\(\) ran more than once/],
     ['back()', 'back', /No rule ran/],
+    ['i--', '', /out.back\(\) is called again and again/],
+    [
+      /of tape(.*)(\s.*\s.*)tape.length - 1/,
+      'of tape.slice(0, tape.indexOf(out) + 1)$1$2tape.indexOf(out)',
+      /your c.grad.*pass before/,
+    ],
     ['length - 1', 'length - 2', /out.back\(\) never ran/],
     ['out.grad = 1;', '', /needs a seed.*it was 0/],
     ['out.grad = 1;', 'out.grad = out.data;', /needs a seed.*it was −1.5/],
@@ -168,7 +178,7 @@ const SLIPS = {
     ['w.data -=', 'w.grad -=', /did not move/],
     ['of weights', 'of weights.slice(0, 1)', /y.data did not move/],
     ['of weights', 'of tape', /only the weights that are given/],
-    ['rate * ', '0.1 * ', /x.data is −0.6, and the engine's is 0.$/],
+    ['rate * ', '0.1 * ', /x.data is −0.6, and the engine's is 0. Take rate times/],
     ['w.grad', 'w', /is NaN/],
   ],
 };
@@ -183,6 +193,21 @@ for (const step of STEPS)
       assert.match(report.failure?.why ?? `${piece} → ${slip} passed`, advice);
     }
   });
+
+test('code that is right only for the numbers it has seen does not pass', async (t) => {
+  let draws = 0;
+  t.mock.method(Math, 'random', () => (++draws * Math.SQRT2) % 1);
+  const seen = (step) => JSON.stringify(trialsOf(step).flatMap(({ inputs }) => Object.values(inputs)));
+  const cheats = {
+    value: ['{ data,', `{ data: ${seen('value')}.includes(data) ? data : 0,`],
+    mul: ['a.data * b.data', `${seen('mul')}.includes(a.data) && ${seen('mul')}.includes(b.data) ? $& : 0`],
+    descend: ['w.data -=', `if (${seen('descend')}.includes(w.data)) $&`],
+  };
+  for (const [step, [piece, cheat]] of Object.entries(cheats)) {
+    const { failure } = await check(step, { ...SOLUTIONS, [step]: SOLUTIONS[step].replace(piece, cheat) }, run);
+    assert.ok(failure.trial, step);
+  }
+});
 
 test('the trial that is shown gives the number that is reported', async () => {
   const code = { ...SOLUTIONS, backward: SOLUTIONS.backward.replace(CLEAR, '') };

@@ -12,7 +12,7 @@ import { type Ending, FIELD, MOST_STEPS, type Point, type Throw, TOP_SPEED } fro
 const MS_A_STEP = 180;
 
 const ADVICE: Record<Exclude<Ending, 'hit'>, string> = {
-  'out of reach': `The target is out of reach: no throw of up to ${TOP_SPEED} m/s is there after two seconds. Move it into the shaded region.`,
+  'out of reach': `The hoop is out of reach: no throw of up to ${TOP_SPEED} m/s is there after two seconds. Move it into the shaded region.`,
   'too high': 'The rate is too high: each correction overshoots, and the next must undo it.',
   'too low': 'The rate is too low: each throw is better than the last, but only by a little.',
 };
@@ -55,14 +55,14 @@ export function Aiming() {
   const controls = (
     <div class="fields">
       <Slider
-        label="Distance"
+        label="Hoop's distance"
         value={target[0]}
         onChange={(x) => setTarget([x, target[1]])}
         max={FIELD.width}
         {...place}
       />
       <Slider
-        label="Height"
+        label="Hoop's height"
         value={target[1]}
         onChange={(y) => setTarget([target[0], y])}
         max={FIELD.height}

@@ -24,7 +24,7 @@ function endOf(gradients: number[]): string {
   const step = gradients.findIndex((size) => size === 0 || !Number.isFinite(size));
   if (step < 0) return '';
   return gradients[step] === 0
-    ? `At step ${formatCount(step)} it underflows: it is too small for a float64, and counts as 0.`
+    ? `At step ${formatCount(step)} it underflows: below 2.2e-308 a float64 loses its digits, so it is shown as 0.`
     : `At step ${formatCount(step)} it overflows: a float64 holds nothing above 1.8e308.`;
 }
 
@@ -64,7 +64,7 @@ export function Butterfly() {
               xAxis={{ label: 'Step', whole: true }}
               yAxis={{ label: 'Size of the gradient', log: true }}
               series={[
-                { label: `r = ${r}`, values: gradients, color: 'warm' },
+                { label: `r = ${r}`, values: gradients, color: 'warm', width: 4 },
                 { label: 'Finite difference', values: estimates, color: 'text', width: 1 },
                 {
                   label: 'Slope λ',

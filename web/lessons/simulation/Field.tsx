@@ -32,7 +32,7 @@ export function Field({ throws, edge, target, onTarget }: Props) {
     <svg
       class="throws"
       role="img"
-      aria-label="The path of each throw so far, the target, and the region that is in reach"
+      aria-label="The path of each throw so far, the hoop, and the region that is in reach"
       viewBox={`${-MARGIN} ${MARGIN - HEIGHT} ${WIDTH} ${HEIGHT}`}
       {...picking}
     >

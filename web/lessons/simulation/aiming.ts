@@ -20,11 +20,11 @@ function edgeOfReach(): Point[] {
   return pointsOf(wg.vmap(fly)(launches).select(1, -1));
 }
 
-/** The edge turns clockwise, so what is outside is to the left of some stretch of it. */
+/** Whether even the nearest throw misses. The edge turns clockwise, so what is outside is to the left of a stretch of it. */
 const isBeyond = (edge: Point[], target: Point) =>
   edge.slice(1).some((end, i) => {
     const [along, across] = [between(edge[i], end), between(edge[i], target)];
-    return along[0] * across[1] > along[1] * across[0];
+    return along[0] * across[1] - along[1] * across[0] > NEAR * Math.hypot(...along);
   });
 
 function endingOf(throws: Throw[], isOutOfReach: boolean): Ending {

@@ -20,6 +20,9 @@ export function fly(launch: wg.Tensor): wg.Tensor {
 }
 
 /** The squared miss, at the last tick. */
-const loss = (launch: wg.Tensor, target: wg.Tensor) => fly(launch).select(0, -1).sub(target).square().sum();
+function loss(launch: wg.Tensor, target: wg.Tensor) {
+  const end = fly(launch).select(0, -1);
+  return end.sub(target).square().sum();
+}
 
 export const gradient = wg.grad(loss);

@@ -1,7 +1,7 @@
 // The logistic map, and how much its future depends on its start.
 import * as wg from 'wengert';
 import { numbersOf } from '../../formula/curve';
-import { float64, scalarFunction } from '../../formula/formula';
+import { float64, numberOf } from '../../formula/formula';
 import { formatNumber } from '../../ui/format';
 import { right, wrong } from '../kit/judging';
 import { CALM, NUDGE, START } from './setting';
@@ -50,7 +50,7 @@ export function lookAhead({ r, steps }: { r: number; steps: number }) {
 const LONGEST = 10_000;
 
 export function checkHorizon(answer: string) {
-  const typed = scalarFunction(answer, [])().item();
+  const typed = numberOf(answer);
   const steps = Math.round(typed);
   if (!(steps >= 1 && steps <= LONGEST))
     return wrong(`Give a number of steps from 1 to 10,000. This is ${formatNumber(typed)}.`);

@@ -1,4 +1,5 @@
 import { FormulaField } from '../../formula/FormulaField';
+import { formulaIn } from '../../formula/reading';
 import { Listing } from '../../ui/Listing';
 import { equation, m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
@@ -15,15 +16,15 @@ showLesson(
       you can ask how the end of a simulation depends on its start, and then change the start to get the end you want.
     </p>
     <p>
-      Throw a ball so that, two seconds later, it is in a hoop. In a vacuum that is a school exercise. But air drags on
-      the ball with the square of its speed,
+      Throw a ball so that, two seconds later, it is in a hoop. In a vacuum that is a school exercise. But besides
+      gravity, {m`g`}, air drags on the ball with the square of its speed,
     </p>
     {equation`\frac{dv}{dt} = g - k\,\lVert v \rVert\, v`}
     <p>
-      and no formula gives the path. We can still follow it in small ticks of time. <code>scan</code> is the loop: it
-      hands each tick's state to the next, and the gradient goes back through every one.
+      and no simple formula gives the path. We can still follow it in small ticks of time. <code>scan</code> is the
+      loop: it hands each tick's state to the next, and the gradient goes back through every one.
     </p>
-    <Listing caption="The code that the figure runs" source={source} />
+    <Listing caption="The TypeScript that the figure runs" source={source} />
     <p>
       The rest is lesson 7. Throw, take the gradient of the squared miss with respect to the launch velocity, step
       against it, and throw again. An arm manages only {TOP_SPEED} m/s, so a faster launch is slowed to that, and the
@@ -55,7 +56,7 @@ showLesson(
     <Butterfly />
     <h2>Right, and of no use</h2>
     <p>
-      With {m`\lambda < 0`} the system forgets its start, and the gradient <strong>vanishes</strong>. With{' '}
+      With {m`\lambda < 0`} the system forgets a nudge to its start, and the gradient <strong>vanishes</strong>. With{' '}
       {m`\lambda > 0`} it is <strong>chaotic</strong>, and the gradient <strong>explodes</strong>. Try {m`r = 3.83`}, an
       island of calm in the chaos.
     </p>
@@ -65,10 +66,11 @@ showLesson(
       off. A vanishing gradient defeats it too: the two runs round to the same number, as in lesson 1.
     </p>
     <p>
-      The huge gradient is no mistake: the second plot really is that steep. But it is the slope of one wrinkle, about{' '}
-      {m`e^{-\lambda n}`} wide, and says nothing of the next. A step of descent that is short enough to trust goes
-      nowhere, and a longer one lands at random. In the end even rounding is nudge enough: at {m`r = 3.9`}, past some 75
-      steps, a float64 gets the trend right and none of the digits.
+      The huge gradient is no mistake: the curve in the second plot really is that steep, and soon has more wrinkles
+      than can be drawn. But the gradient is the slope of one wrinkle, about {m`e^{-\lambda n}`} wide, and says nothing
+      of the next. A step of descent that is short enough to trust goes nowhere, and a longer one lands at random. In
+      the end even rounding is nudge enough: at {m`r = 3.9`}, past some 75 steps, a float64 gets the trend right and
+      none of the digits.
     </p>
     <p>
       A recurrent network is a loop like this one, and has both troubles. The usual remedies are to differentiate
@@ -80,6 +82,7 @@ showLesson(
       check="checkHorizon"
       start=""
       solution="33"
+      read={formulaIn([])}
       hint={
         <>
           While it is small, the gap grows as the gradient does: by about {m`e^\lambda = 2`} a step. Ten doublings make
@@ -90,7 +93,7 @@ showLesson(
     >
       <p>
         At {m`r = 4`}, the exponent is {m`\lambda = \ln 2`}. Two runs start at 0.3 and at {m`0.3 + 10^{-12}`}. After how
-        many steps has the gap between them grown to about 0.01? Within a factor of ten is close enough.
+        many steps has the gap between them grown to about 0.01? Any gap from 0.001 to 0.1 is close enough.
       </p>
     </Question>
   </>,

@@ -5,7 +5,7 @@ import { Listing } from '../../ui/Listing';
 import { Notice } from '../../ui/Notice';
 import { check, type Report } from './checking';
 import { replaced, SOLUTIONS, STARTS, STEPS, type Step } from './steps';
-import { sourceOf, TRIALS } from './trials';
+import { sourceOf } from './trials';
 import { useRunner, useWork } from './Workbench';
 import './your-own-tape.css';
 
@@ -29,7 +29,7 @@ function Verdict({ step, report, moral }: { step: Step; report: Report; moral: s
   if (!failure)
     return (
       <Notice tone="good">
-        <strong>Right.</strong> It agrees with the engine on all {TRIALS[step].length} trials. {moral}
+        <strong>Right.</strong> It agrees with the engine on every trial. {moral}
       </Notice>
     );
   if (isCutShort) return <Notice>{failure.why}</Notice>;

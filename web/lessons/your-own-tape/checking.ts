@@ -5,7 +5,7 @@ import { expect, observe } from './probes';
 import { type Failure, failureIn, type Result } from './slips';
 import { type Code, STEPS, type Step } from './steps';
 import { type Settings, TASKS, TRAINING, TRAINING_STEPS } from './task';
-import { TRIALS } from './trials';
+import { trialsOf } from './trials';
 
 /** `runScript`, with its options given. */
 export type Run = <Result>(parts: string[]) => ReturnType<typeof runScript<Result>>;
@@ -28,7 +28,7 @@ function explain({ kind, message, span, part }: ScriptProblem, steps: readonly S
   return messageOf(message) + (isMisnamed ? ' Keep the names that the step began with.' : '');
 }
 
-async function checkStep(step: Step, code: Code, run: Run, trials = TRIALS[step]): Promise<Report> {
+async function checkStep(step: Step, code: Code, run: Run, trials = trialsOf(step)): Promise<Report> {
   const steps = STEPS.slice(0, STEPS.indexOf(step) + 1);
   const probe = `import * as wg from 'wengert';
     await wg.init();

@@ -43,9 +43,9 @@ showLesson(
     </Exercise>
     <h2>2. A sum</h2>
     <p>
-      An operation does two things. Now, it computes its result, <code>out</code>. And it leaves a rule for later, when{' '}
-      <code>out.grad</code> will say how sensitive the loss {m`L`} is to that result. Every rule is the chain rule: an
-      operand's <strong>share</strong> is that sensitivity, times the operation's own slope.
+      An operation does two things. It computes its result, <code>out</code>, at once. And it leaves a rule for later,
+      when <code>out.grad</code> will say how sensitive the loss {m`L`} is to that result. Every rule is the chain rule:
+      an operand's <strong>share</strong> is that sensitivity, times the operation's own slope.
     </p>
     {equation`\text{share of } a = \frac{\partial L}{\partial\,\text{out}} \cdot \frac{\partial\,\text{out}}{\partial a}`}
     <p>A value may be used many times, and its gradient is the sum of all its shares.</p>
@@ -121,20 +121,20 @@ showLesson(
       step="descend"
       hint={
         <>
-          For each weight, {m`w \leftarrow w - \eta g`}. This is not part of the loss, so change <code>data</code>{' '}
-          directly, and make no new value.
+          For each weight, {m`w \leftarrow w - \text{rate} \cdot \text{grad}`}. This is not part of the loss, so change{' '}
+          <code>data</code> directly, and make no new value.
         </>
       }
       moral="You have all the parts. Now train the neuron."
     >
-      Write <code>descend(weights, rate)</code>, which takes one step of SGD on each value in the array{' '}
+      Write <code>descend(weights, rate)</code>, which takes one step of gradient descent on each value in the array{' '}
       <code>weights</code>, in place.
     </Exercise>
     <h2>Train a neuron</h2>
     <p>
       The neuron is {m`\tanh(w_1 x_1 + w_2 x_2 + b)`}, and its task is a little logic, with {m`1`} for true and {m`-1`}{' '}
       for false. This loop calls nothing but your functions. The dashed line is the engine's loss on the same neuron,
-      and yours should lie right under it.
+      and your line should follow it exactly.
     </p>
     <Listing caption="The code that Train runs" source={TRAINING} />
     <Neuron />

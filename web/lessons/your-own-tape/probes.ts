@@ -73,6 +73,8 @@ export function observe(own: Own, { inputs, lines, grads, back, passes = [], des
     values[name] = made;
     const rule = made.back;
     made.back = (...given) => {
+      // Left to the time limit, an endless loop would fill the memory with these records.
+      need(ran.length < 10_000, `${name}.back() is called again and again. Look for a loop that never ends.`);
       ran.push({ name, grad: read('grad') });
       return rule.apply(made, given);
     };
@@ -84,12 +86,20 @@ export function observe(own: Own, { inputs, lines, grads, back, passes = [], des
   for (const line of lines) {
     const [name, op, ...operands] = line.match(/\w+/g) as string[];
     keep(name, line.split(' = ')[1], own[op](...operands.map((operand) => values[operand])));
+    need(
+      operands.every((operand) => values[operand].grad === 0),
+      `${op} changed a gradient at once, before out.grad was known. Do that inside out.back, which is called later.`,
+    );
   }
   for (const [name, grad] of Object.entries(grads)) values[name].grad = grad;
 
   const written = [...own.tape];
   let isTapeChanged = false;
   if (back) values.out.back();
+  need(
+    ran.length <= 1,
+    'Your rule calls back() on an operand, which may have more shares to come. Only add to its grad: the backward pass will run each rule in its turn.',
+  );
   for (const name of passes) {
     isTapeChanged ||= written.some((value, i) => own.tape[i] !== value);
     ran.length = 0;
@@ -103,23 +113,26 @@ export function observe(own: Own, { inputs, lines, grads, back, passes = [], des
   return { data: read('data'), grad: read('grad'), ran, isTapeChanged };
 }
 
-/** Runs a trial on the engine. It gives the gradients of the inputs only, and none after a step of descent. */
+/** Runs a trial on the engine. It gives no gradients after a step of descent. */
 export function expect(wg: typeof Engine, { inputs, lines, grads, back, passes, descent }: Trial): Ending {
   const float64 = (data: number) => wg.tensor(data, { dtype: 'float64' });
   const map = <From, To>(record: Record<string, From>, f: (item: From, name: string) => To) =>
     Object.fromEntries(Object.entries(record).map(([name, item]) => [name, f(item, name)]));
 
-  function run(given: Record<string, Engine.Tensor>) {
-    const values = { ...given };
-    for (const line of lines) {
-      const [name, op, a, b] = line.match(/\w+/g) as [string, 'add' | 'mul' | 'tanh', string, string];
-      values[name] = op === 'tanh' ? values[a].tanh() : values[a][op](values[b]);
-    }
+  const calls = lines.map((line) => line.match(/\w+/g) as [string, 'add' | 'mul' | 'tanh', string, string]);
+
+  // A nudge of 0 is added to every value. The gradient of the nudge is that of the value.
+  const names = [...Object.keys(inputs), ...calls.map(([name]) => name)];
+  const zeros = Object.fromEntries(names.map((name) => [name, float64(0)]));
+  function run(nudges: typeof zeros) {
+    const values = map(inputs, (data, name) => nudges[name].add(data));
+    for (const [name, op, a, b] of calls)
+      values[name] = (op === 'tanh' ? values[a].tanh() : values[a][op](values[b])).add(nudges[name]);
     return values;
   }
 
-  const start = map(inputs, float64);
-  const data = map(run(start), (tensor) => tensor.item());
+  const start = run(zeros);
+  const data = map(start, (tensor) => tensor.item());
   if (descent) {
     for (const name of descent.weights) {
       const weight = wg.parameter(start[name]);
@@ -130,7 +143,8 @@ export function expect(wg: typeof Engine, { inputs, lines, grads, back, passes, 
   }
   const from = back ? 'out' : passes?.at(-1);
   if (!from) return { data, grad: map(inputs, () => 0) };
-  const seeded = (given: typeof start) => run(given)[from].mul(grads[from] ?? 1);
-  const shares = wg.grad(seeded, { allowZero: true })(start);
-  return { data, grad: map(shares, (share, name) => (grads[name] ?? 0) + share.item()) };
+  const seeded = (nudges: typeof zeros) => run(nudges)[from].mul(grads[from] ?? 1);
+  const shares = wg.grad(seeded, { allowZero: true })(zeros);
+  const held = { ...grads, [from]: 0 };
+  return { data, grad: map(shares, (share, name) => (held[name] ?? 0) + share.item()) };
 }

@@ -39,7 +39,7 @@ const RULE_SLIPS: Partial<Record<Step, [Share, string][]>> = {
     [({ out }) => out, 'That is out.data. What is handed back is out.grad.'],
   ],
   mul: [
-    [({ own, g }) => own * g, "The factors are swapped: a's share is scaled by b.data, and b's by a.data."],
+    [({ own, g }) => own * g, "The factors are swapped: a's share must be scaled by b.data, and b's by a.data."],
     [({ other }) => other, NO_CHAIN],
     [({ g }) => g, "That is the rule for a sum. In a product, each factor's share is scaled by the other's data."],
   ],
@@ -53,12 +53,20 @@ const RULE_SLIPS: Partial<Record<Step, [Share, string][]>> = {
   ],
 };
 
+const SHARE = "An operand's share is out.grad, times the slope of the result with respect to that operand.";
 const OVERWRITES =
-  'Your rule replaces the gradient that was there. A value may be used more than once, so add each share to it, with += and not =.';
+  'Your rule replaces the gradient that was there. A value may be used more than once, so use += and not =, to add each share to it.';
 
 function ruleSlip(step: Step, { trial, name, field }: Difference, results: Result[]): string | undefined {
-  if (field === 'data') return name === 'out' ? undefined : 'An operation must leave the data of its operands alone.';
-  const isPlain = ({ trial }: Result) => Object.keys(trial.grads).length === 1 && !trial.lines[0].includes('x, x');
+  if (field === 'data')
+    return name in trial.inputs
+      ? 'An operation must leave the data of its operands alone.'
+      : 'The result itself is wrong. Compute it from the data that is given, and do not change it later.';
+  if (trial.lines.length > 1)
+    return 'A later call spoilt this one. Each needs variables of its own, so declare them inside the function.';
+  if (name === 'out') return 'A rule reads out.grad, and must leave it as it is.';
+  const isPlain = ({ trial: { grads, lines } }: Result) =>
+    Object.keys(grads).length === 1 && lines.length === 1 && !lines[0].includes('x, x');
   const plain = results.filter(isPlain);
   if (plain.some((result) => result.trial === trial)) {
     // One match could be chance, so a slip must explain every trial.
@@ -70,7 +78,7 @@ function ruleSlip(step: Step, { trial, name, field }: Difference, results: Resul
     if (explains(() => 0))
       return `Nothing reached ${name}. When out.back() is called, it must read out.grad, and add a share to the grad of each operand.`;
     if (plain.every(({ got, want }) => isSame(-got.grad[name], want.grad[name]))) return 'The sign is wrong.';
-    return RULE_SLIPS[step]?.find(([share]) => explains(share))?.[1];
+    return RULE_SLIPS[step]?.find(([share]) => explains(share))?.[1] ?? SHARE;
   }
   const overwrites = ({ trial: { inputs, grads }, got, want }: Result) =>
     Object.keys(inputs).some((input) => grads[input] && isSame(got.grad[input], want.grad[input] - grads[input]));
@@ -127,7 +135,10 @@ function descentSlip({ trial: { inputs, grads, descent }, got, name }: Differenc
     [start + grads[name], 'That is uphill, and by the whole gradient. Scale it by the rate, and subtract.'],
     [-step, 'That is the step alone. Add it to where the weight was.'],
   ];
-  return slips.find(([data]) => isSame(got.data[name], data))?.[1];
+  return (
+    slips.find(([data]) => isSame(got.data[name], data))?.[1] ??
+    'Take rate times its grad from the data of each weight.'
+  );
 }
 
 function slipOf(step: Step, difference: Difference, results: Result[]): string | undefined {

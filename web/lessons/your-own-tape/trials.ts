@@ -22,16 +22,25 @@ const POINTS = [
   { x: 12, y: 0, out: 3 },
 ];
 
-function ruleTrials(op: Step, operands: string[]): Trial[] {
-  const at = (used: string[], held: Record<string, number>) =>
-    POINTS.map(({ x, y, out }) => ({
+/** From 0.1 to 2 in size, and of either sign. */
+const anyNumber = () => Number((0.1 + 1.9 * Math.random()).toFixed(4)) * (Math.random() < 0.5 ? -1 : 1);
+
+function ruleTrials(op: Step, points: typeof POINTS): Trial[] {
+  const operands = op === 'tanh' ? ['x'] : ['x', 'y'];
+  const call = (used: string[]) => `${op}(${used.join(', ')})`;
+  const at = (used: string[], held: Record<string, number>, ...more: string[]) =>
+    points.map(({ x, y, out }) => ({
       inputs: { x, ...(used.includes('y') && { y }) },
-      lines: [`out = ${op}(${used.join(', ')})`],
+      lines: [`out = ${call(used)}`, ...more],
       grads: { ...held, out },
       back: true,
     }));
-  const twice = operands.length === 2 ? at(['x', 'x'], {}) : [];
-  return [...at(operands, {}), ...twice, ...operands.flatMap((name) => at(operands, { [name]: 10 }))];
+  return [
+    ...at(operands, {}),
+    ...(operands.length === 2 ? at(['x', 'x'], {}) : []),
+    ...operands.flatMap((name) => at(operands, { [name]: 10 })),
+    ...at(operands, {}, `later = ${call(operands.map(() => 'out'))}`),
+  ];
 }
 
 const DIAMOND = 'a = mul(x, y); b = tanh(a); c = add(a, y); out = mul(b, c)';
@@ -51,21 +60,28 @@ const PROGRAMS: [lines: string, passes?: string[]][] = [
   [DIAMOND, ['out', 'b']],
 ];
 
-export const TRIALS: Record<Step, Trial[]> = {
-  value: POINTS.map(({ x, y }) => ({ inputs: { x, y, z: x }, lines: [], grads: {} })),
-  add: ruleTrials('add', ['x', 'y']),
-  mul: ruleTrials('mul', ['x', 'y']),
-  tanh: ruleTrials('tanh', ['x']),
-  backward: PROGRAMS.flatMap(([lines, passes = ['out']]) =>
-    POINTS.map(({ x, y }) => ({ inputs: { x, y }, lines: lines.split('; ').filter(Boolean), grads: {}, passes })),
-  ),
-  descend: [
-    { inputs: { x: 2 }, grads: { x: 3 }, descent: { weights: ['x'], rate: 0.1 } },
-    { inputs: { x: -1, y: 0.5 }, grads: { x: -4, y: 6 }, descent: { weights: ['x', 'y'], rate: 0.25 } },
-    { inputs: { x: 0, y: 3, z: 1 }, grads: { x: 0.7, y: 0, z: -9 }, descent: { weights: ['x', 'y', 'z'], rate: 2 } },
-    { inputs: { x: 1, y: 5 }, grads: { x: 2, y: 8 }, descent: { weights: ['y'], rate: 0.01 } },
-  ].map((trial) => ({ ...trial, lines: [] }) as Trial),
-};
+const DESCENTS = [
+  { inputs: { x: 2 }, grads: { x: 3 }, descent: { weights: ['x'], rate: 0.1 } },
+  { inputs: { x: -1, y: 0.5 }, grads: { x: -4, y: 6 }, descent: { weights: ['x', 'y'], rate: 0.25 } },
+  { inputs: { x: 0, y: 3, z: 1 }, grads: { x: 0.7, y: 0, z: -9 }, descent: { weights: ['x', 'y', 'z'], rate: 2 } },
+  { inputs: { x: 1, y: 5 }, grads: { x: 2, y: 8 }, descent: { weights: ['y'], rate: 0.01 } },
+];
+
+/** One point is new each time, so that no list of answers can pass. */
+export function trialsOf(step: Step): Trial[] {
+  const fresh = { x: anyNumber(), y: anyNumber(), out: anyNumber() };
+  const points = [...POINTS, fresh];
+  if (step === 'value') return points.map(({ x, y }) => ({ inputs: { x, y, z: x }, lines: [], grads: {} }));
+  if (step === 'backward')
+    return PROGRAMS.flatMap(([lines, passes = ['out']]) =>
+      points.map(({ x, y }) => ({ inputs: { x, y }, lines: lines.split('; ').filter(Boolean), grads: {}, passes })),
+    );
+  if (step !== 'descend') return ruleTrials(step, points);
+  const descent = { weights: ['x'], rate: Math.abs(fresh.y) };
+  return [...DESCENTS, { inputs: { x: fresh.x }, grads: { x: fresh.out }, descent }].map(
+    (trial) => ({ ...trial, lines: [] }) as Trial,
+  );
+}
 
 /** A trial as code that the learner can run. */
 export function sourceOf({ inputs, lines, grads, back, passes = [], descent }: Trial): string {
