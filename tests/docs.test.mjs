@@ -1,11 +1,9 @@
 // The examples in the manual run, and print what their comments say.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
-import { fromRoot, readText, root } from '../scripts/lib/files.mjs';
-import { examplesOf, PAGES, programsOf } from './manual.mjs';
+import { readText, root } from '../scripts/lib/files.mjs';
+import { brokenLinks, examplesOf, PAGES, programsOf } from './manual.mjs';
 
 for (const page of PAGES) {
   test(`no example in ${page} escapes being run`, () => {
@@ -20,22 +18,10 @@ for (const page of PAGES) {
   }
 }
 
-const anchorsOf = (page) =>
-  Array.from(readText(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
-    title
-      .toLowerCase()
-      .replace(/[^\w -]/g, '')
-      .replaceAll(' ', '-'),
-  );
-
 test('every link between the pages leads somewhere, and the README lists them all', () => {
-  for (const page of PAGES) {
-    for (const [link, file, anchor] of readText(page).matchAll(/\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)/g)) {
-      const target = file ? path.join(path.dirname(page), file) : page;
-      assert.ok(fs.existsSync(fromRoot(target)) && (!anchor || anchorsOf(target).includes(anchor)), `${page}: ${link}`);
-    }
+  assert.deepEqual(brokenLinks(root), []);
+  for (const page of PAGES)
     assert.ok(page === 'README.md' || readText('README.md').includes(`(${page})`), `${page} is not listed`);
-  }
 });
 
 test('the page on errors names every kind', () => {

@@ -1,7 +1,29 @@
 // The pages of the manual, and the code in them.
+import fs from 'node:fs';
+import path from 'node:path';
 import { listFiles, readText } from '../scripts/lib/files.mjs';
 
 export const PAGES = ['README.md', ...listFiles('docs').filter((file) => file.endsWith('.md'))];
+
+const anchorsOf = (file) =>
+  Array.from(fs.readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm), ([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+/** The links and pictures that lead nowhere, in a folder that holds the pages: the checkout, or the installed package. */
+export const brokenLinks = (folder) =>
+  PAGES.flatMap((page) => {
+    const source = path.join(folder, page);
+    return [...fs.readFileSync(source, 'utf8').matchAll(/\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? path.join(path.dirname(source), file) : source;
+        return !fs.existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`);
+  });
 
 /** The page whose blocks may be headed with a file's name, and then make up a project. */
 export const PROJECT_PAGE = 'docs/bundlers.md';

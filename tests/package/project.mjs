@@ -11,7 +11,8 @@ import { withLock } from '../../scripts/lib/lock.mjs';
 /** The path of the tarball. Each test file is a process, and the first to ask packs it for them all. */
 export const pack = () =>
   withLock('tarball', () => {
-    const folder = fromRoot('build/packed', hashFiles(['package.json', 'README.md', 'LICENSE', ...listFiles('dist')]));
+    const contents = ['package.json', 'README.md', 'LICENSE', 'dist', 'docs'].flatMap(listFiles);
+    const folder = fromRoot('build/packed', hashFiles(contents));
     if (!listFiles(folder).length) {
       fs.rmSync(path.dirname(folder), { recursive: true, force: true });
       fs.mkdirSync(folder, { recursive: true });

@@ -7,6 +7,7 @@ import { pathToFileURL } from 'node:url';
 import { publint } from 'publint';
 import { FILES, FULL_SET, SHIPPED_SET } from '../../scripts/lib/fashion-mnist.mjs';
 import { fromRoot, root } from '../../scripts/lib/files.mjs';
+import { brokenLinks } from '../manual.mjs';
 import { newProject, pack, runNode } from './project.mjs';
 
 // On the shipped images, five seeds gave about 82% to 83%.
@@ -21,10 +22,14 @@ const readExamples = ({ images, labels }) => ({
 
 const project = await newProject('consumer');
 
-test('it holds the build and the licence, no sources, and brings no other package', () => {
+test('it holds the build, the manual and the licence, no sources, and brings no other package', () => {
   const list = (place) => fs.readdirSync(path.join(project, place)).filter((name) => !/^(\.|README)/.test(name));
   assert.deepEqual(list('node_modules'), ['wengert']);
-  assert.deepEqual(list('node_modules/wengert').sort(), ['LICENSE', 'dist', 'package.json']);
+  assert.deepEqual(list('node_modules/wengert').sort(), ['LICENSE', 'dist', 'docs', 'package.json']);
+});
+
+test('every link in its README and its manual leads to something that it holds', () => {
+  assert.deepEqual(brokenLinks(path.join(project, 'node_modules/wengert')), []);
 });
 
 test('publint finds nothing to say', async () => {
