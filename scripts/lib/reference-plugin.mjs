@@ -86,6 +86,11 @@ export function load(app) {
   });
   app.converter.on(Converter.EVENT_END, ({ project }) => hideUnexportedBases(project));
   app.renderer.hooks.on('content.begin', (context) =>
-    JSX.createElement('a', { class: 'to-site', href: context.relativeURL('../') }, '← Wengert'),
+    JSX.createElement(
+      'nav',
+      { class: 'to-site', 'aria-label': 'Site' },
+      JSX.createElement('a', { href: context.relativeURL('../') }, '← Wengert'),
+      JSX.createElement('a', { href: context.relativeURL('../manual/') }, 'Manual'),
+    ),
   );
 }

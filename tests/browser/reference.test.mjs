@@ -9,6 +9,7 @@ const site = await startSite();
 after(() => site.close());
 
 const files = new Set(listFiles('build/site/api'));
+const OUTSIDE = ['/build/site/', '/build/site/manual/'];
 const squeezed = async (locator) => (await locator.textContent()).replace(/\s/g, '');
 
 test('every export has a page', () => {
@@ -31,9 +32,23 @@ test('its pages load nothing from another host, and every link within the site l
     for (const [, tag, target] of readText(file).matchAll(/<(\w+)[^>]* (?:href|src)="([^"]+)"/g)) {
       const { protocol, pathname } = new URL(target, `file:///${file}`);
       if (protocol === 'file:')
-        assert.ok(files.has(pathname.slice(1)) || pathname === '/build/site/', `${file}: ${target}`);
+        assert.ok(files.has(pathname.slice(1)) || OUTSIDE.includes(pathname), `${file}: ${target}`);
       else assert.equal(tag, 'a', `${file} loads ${target}`);
     }
+  }
+});
+
+test('its first page and those of the exports lead to the manual', async (t) => {
+  const page = await site.newPage(t);
+  for (const file of ['', 'classes/nn.Linear.html']) {
+    await page.goto(`${site.staticUrl}api/${file}`);
+    await page.getByRole('link', { name: 'Manual', exact: true }).click();
+    await page.waitForURL(`${site.staticUrl}manual/`);
+    await page
+      .getByRole('main')
+      .getByRole('link', { name: /^Getting started/ })
+      .first()
+      .waitFor();
   }
 });
 
