@@ -44,6 +44,20 @@ const sitePages = {
   },
 };
 
+/**
+ * Writes out `Object.keys(wg)`, which would otherwise keep the whole package in a bundle that needs only its names.
+ * @type {import('vite').Plugin}
+ */
+const exportNames = {
+  name: 'export-names',
+  transform: {
+    filter: { code: 'Object.keys(wg)' },
+    handler: async (code) => code.replaceAll('Object.keys(wg)', JSON.stringify(Object.keys(await import('wengert')))),
+  },
+};
+
+const checks = { bundlerTimings: false };
+
 export default defineConfig({
   root,
   base: './',
@@ -52,11 +66,11 @@ export default defineConfig({
   logLevel: 'warn',
   plugins: [sitePages, standalone, sectionsPlugin(manual.sections)],
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
-  worker: { format: 'es' },
+  worker: { format: 'es', plugins: () => [exportNames], rolldownOptions: { checks } },
   build: {
     outDir: 'build/site',
     target: 'es2022',
     assetsInlineLimit: 0,
-    rolldownOptions: { input: [...pages.keys()], checks: { bundlerTimings: false } },
+    rolldownOptions: { input: [...pages.keys()], checks },
   },
 });
