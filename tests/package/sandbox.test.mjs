@@ -138,6 +138,22 @@ for (const [name, start, skip] of BROWSERS) {
       }
     });
 
+    test('a call that is not awaited is waited for', async () => {
+      const { logs, problem } = await run([
+        `async function main() {
+          for (let i = 0; i < 200; i++) await WebAssembly.compile(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0));
+          console.log('done');
+        }
+        main();`,
+      ]);
+      assert.deepEqual([problem, logs.map(({ text }) => text)], [undefined, ['done']]);
+    });
+
+    test('a script that wants a page or the network is told that there is none', async () => {
+      for (const code of ['document.body', `await fetch('${origin}/probe/')`, "await fetch('model.onnx')"])
+        assert.match((await run([code])).problem.message, /no page, network or files/, code);
+    });
+
     test('what never ends is stopped, and leaves no frame', async () => {
       for (const code of ['for (;;);', 'await new Promise(() => {});', 'setInterval(() => {}, 10);'])
         assert.equal((await run([code], 0.2)).problem.kind, 'Limit');

@@ -12,7 +12,7 @@ await wg.init({ threads: 1 });
 
 async function resultOf(...parts) {
   const module = { a: 1, b: 2, default: 3 };
-  const host = { begin() {}, require: () => module, import: async () => module, meta: { url: 4 } };
+  const host = { begin() {}, track() {}, require: () => module, import: async () => module, meta: { url: 4 } };
   await vm.runInThisContext(link(parts).code)(host);
   return host.result;
 }
@@ -31,6 +31,8 @@ test('every form of import and export works', async () => {
     [2, 'let x = 1; var y', 'const x = 2; let y; export default (x)'],
     [2, '#!/usr/bin/env node\nlet x = 1 // no line break', '[x] = [2]\nexport default x'],
     [undefined, 'export default this'],
+    [3, "let n = 0, f = () => n++\nf()\n;(f());(() => f())();import('m').then(() => {})\nexport default n"],
+    [1, 'let n = 0; function f() { n++ }f();export default n'],
   ])
     assert.equal(await resultOf(...parts), expected, parts.join());
 });
@@ -60,6 +62,8 @@ test('values are shown as they would be written', () => {
     assert.equal(show(value), text);
   assert.equal(showAll(['%s is %i%%', 'x', 2.5, ['y']]), "x is 2% ['y']");
   assert.equal(showAll(['m', wg.eye(2)]), `m\n${wg.eye(2)}`);
+  const [, first, second] = show({ weight: wg.eye(2) }).split('\n');
+  assert.equal(second.indexOf('[0, 1]'), first.indexOf('[1, 0]'));
   const gone = wg.tensor(1);
   gone.dispose();
   assert.match(show(gone), /disposed/);

@@ -17,7 +17,7 @@ const { link } = await importTypeScript('web/sandbox/script/link.ts');
 
 /** Runs a script as the sandbox does, less its limits and the lines of errors. */
 async function run(parts) {
-  const host = { begin() {}, require: () => ({ ...wg, init() {} }) };
+  const host = { begin() {}, track() {}, require: () => ({ ...wg, init() {} }) };
   try {
     await vm.runInThisContext(link(parts).code)(host);
     return { logs: [], result: host.result };

@@ -8,6 +8,8 @@ export interface Host {
   /** Gives a module's namespace, or throws if there is no such module or it lacks one of the names on `line`. */
   require(specifier: string, names: string[], line: number): object;
   import(specifier: string): Promise<object>;
+  /** Given the value of each call that is a statement, so that a `main()` with no `await` is waited for. */
+  track(value: unknown): void;
   meta: object;
   result?: unknown;
 }
@@ -70,6 +72,9 @@ function rewrite(source: string, part: number): string {
       edits.push([node.start, keyword.end, id ? ';' : `;${HOST}.result =`], [node.end, node.end, ';']);
     } else if (node.type === 'ExportNamedDeclaration' || node.type === 'ExportAllDeclaration') {
       edits.push([node.start, ('declaration' in node && node.declaration?.start) || node.end, ';']);
+    } else if (node.type === 'ExpressionStatement' && node.expression.type === 'CallExpression') {
+      const { start, end } = node.expression;
+      edits.push([start, start, `${HOST}.track(`], [end, end, ')']);
     }
   }
   for (const [i, { type, start, end }] of tokens.entries()) {

@@ -10,6 +10,10 @@ const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 const quote = (text: string) => `'${JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
 const showKey = (key: string) => (/^[A-Za-z_$][\w$]*$/.test(key) ? key : quote(key));
 
+/** The rows of a tensor move over with its first. What is enclosed ends at the margin, and stays there. */
+const labelled = (label: string, text: string) =>
+  label + (/\n[\]}]$/.test(text) ? text : text.replaceAll('\n', `\n${' '.repeat(label.length)}`));
+
 /** On one line if they fit. Otherwise short items fill lines, and long ones have a line each. */
 function enclose(open: string, items: string[], close: string): string {
   const line = items.join(', ');
@@ -57,13 +61,13 @@ export function show(root: unknown): string {
     }
     if (value instanceof Set) return enclose(`Set(${value.size}) {`, list(value, value.size, inner), '}');
     if (value instanceof Map) {
-      const entries = list(value, value.size, ([key, item]) => `${inner(key)} => ${inner(item)}`);
+      const entries = list(value, value.size, ([key, item]) => labelled(`${inner(key)} => `, inner(item)));
       return enclose(`Map(${value.size}) {`, entries, '}');
     }
     const keys = Object.keys(value);
     const fields = list(keys, keys.length, (key) => {
       const { get, value: item } = Object.getOwnPropertyDescriptor(value, key) ?? {};
-      return `${showKey(key)}: ${get ? '[Getter]' : inner(item)}`;
+      return labelled(`${showKey(key)}: `, get ? '[Getter]' : inner(item));
     });
     return enclose(name === 'Object' ? '{' : `${name} {`, fields, '}');
   }

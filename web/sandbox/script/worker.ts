@@ -13,6 +13,9 @@ const MOST_BYTES = MOST_MEBIBYTES * 2 ** 20;
 const MOST_MESSAGE = 2000;
 /** What the stack of an error calls the script. */
 const NAME = 'your-script.js';
+/** How the browsers complain of what a page or Node would have. */
+const LACKING =
+  /^ReferenceError:.*\b(document|window|alert|localStorage|require|process|Buffer)\b|^TypeError:.*(\bfetch\b|Load failed|URL is not valid)/;
 
 /** The package, with one thread and a small heap whatever the script asks for. */
 const wengert = Object.freeze({
@@ -36,7 +39,10 @@ function describe(error: unknown): { kind: string; message: string } {
     const limit = error.kind === 'OutOfMemory' ? ` (On this page the heap has at most ${MOST_MEBIBYTES} MiB.)` : '';
     return { kind: error.kind, message: error.message + limit };
   }
-  if (error instanceof Error) return { kind: String(error.name), message: String(error.message) };
+  if (error instanceof Error) {
+    const hint = LACKING.test(String(error)) ? ' (Code here runs in a sandbox with no page, network or files.)' : '';
+    return { kind: String(error.name), message: error.message + hint };
+  }
   return { kind: 'Error', message: `It threw ${show(error)}` };
 }
 
@@ -100,6 +106,7 @@ async function run(parts: string[], report: (report: Report) => void): Promise<v
       if (refusal) throw new TypeError(refusal);
       return wengert;
     },
+    track: (value) => value instanceof Promise && track(value),
     meta: {},
   };
 
