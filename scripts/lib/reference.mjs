@@ -5,7 +5,7 @@ import { fromRoot, hashFiles, listFiles, readText, updateFile } from './files.mj
 
 const FOLDER = 'build/api';
 const STAMP_FILE = 'build/api.sha256';
-const PLUGIN = 'scripts/lib/reference-plugin.mjs';
+const PLUGINS = ['scripts/lib/reference-plugin.mjs', 'scripts/lib/manual/exports.mjs'];
 
 const OPTIONS = {
   name: 'Wengert API',
@@ -13,7 +13,7 @@ const OPTIONS = {
   readme: 'web/api/introduction.md',
   favicon: 'web/shell/logo.svg',
   customCss: 'web/api/api.css',
-  plugin: [fromRoot(PLUGIN)],
+  plugin: PLUGINS.map((file) => fromRoot(file)),
   disableSources: true,
   excludeExternals: true,
   excludeInternal: true,
@@ -45,7 +45,7 @@ async function generate() {
  * @param {string} destination
  */
 export async function buildReference(destination) {
-  const inputs = ['js', 'web/api', 'scripts/lib/reference.mjs', PLUGIN, 'package-lock.json'].flatMap(listFiles);
+  const inputs = ['js', 'web/api', 'scripts/lib/reference.mjs', ...PLUGINS, 'package-lock.json'].flatMap(listFiles);
   const stamp = hashFiles(inputs);
   if (readText(STAMP_FILE) !== stamp || !fs.existsSync(fromRoot(FOLDER))) {
     say('Generating the API reference');

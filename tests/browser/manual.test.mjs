@@ -16,8 +16,10 @@ async function open(t, place, options) {
   const page = await site.newPage(t, options);
   await page.addInitScript(() => {
     const { setTimeout } = window;
-    window.setTimeout = (callback, delay) =>
-      delay >= 10_000 ? void (window.runOut = callback) : setTimeout(callback, delay);
+    window.setTimeout = (callback, delay) => {
+      if (delay < 10_000) return setTimeout(callback, delay);
+      window.runOut = callback;
+    };
   });
   await page.goto(`${site.staticUrl}manual/${place}`);
   return page;
@@ -153,6 +155,28 @@ test('the search works by keyboard, and says when it finds nothing', async (t) =
     .evaluate((link) => link.href);
   await page.keyboard.press('Enter');
   await page.waitForURL(second);
+});
+
+test('the search leads from the name of an export to its page of the reference', async (t) => {
+  const page = await open(t, 'contributing/site/');
+  await page.getByRole('combobox').fill('wg.valueAndGrad');
+  await page.getByRole('option', { name: /^API › valueAndGrad \w/ }).click();
+  await page.waitForURL(`${site.staticUrl}api/functions/valueAndGrad.html`);
+});
+
+test('one example runs while another is busy, and Reset stops that one', async (t) => {
+  const page = await open(t, 'autodiff/');
+  const [first, second] = [1, 2].map((number) => exampleOf(page, number));
+  await write(first, "console.log('first');");
+  await write(second, "console.log('second');\nawait new Promise(() => {});");
+  for (const example of [second, first]) {
+    await example.getByRole('button', { name: 'Run' }).click();
+    await example.locator('samp').waitFor();
+  }
+  assert.deepEqual([await logsOf(first), await logsOf(second)], [['first'], ['second']]);
+  await press(second, 'Reset');
+  assert.deepEqual([await logsOf(first), await logsOf(second)], [['first'], []]);
+  assert.equal(await page.locator('iframe').count(), 0);
 });
 
 test('without JavaScript, a phone can go from the contents to a page, its pictures and the next page', async (t) => {

@@ -75,7 +75,15 @@ test('a block runs unless it needs what the sandbox lacks, and then the reason n
   }
 });
 
-const find = finder(sections);
+const find = finder(sections, []);
+
+test('both spellings of a word find the same', () => {
+  for (const [one, other] of [
+    ['optimizer', 'optimiser'],
+    ['normalization', 'normalising'],
+  ])
+    assert.deepEqual(find(other), { hits: find(one).hits, isNear: false });
+});
 
 test('a search finds names however they are written, and plain words', () => {
   for (const [place, ...queries] of [

@@ -1,4 +1,4 @@
-// The search box: a combobox whose options are sections of the manual.
+// The search box: a combobox whose options are sections of the manual and entries of the API reference.
 import sectionsUrl from 'virtual:manual-sections';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type Found, finder } from './find';
@@ -32,7 +32,9 @@ export function Search({ top }: { top: string }) {
     if (index.find || index.isLoading) return;
     setIndex({ isLoading: true });
     try {
-      setIndex({ find: finder(await (await fetch(sectionsUrl)).json()) });
+      const download = async (url: string) => (await fetch(url)).json();
+      const [sections, exports] = await Promise.all([sectionsUrl, `${top}../api/exports.json`].map(download));
+      setIndex({ find: finder(sections, exports) });
     } catch {
       setIndex({});
     }
