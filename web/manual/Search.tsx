@@ -1,6 +1,6 @@
 // The search box: a combobox whose options are sections of the manual and entries of the API reference.
 import sectionsUrl from 'virtual:manual-sections';
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type Found, finder } from './find';
 
 type Find = (query: string) => Found;
@@ -40,7 +40,7 @@ export function Search({ top }: { top: string }) {
     }
   }
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const isTyping = (event.target as Element).closest('input, [contenteditable]');
       if (event.ctrlKey || event.metaKey ? event.key !== 'k' : event.key !== '/' || isTyping) return;
