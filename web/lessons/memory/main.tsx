@@ -71,7 +71,7 @@ function Scales() {
           <Plot
             label="The memory held after each layer, going forward and then backward"
             x={plain.held.map((_, i) => i)}
-            xAxis={{ label: 'Layers passed: forward, and then backward', whole: true }}
+            xAxis={{ label: 'Layers, forward and back', whole: true }}
             yAxis={{ min: 0, format: formatBytes }}
             marker={depth}
             series={[
