@@ -367,6 +367,10 @@ test('the advice on a staircase can be typed into the field that gave it', () =>
     const [, mended] = /write (.+?) (for|in place of) /.exec(advice);
     assert.equal(race(mended, [0.1, 1])[0].stopped, undefined, mended);
   }
+  const { advice } = wg.scope(() => jobs.probeGradient({ formula: 'round(x) * 2', x: 1 })).refusal;
+  const [, mend, , staircase] = advice.split('`');
+  const [{ losses }] = race('round(x) * 2'.replace(staircase, mend), [1.3, 0]);
+  assert.equal(losses[0], 2, 'put in place of the staircase, it keeps the value');
   assert.deepEqual(race('detach(round(x)) * 2', [1, 1])[0].path.at(-1), [1, 1]);
   for (const formula of ['round(x) * 2', 'x > 0']) {
     const probe = (formula) => wg.scope(() => jobs.probeGradient({ formula, x: 0.2 }));

@@ -5,7 +5,7 @@ const STAIRCASES = ['round', 'floor', 'ceil', 'trunc', 'sign'];
 
 function smoothFormOf(op: string): string {
   if (STAIRCASES.includes(op))
-    return `To keep the steps and pass the gradient straight through, write \`x + detach(${op}(x) - x)\` for \`${op}(x)\`.`;
+    return `To keep the steps and pass the gradient straight through, write \`(x + detach(${op}(x) - x))\` for \`${op}(x)\`.`;
   if (/^[gl][te]$/.test(op))
     return 'For a smooth step, write `sigmoid(10 * x)` for `x > 0`, or `lerp(b, a, sigmoid(10 * x))` for `where(x > 0, a, b)`.';
   if (/^(eq|ne|isclose)$/.test(op)) return 'For a smooth bump, write `exp(-100 * x ^ 2)` in place of `x == 0`.';
