@@ -85,12 +85,17 @@ test('3: the three rules follow their inputs', async (t) => {
   assert.deepEqual(await cells('db', broadcast), [6.5, 0], 'a drag of four steps adds 2');
 
   assert.deepEqual(await cells('dtable', gather), [3, -3, 0, 0, 0.5, 1]);
-  await set('ids[2]', 99, gather);
+  for (const [typed, used] of [
+    [7, 2],
+    [-1, 0],
+    [99, 2],
+  ]) {
+    await set('ids[2]', typed, gather);
+    assert.equal(await gather.getByLabel('ids[2]').inputValue(), String(used));
+    assert.deepEqual((await cells('y', gather)).slice(4), [2 * used + 1, 2 * used + 2]);
+    await gather.getByText(`ids[2] is ${used}.`).waitFor();
+  }
   assert.deepEqual(await cells('dtable', gather), [1, -2, 0, 0, 2.5, 0]);
-  assert.match(await gather.locator('.notice').textContent(), /no row 99.*ids\[2\] is 2/);
-  await set('ids[0]', 1, gather);
-  assert.equal(await gather.locator('.notice').count(), 0);
-  assert.equal(await gather.getByLabel('ids[2]').inputValue(), '2');
   assert.deepEqual(await cells('dx', product), [5.5, -8.5, 0, 7]);
   await product.locator('[data-label="dx"] .cell').last().hover();
   assert.equal(await product.locator('.working').textContent(), '2 × 0.5 + 1 × 4 + (−1) × (−2) = 7');

@@ -5,7 +5,6 @@ import { factorOf } from '../../tape/rules';
 import { Figure } from '../../ui/Figure';
 import { formatNumber } from '../../ui/format';
 import { Heatmap } from '../../ui/Heatmap';
-import { Notice } from '../../ui/Notice';
 import { LINEAR_LAYER } from '../kit/inputs';
 import { equation, m, showLesson } from '../kit/Lesson';
 import { Question } from '../kit/Question';
@@ -27,18 +26,12 @@ interface RuleProps {
 function Rule({ label, expression, start, wrt }: RuleProps) {
   const [tensors, setTensors] = useState(start);
   const [pointed, setPointed] = useState(0);
-  const [correction, setCorrection] = useState('');
   const job = useJob('pullBack', { expression, tensors, wrt });
 
   function editable(name: string, marked?: (index: number) => boolean) {
     const { shape, below } = tensors[name];
-    const change = (data: number[], at: number) => {
+    const change = (data: number[]) => {
       const allowed = below ? data.map((index) => Math.max(0, Math.min(index, below - 1))) : data;
-      setCorrection(
-        allowed[at] === data[at]
-          ? ''
-          : `There is no row ${formatNumber(data[at])}: rows count from 0 to ${Number(below) - 1}. So ${name}[${at}] is ${allowed[at]}, the nearest.`,
-      );
       setTensors({ ...tensors, [name]: { ...tensors[name], data: allowed } });
     };
     return (
@@ -71,7 +64,6 @@ function Rule({ label, expression, start, wrt }: RuleProps) {
                 {Object.keys(tensors).map((name) => name !== 'g' && editable(name))}
                 <Heatmap label="y" {...y} />
               </div>
-              {correction && <Notice tone="warning">{correction}</Notice>}
             </div>
             <div class="stack">
               <h3>
@@ -136,7 +128,7 @@ showLesson(
     <p>
       An embedding looks up rows of a table. Going back, each row of <code>g</code> returns to the row that it came
       from. A row that was picked twice gets the sum of both, and one that was never picked gets zeros. Try changing the{' '}
-      <code>ids</code>.
+      <code>ids</code>, which count the rows from 0 to 2.
     </p>
     <Rule
       label="Gathering"
