@@ -23,6 +23,7 @@ class Sandbox<Request, Result> {
   constructor(
     readonly startWorker: () => Worker,
     readonly report: (request: Request, outcome: Outcome<Result>) => void,
+    readonly seconds: number,
   ) {}
 
   ask(request: Request): void {
@@ -89,8 +90,8 @@ class Sandbox<Request, Result> {
       this.#isSlow = true;
       this.#advance();
     };
-    const giveUp = () => this.#abandon(tooLarge(`it was stopped after ${MOST_SECONDS} seconds. Use smaller tensors`));
-    this.#timers = [window.setTimeout(losePatience, PATIENCE_MS), window.setTimeout(giveUp, MOST_SECONDS * 1000)];
+    const giveUp = () => this.#abandon(tooLarge(`it was stopped after ${this.seconds} seconds. Use smaller tensors`));
+    this.#timers = [window.setTimeout(losePatience, PATIENCE_MS), window.setTimeout(giveUp, this.seconds * 1000)];
   }
 
   #abandon(problem: Problem): void {
@@ -119,15 +120,21 @@ const NO_PROBLEMS: Problem[] = [];
 
 /**
  * Asks a worker that calls `serveSandbox`, each time that `request` is another object, so memoize it. `null` asks nothing.
- * After a failed download it asks again by itself.
+ * After a failed download it asks again by itself. A request is stopped after `seconds`.
  * `startWorker` is `() => new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' })`.
  */
-export function useSandbox<Request, Result>(startWorker: () => Worker, request: Request | null): Sandboxed<Result> {
+export function useSandbox<Request, Result>(
+  startWorker: () => Worker,
+  request: Request | null,
+  seconds = MOST_SECONDS,
+): Sandboxed<Result> {
   const [answer, setAnswer] = useState<{ to?: Request; result?: Result; problems?: Problem[] }>({});
   const sandbox = useMemo(
     () =>
-      new Sandbox<Request, Result>(startWorker, (to, { result, problems }) =>
-        setAnswer((last) => ({ to, result: problems ? last.result : result, problems })),
+      new Sandbox<Request, Result>(
+        startWorker,
+        (to, { result, problems }) => setAnswer((last) => ({ to, result: problems ? last.result : result, problems })),
+        seconds,
       ),
     [],
   );
