@@ -1,0 +1,4 @@
+import { serveSandbox } from '../../web/sandbox/serve';
+import { fit } from './fit';
+
+serveSandbox(fit);
