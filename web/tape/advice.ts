@@ -76,7 +76,7 @@ export function adviceOnFault(nodes: readonly TapeNode[], { op, inputs, value }:
   if (isOverflow)
     return `Change the operands of ${op}: they are outside the range where it is defined, or too large or too small for it. ${RANGE}`;
   if (op === 'div' && value.nans)
-    return 'Here a / b is 0 / 0. Say what it should be there, which is its limit if it has one, as in `where(b == 0, 1, a / where(b == 0, 1, b))` for a limit of 1. If 0 will do, `a / (b + 1e-12)` gives that.';
+    return 'Here a / b is 0 / 0. Say what it should be there, which is its limit if it has one, as in `where(b == 0, 1, a / where(b == 0, 1, b))` for a limit of 1, which passes no gradient there. If 0 will do, `a / (b + 1e-12)` gives that.';
   return (
     `${op} ${domain.edge}. Keep its operand x away from there, as \`${domain.guard('x', min)}\` does. ` +
     `If that result is not needed, mask the operand too, as in \`where(needed, x, ${domain.harmless})\`: 0 times an infinity or a NaN is still NaN.`
