@@ -1,4 +1,4 @@
-# Under Emscripten this builds the two WebAssembly cores and the families. With a native Clang it builds the C tests.
+# Under Emscripten this builds the two WebAssembly cores, the families and their unpacker. With a native Clang it builds the C tests.
 cmake_minimum_required(VERSION 3.20)
 project(wengert C)
 
@@ -99,6 +99,13 @@ if(EMSCRIPTEN)
     add_core(relaxed -mrelaxed-simd)
   endif()
   add_core(plain)
+
+  # It fits in the first page of a memory that js/wasm/unpack.ts makes, and calls nothing.
+  add_executable(unpacker src/unpacker/unpack.c)
+  set_target_properties(unpacker PROPERTIES SUFFIX .wasm)
+  target_compile_options(unpacker PRIVATE -O2 -fno-unroll-loops -fno-builtin)
+  target_link_options(unpacker PRIVATE -Os --no-entry -sSTANDALONE_WASM -sEXPORTED_FUNCTIONS=_unpack -sIMPORTED_MEMORY
+                      -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=64KB -sSTACK_SIZE=4KB)
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_compile_options(-O1 -g ${sanitizers})

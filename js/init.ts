@@ -81,7 +81,7 @@ async function load(options: InitOptions | undefined, surplus: unknown[]): Promi
   const build = await (relaxed ? builds.relaxed : builds.plain)().catch((error) =>
     fail('NotInitialized', 'init', `the engine could not be fetched. Serve every file of the build (${error})`),
   );
-  const bytes = unpack(build.default);
+  const bytes = await Promise.resolve(build.default).then(unpack).catch(refuseToStart);
   const imports = { ...hostImports, ...planImports, ...profileImports, ...spillImports };
   const start = (shared: boolean) => instantiate(bytes, imports, maxMemory, shared);
   const explain = (error: Error) => void notes.push(`Computing on one thread, because ${error.message}.`);

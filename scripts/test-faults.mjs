@@ -17,12 +17,13 @@ await main(async () => {
   const { scale, seed = Date.now() % 2 ** 31 } = parseArgs({ options: { scale: text, seed: text } }).values;
   await buildPackage();
   const folder = compileWasm('build/wasm-debug', ['-DWG_DEBUG=ON']);
-  const { plain } = readModules(folder, ['plain']);
+  const { plain, unpacker } = readModules(folder, ['plain', 'unpacker']);
   const families = readModules(`${folder}/families`, [...FAMILIES, 'sample']);
   fs.rmSync(fromRoot(COPY), { recursive: true, force: true });
   for (const part of ['package.json', 'dist', ...SUITES.map((name) => `tests/${name}`)])
     fs.cpSync(fromRoot(part), fromRoot(COPY, part), { recursive: true });
-  for (const [file, code] of embed({ plain, relaxed: plain }, families)) updateFile(`${COPY}/dist/${file}`, code);
+  for (const [file, code] of embed({ plain, relaxed: plain }, families, unpacker))
+    updateFile(`${COPY}/dist/${file}`, code);
 
   const files = listFiles('tests/faults').filter(
     (file) => file.endsWith('.debug.mjs') || (scale && file.endsWith('.test.mjs')),

@@ -33,7 +33,12 @@ function refuse(op: string, { name }: Family, error: unknown): never {
 function linkFamily(op: string, family: Family, host?: WebAssembly.ModuleImports): Added {
   checkStack(op, FRAMES_FOR_CLEAN_UP);
   const imports = (wasm as unknown as Added)[`imports_of_${family.name}`]();
-  const bytes = unpack(family.text);
+  let bytes: Uint8Array;
+  try {
+    bytes = unpack(family.text);
+  } catch (error) {
+    refuse(op, family, error);
+  }
   const at = check(op, wasm.new_family(imports, bytes.length, family.slots, family.dataBytes));
   u8.set(bytes, readAddress(at + MODULE.code + CODE.bytes));
   let exports: Added;

@@ -1,49 +1,18 @@
-// A module is embedded as text. Code repeats itself, but with other operands, so it compresses an eighth better with each
-// kind of them in a stream of its own. scripts/lib/embed.mjs parses code in the same rough way, so nothing is lost by that.
-import { decompress } from './decompress.js';
+// A module is embedded as compressed text, which src/unpacker/unpack.c explains and reads.
+import { encodeUtf8 } from '../base/utf8.js';
+import { unpacker } from './unpacker.js';
 
-const STRETCH = 512;
+const PAGE = 65536;
 
-/** `pending` has the operands that are still to come. It gives those that are left at the end. */
-function takeStretch(
-  code: Uint8Array,
-  packed: Uint8Array,
-  next: Int32Array,
-  operands: Uint16Array,
-  pending: number,
-): number {
-  for (let at = 0; at < code.length; at++) {
-    const byte = packed[next[pending & 7]++];
-    const isSimdAccess = +(byte === 253) & +(packed[next[0]] < 12);
-    if (!pending) pending = operands[byte] | (isSimdAccess * 0xb80);
-    else if (byte < 128) pending >>= 4;
-    code[at] = byte;
-  }
-  return pending;
-}
-
-/** `next` has where each stream starts. */
-function interleave(code: Uint8Array, packed: Uint8Array, next: Int32Array): void {
-  // By opcode, its operands from the last: a hex digit for each, which is 8 plus the number of its stream.
-  const operands = new Uint16Array(256)
-    .fill(0x8, 12, 14) // branches
-    .fill(0xc, 16, 17) // call
-    .fill(0x9, 32, 35) // locals
-    .fill(0xb8, 40, 63) // loads and stores: an alignment and an offset
-    .fill(0xa, 65, 67) // constants
-    .fill(0x8, 253, 254); // SIMD, whose own opcodes below 12 are loads and stores
-  // An engine optimises a function that is called often sooner than one long loop.
-  for (let at = 0, pending = 0; at < code.length; at += STRETCH)
-    pending = takeStretch(code.subarray(at, at + STRETCH), packed, next, operands, pending);
-}
-
-/** Spaces part the streams: the opcodes, locals, constants, offsets and calls, and then all that follows the code. */
+/** It throws what the platform throws. */
 export function unpack(text: string): Uint8Array<ArrayBuffer> {
-  const streams = text.split(' ').map(decompress);
-  const starts = new Int32Array(streams.length + 1);
-  for (const [i, { length }] of streams.entries()) starts[i + 1] = starts[i] + length;
-  const module = new Uint8Array(starts[streams.length]);
-  for (const [i, stream] of streams.entries()) module.set(stream, starts[i]);
-  interleave(module.subarray(0, starts[5]), module.slice(), starts);
-  return module;
+  const length = Number.parseInt(text, 10);
+  // The first page is the unpacker's own. Then come the text, its scratch and the module.
+  const [scratch, module, end] = [0, 1, 2].map((copies) => PAGE + text.length + copies * length);
+  const memory = new WebAssembly.Memory({ initial: Math.ceil(end / PAGE), maximum: Math.ceil(end / PAGE) });
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(new Uint8Array(unpacker)), { env: { memory } });
+  const bytes = new Uint8Array(memory.buffer);
+  bytes.set(encodeUtf8(text), PAGE);
+  (exports.unpack as (...addresses: number[]) => void)(PAGE, scratch, module);
+  return bytes.slice(module, end);
 }

@@ -1,4 +1,4 @@
-// The encoder for js/wasm/decompress.ts, which has the format.
+// The encoder for src/unpacker/unpack.c, which has the format.
 
 const SYMBOLS = [256 + 32, 96];
 const LONGEST_CODE = 12;

@@ -1,4 +1,4 @@
-// Writes WebAssembly modules as JS, in the form that js/wasm/unpack.ts explains.
+// Writes WebAssembly modules as JS, in the form that src/unpacker/unpack.c explains.
 import { createHash } from 'node:crypto';
 import { Failure } from './commands.mjs';
 import { compress } from './compress.mjs';
@@ -8,7 +8,7 @@ const CODE_SECTION = 10;
 const DATA_ALIGNMENT = 128; // of src/core/link.c
 
 /** @param {string} file a path within the checkout */
-export const isEmbedding = (file) => /^dist\/wasm\/(builds|families)[./]/.test(file);
+export const isEmbedding = (file) => /^dist\/wasm\/(builds|families|unpacker)[./]/.test(file);
 
 /** Takes a LEB128 number from the front of an array of bytes. */
 const takeNumber = (bytes) => (bytes[0] < 128 ? bytes.shift() : bytes.shift() - 128 + 128 * takeNumber(bytes));
@@ -58,7 +58,10 @@ function embedding(file, module, write) {
   const method = hashFiles(['scripts/lib/compress.mjs', 'scripts/lib/embed.mjs']);
   const stamp = `// ${createHash('sha256').update(method).update(module).digest('hex')}\n`;
   const present = readText(`dist/${file}`);
-  return [file, present?.startsWith(stamp) ? present : stamp + write(inStreams(module).map(compress).join(' '))];
+  return [
+    file,
+    present?.startsWith(stamp) ? present : stamp + write([module.length, ...inStreams(module).map(compress)].join(' ')),
+  ];
 }
 
 /**
@@ -76,13 +79,14 @@ function roomOf(name, bytes) {
 }
 
 /**
- * The files that stand behind js/wasm/builds.d.ts and families.d.ts. A core comes by `import()`. A family is
+ * The files that stand behind js/wasm/builds.d.ts, families.d.ts and unpacker.d.ts. A core comes by `import()`. A family is
  * imported statically, so that it is there at its first use, and a bundler drops it if it has none.
  * @param {Record<string, Uint8Array>} cores by name
  * @param {Record<string, Uint8Array>} families by name
+ * @param {Uint8Array} unpacker
  * @returns {Map<string, string>} their text, by path within the package's build
  */
-export function embed(cores, families) {
+export function embed(cores, families, unpacker) {
   const list = (modules, line) => Object.keys(modules).map(line).join('');
   return new Map([
     ...Object.entries(cores).map(([name, bytes]) =>
@@ -95,6 +99,7 @@ export function embed(cores, families) {
         (text) => `export const ${name} = ${JSON.stringify({ name, ...roomOf(name, bytes), text })};\n`,
       ),
     ),
+    ['wasm/unpacker.js', `export const unpacker = [${unpacker.join()}];\n`],
     ['wasm/builds.js', list(cores, (name) => `export const ${name} = () => import('./builds/${name}.js');\n`)],
     ['wasm/families.js', list(families, (name) => `export { ${name} } from './families/${name}.js';\n`)],
   ]);

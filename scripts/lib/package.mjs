@@ -30,7 +30,8 @@ export function buildPackage() {
       ? updateInterface(compileWasm(`build/wasm-${options.join('-')}`, definitions))
       : refreshWasm();
     await compileTypeScript();
-    const embedded = embed(readModules(folder, CORES), readModules(`${folder}/families`, FAMILIES));
+    const { unpacker, ...cores } = readModules(folder, ['unpacker', ...CORES]);
+    const embedded = embed(cores, readModules(`${folder}/families`, FAMILIES), unpacker);
     const files = Array.from(embedded, ([file, text]) => [fromRoot('dist', file), text]);
     replaceFiles(listFiles('dist').filter(isEmbedding), new Map(files));
   });

@@ -11,7 +11,9 @@ export const FAMILIES = readText('CMakeLists.txt')
   .match(/^set\(families ([^)]*)\)/m)[1]
   .split(/\s+/);
 /** Their paths, within wasm/ or a build folder. */
-export const MODULES = [...CORES, ...FAMILIES.map((name) => `families/${name}`)].map((name) => `${name}.wasm`);
+export const MODULES = [...CORES, 'unpacker', ...FAMILIES.map((name) => `families/${name}`)].map(
+  (name) => `${name}.wasm`,
+);
 const HASH_FILE = 'wasm/sources.sha256';
 const BUILD_FILES = ['CMakeLists.txt', 'scripts/list-imports.mjs', 'scripts/lib/interface.mjs'];
 

@@ -3,13 +3,14 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import * as builds from '../../dist/wasm/builds.js';
-import { decompress } from '../../dist/wasm/decompress.js';
 import * as families from '../../dist/wasm/families.js';
 import { unpack } from '../../dist/wasm/unpack.js';
 import { compress } from '../../scripts/lib/compress.mjs';
 import { CORES, FAMILIES, readModules } from '../../scripts/lib/wasm.mjs';
 
-const checkRoundTrip = (bytes) => assert.deepEqual(decompress(compress(bytes)), bytes);
+/** As a module with no code, whose first five streams are empty. */
+const textOf = (bytes) => [bytes.length, ...Array(5).fill(compress(new Uint8Array())), compress(bytes)].join(' ');
+const checkRoundTrip = (bytes) => assert.deepEqual(unpack(textOf(bytes)), bytes);
 
 test('each module unpacks to the bytes in wasm/', async () => {
   const modules = { ...readModules('wasm', CORES), ...readModules('wasm/families', FAMILIES) };
@@ -34,3 +35,6 @@ test('a match may reach far back, and a byte may be far rarer than the longest c
   bytes.set(rare, bytes.length - 256);
   checkRoundTrip(bytes);
 });
+
+test("the unpacker is small enough for an older Chrome to compile on a page's thread", () =>
+  assert.ok(readModules('wasm', ['unpacker']).unpacker.length < 4096));
