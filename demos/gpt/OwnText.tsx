@@ -6,6 +6,7 @@ import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { formatBytes, formatCount, messageOf } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
+import { useProblem } from '../../web/ui/problem';
 import { MAX_TEXT_BYTES, type TextFacts, type TinyGpt } from './demo';
 
 /** With fewer characters than this, the default model learns them by heart. */
@@ -35,7 +36,7 @@ export function OwnText({ training }: { training: Training<TinyGpt> }) {
   const facts = useTraining(training, 'view')?.text;
   const own = useTraining(training, 'own');
   const [pasted, setPasted] = useState('');
-  const [problem, setProblem] = useState('');
+  const [problem, setProblem] = useProblem();
 
   async function takePasted(): Promise<void> {
     setProblem('');

@@ -3,6 +3,7 @@ import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { messageOf } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
+import { reportSuccess, useProblem } from '../../web/ui/problem';
 import { Slider } from '../../web/ui/Slider';
 import type { TinyGpt } from './demo';
 import { visible } from './visible';
@@ -19,20 +20,29 @@ interface Props {
   onChange(prompt: string): void;
 }
 
+interface Written {
+  /** The run that wrote it. No other shows it, or adds to it. */
+  runId: string | null;
+  start: string;
+  text: string;
+  unknown: string[];
+}
+
 /** A prompt and a temperature, and what the model makes of them. */
 export function Prompt({ training, prompt, onChange }: Props) {
   const id = useId();
-  const isReady = useTraining(training, 'view') !== null;
+  const runId = useTraining(training, 'runId');
   const [temperature, setTemperature] = useState(0.7);
-  const [written, setWritten] = useState<{ start: string; text: string; unknown: string[] } | null>(null);
+  const [latest, setWritten] = useState<Written | null>(null);
+  const written = latest?.runId === runId ? latest : null;
   const [isWriting, setWriting] = useState(false);
-  const [problem, setProblem] = useState('');
+  const [problem, setProblem] = useProblem();
 
   async function write(): Promise<void> {
     setWriting(true);
     setProblem('');
     try {
-      for (let text = '', length = 0; length < LENGTH; length += PIECE) {
+      for (let text = '', length = 0; length < LENGTH && training.state.runId === runId; length += PIECE) {
         const piece = await training.ask('write', {
           prompt: prompt + text,
           temperature,
@@ -40,8 +50,9 @@ export function Prompt({ training, prompt, onChange }: Props) {
           seed: Math.floor(Math.random() * 2 ** 32),
         });
         text += piece.text;
-        setWritten({ start: prompt, text, unknown: piece.unknown });
+        setWritten({ runId, start: prompt, text, unknown: piece.unknown });
       }
+      reportSuccess();
     } catch (error) {
       setProblem(messageOf(error));
     }
@@ -63,7 +74,7 @@ export function Prompt({ training, prompt, onChange }: Props) {
       </div>
       <div class="ask">
         <Slider label="Temperature" min={0} max={2} step={0.05} value={temperature} onChange={setTemperature} />
-        <button type="button" class="button primary" disabled={!isReady || isWriting} onClick={write}>
+        <button type="button" class="button primary" disabled={!runId || isWriting} onClick={write}>
           Write on
         </button>
       </div>

@@ -49,6 +49,7 @@ function Conversation() {
 
 function Page() {
   const settings = useTraining(training, 'settings');
+  const runId = useTraining(training, 'runId');
   const field = (label: string, name: 'depth' | 'width' | 'microBatches', options: number[]) => (
     <Select
       label={label}
@@ -62,7 +63,7 @@ function Page() {
       training={training}
       source={source}
       figures={figures}
-      stage={<Samples training={training} />}
+      stage={<Samples key={runId} training={training} />}
       fields={
         <>
           {field('Blocks', 'depth', DEPTHS)}

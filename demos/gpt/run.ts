@@ -40,6 +40,7 @@ export function begin(corpus: Corpus, settings: TinyGpt['settings']): Run<TinyGp
     model,
     optimizer,
     premises: { alphabet: alphabet.characters.join('') },
+    heldOut: () => scored,
     schedule: warmCosine(settings),
     step() {
       try {

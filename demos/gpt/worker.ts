@@ -1,3 +1,4 @@
+import { counted } from '../../web/files/problem';
 import { decodeText } from '../../web/files/text';
 import { download } from '../../web/training/download';
 import { serveTraining } from '../../web/training/serve';
@@ -9,4 +10,6 @@ import { begin } from './run';
 serveTraining<TinyGpt, Corpus>({
   load: async (own) => new Corpus(own?.text ?? decodeText((await download(novel)).bytes).text),
   begin,
+  title: ({ depth, width }, own) =>
+    `${own?.name ?? 'Pride and Prejudice'}, ${counted(depth, 'block')} of width ${width}`,
 });

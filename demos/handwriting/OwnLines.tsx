@@ -11,7 +11,6 @@ import type { Handwriting } from './demo';
 import { readGreys } from './greys';
 import { Ink } from './Ink';
 import { isSamePicture, type Line, type Picture } from './line';
-import { NewRun } from './NewRun';
 import { type Entry, newId, useNotebook } from './notebook';
 import { Pad } from './Pad';
 import { scan } from './scan';
@@ -86,6 +85,7 @@ const isSameLine = (a: Line, b: Line) =>
 /** The visitor writes or uploads lines, corrects their readings, and begins a run on them. */
 export function OwnLines({ training }: { training: Training<Handwriting> }) {
   const own = useTraining(training, 'own');
+  const isOpen = useTraining(training, 'relaxedSimd') !== null;
   const { lines: stored, warning, put, remove } = useNotebook();
   const lines = stored ?? [];
   const obstacle = findObstacle(lines);
@@ -153,9 +153,14 @@ export function OwnLines({ training }: { training: Training<Handwriting> }) {
           </ol>
         )}
         <div class="row">
-          <NewRun training={training} class="button primary" disabled={obstacle !== undefined} begin={begin}>
+          <button
+            type="button"
+            class="button primary"
+            disabled={obstacle !== undefined || !isOpen}
+            onClick={() => training.attempt(begin)}
+          >
             Fine-tune on my lines
-          </NewRun>
+          </button>
           <span id="advice" class="note">
             {obstacle ??
               (isBehind

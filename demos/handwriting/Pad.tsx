@@ -4,6 +4,7 @@ import { useAnswer } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { messageOf } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
+import { reportSuccess, useProblem } from '../../web/ui/problem';
 import type { Handwriting } from './demo';
 import { clamp, type Picture } from './line';
 import { Reading } from './Readings';
@@ -34,7 +35,7 @@ function pointsOf(event: PadEvent): Point[] {
 export function Pad({ training, onAdd }: Props) {
   const [strokes, setStrokes] = useState<Stroke[]>([]);
   const [wet, setWet] = useState<Stroke>([]);
-  const [problem, setProblem] = useState<string | null>(null);
+  const [problem, setProblem] = useProblem();
   /** The stroke under way. Any other pointer, such as a resting palm, is ignored until it ends. */
   const pen = useRef<{ id: number; stroke: Stroke }>(null);
   const picture = useMemo(() => (strokes.length ? drawStrokes(strokes, LEAST_HEIGHT) : null), [strokes]);
@@ -51,7 +52,7 @@ export function Pad({ training, onAdd }: Props) {
     if (event.button !== 0 || (pen.current && event.pointerType !== 'pen')) return;
     event.currentTarget.setPointerCapture(event.pointerId);
     pen.current = { id: event.pointerId, stroke: [] };
-    setProblem(null);
+    setProblem('');
     move(event);
   }
 
@@ -68,6 +69,7 @@ export function Pad({ training, onAdd }: Props) {
     setStrokes([]);
     try {
       await onAdd(picture);
+      reportSuccess();
     } catch (error) {
       setStrokes((since) => [...strokes, ...since]);
       setProblem(messageOf(error));

@@ -4,7 +4,6 @@ import type { Training } from '../../web/training/training';
 import type { Handwriting } from './demo';
 import { Ink } from './Ink';
 import type { Line } from './line';
-import { NewRun } from './NewRun';
 
 /** What the present run trains on. */
 export function Source({ training, lines }: { training: Training<Handwriting>; lines: Line[] }) {
@@ -34,9 +33,13 @@ export function Source({ training, lines }: { training: Training<Handwriting>; l
       </details>
       {own && (
         <div class="row">
-          <NewRun training={training} class="button small" begin={() => training.change({ own: null })}>
+          <button
+            type="button"
+            class="button small"
+            onClick={() => training.attempt(() => training.change({ own: null }))}
+          >
             Back to the sample hand
-          </NewRun>
+          </button>
         </div>
       )}
     </section>

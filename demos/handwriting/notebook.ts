@@ -1,9 +1,9 @@
 // The visitor's lines in IndexedDB. They are apart from the run, and each has a record to itself, so that neither a new
-// run nor a second tab can cost them a line. docs/demos.md describes the record, which every later release must open.
-import { createStore, del, entries, set } from 'idb-keyval';
-import { useEffect, useState } from 'preact/hooks';
+// run nor a second tab can cost them a line. Every later release must open the record (docs/contributing/demos.md).
+import { createStore, entries } from 'idb-keyval';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { counted } from '../../web/files/problem';
-import { messageOf } from '../../web/ui/format';
+import { explain, transact } from '../../web/training/database';
 import { HEIGHT, type Line } from './line';
 
 const VERSION = 1;
@@ -12,6 +12,8 @@ export interface Entry extends Line {
   /** Its key, which sorts by the time of writing. */
   id: string;
 }
+
+type Change = (lines: IDBObjectStore) => unknown;
 
 const store = createStore('wengert-handwriting', 'lines');
 let lastTime = 0;
@@ -34,6 +36,10 @@ export function useNotebook() {
   const [lines, setLines] = useState<Entry[] | null>(null);
   const [warning, setWarning] = useState<string | null>(null);
 
+  /** The changes that could not be stored, by line. Each later write tries them again. */
+  const unstored = useRef(new Map<string, Change>()).current;
+  const [failure, setFailure] = useState<string | null>(null);
+
   async function read(): Promise<Entry[]> {
     const records = await entries<string, Line>(store);
     const sound = records.filter(([, record]) => isSound(record));
@@ -43,12 +49,14 @@ export function useNotebook() {
     return sound.map(([id, { picture, text, isHeldOut }]) => ({ id, picture, text, isHeldOut }));
   }
 
-  async function write(work: () => Promise<void>): Promise<void> {
+  async function write(id: string, change: Change): Promise<void> {
+    const changes = [...unstored.set(id, change)];
     try {
-      await work();
+      await transact(store, 'readwrite', (lines) => changes.map(([, change]) => change(lines)));
+      for (const [id, change] of changes) if (unstored.get(id) === change) unstored.delete(id);
+      setFailure(null);
     } catch (error) {
-      const why = (error as Error | null)?.name === 'QuotaExceededError' ? 'The storage is full.' : messageOf(error);
-      setWarning(`A change to your lines will not survive a reload. ${why}`);
+      setFailure(`A change to your lines will not survive a reload. ${explain(error)}`);
     }
   }
 
@@ -57,18 +65,18 @@ export function useNotebook() {
 
   return {
     lines,
-    warning,
+    warning: failure ?? warning,
     /** Adds a line, or replaces the one with its id. */
     put(entry: Entry): Promise<void> {
       const { id, ...line } = entry;
       setLines((old) =>
         [...(old ?? []).filter((other) => other.id !== id), entry].sort((a, b) => (a.id < b.id ? -1 : 1)),
       );
-      return write(() => set(id, { version: VERSION, ...line }, store));
+      return write(id, (lines) => lines.put({ version: VERSION, ...line }, id));
     },
     remove({ id }: Entry): Promise<void> {
       setLines((old) => (old ?? []).filter((other) => other.id !== id));
-      return write(() => del(id, store));
+      return write(id, (lines) => lines.delete(id));
     },
   };
 }

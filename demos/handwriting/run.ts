@@ -54,6 +54,7 @@ export function begin(dataset: Dataset, settings: Settings): Run<Handwriting> {
   return {
     model,
     optimizer,
+    heldOut: () => heldOut.map(({ picture }) => picture.pixels),
     schedule: warmCosine(settings),
     step: () => learn(drawBatch()).item(),
     forward() {

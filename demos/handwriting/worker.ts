@@ -31,4 +31,8 @@ async function load(own: Line[] | null, tell: (loading: Loading) => void): Promi
   return dataset;
 }
 
-serveTraining<Handwriting, Dataset>({ load, begin });
+serveTraining<Handwriting, Dataset>({
+  load,
+  begin,
+  title: (_, own) => (own ? `${own.length} lines of your hand` : 'the sample hand'),
+});

@@ -24,6 +24,7 @@ export function begin({ train, test, classes }: Dataset, settings: Images['setti
   return {
     model,
     optimizer,
+    heldOut: () => test.images.data(),
     schedule: warmCosine(settings),
     step() {
       const { images, labels } = drawBatch();

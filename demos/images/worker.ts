@@ -11,4 +11,8 @@ import { begin } from './run';
 const downloadShipped = () =>
   Promise.all([trainImages, trainLabels, testImages, testLabels].map((url) => download(url)));
 
-serveTraining<Images, Dataset>({ load: async (own) => readDataset(own ?? (await downloadShipped())), begin });
+serveTraining<Images, Dataset>({
+  load: async (own) => readDataset(own ?? (await downloadShipped())),
+  begin,
+  title: ({ network }, own) => `${own?.[0].name ?? 'Fashion-MNIST'}, ${network.toUpperCase()}`,
+});

@@ -29,10 +29,9 @@ export function Sliders({ training }: { training: Training<Physics> }) {
   const settings = useTraining(training, 'settings');
 
   /** Someone who has seen one spring solved wants the next one solved too. */
-  async function change(key: keyof Constants, value: number): Promise<void> {
+  function change(key: keyof Constants, value: number): Promise<void> {
     const wasFinished = training.state.progress?.phase === 'finished';
-    await training.change({ settings: { [key]: value } });
-    if (wasFinished) await training.request('start');
+    return training.change({ settings: { [key]: value }, ...(wasFinished && { trains: true }) });
   }
 
   return (

@@ -1,24 +1,29 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useTraining } from '../../web/training/hooks';
-import type { Training } from '../../web/training/training';
+import { isSame, type Training } from '../../web/training/training';
 import { Notice } from '../../web/ui/Notice';
+import { useProblem } from '../../web/ui/problem';
 import { useUrlState } from '../../web/ui/url-state';
 import type { Playground } from './demo';
-import { LINK, type Linked, toLink } from './settings';
+import { LINK, type Linked, type PlaygroundSettings, toLink } from './settings';
 
 /** Keeps the settings and the page's address in step, and says why a link could not be opened. */
 export function Link({ training }: { training: Training<Playground> }) {
   const [linked, setLinked, problem] = useUrlState(LINK, {});
   const settings = useTraining(training, 'settings');
   const isOpen = useTraining(training, 'relaxedSimd') !== null;
+  const [message, setMessage] = useProblem();
+  useLayoutEffect(() => setMessage(problem ?? ''), [problem, linked]);
   const written = useRef<Linked | null>(null);
   const wasOpen = useRef(false);
 
-  // A link to the settings of the stored run goes on with that run, which is what a reload is.
+  // A link to the settings of a stored run goes on with that run, which is what a reload is.
   useLayoutEffect(() => {
-    const current = training.state.settings;
-    const isNew = linked !== written.current && JSON.stringify({ ...current, ...linked }) !== JSON.stringify(current);
-    if (isOpen && isNew) training.configure(linked);
+    const { settings: current, kept } = training.state;
+    if (!isOpen || linked === written.current || isSame({ ...current, ...linked }, current)) return;
+    const stored = kept.runs.find(({ settings }) => settings && isSame(toLink(settings as PlaygroundSettings), linked));
+    if (stored) training.reopen(stored.key, { isLink: true });
+    else training.attempt(() => training.change({ settings: linked, isLink: true }));
   }, [training, linked, isOpen]);
 
   useLayoutEffect(() => {
@@ -29,5 +34,5 @@ export function Link({ training }: { training: Training<Playground> }) {
     setLinked(written.current);
   }, [training, settings, isOpen]);
 
-  return problem && <Notice tone="error">The link’s settings were not used. {problem}</Notice>;
+  return message ? <Notice tone="error">The link’s settings were not used. {message}</Notice> : null;
 }

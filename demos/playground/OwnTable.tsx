@@ -33,6 +33,7 @@ function useReport(training: Training<Playground>): TableReport | null {
 export function OwnTable({ training }: { training: Training<Playground> }) {
   const own = useTraining(training, 'own');
   const { source } = useTraining(training, 'settings');
+  const isFileKept = useTraining(training, 'kept').runs.some(({ ownId }) => ownId);
   const report = useReport(training);
   const [waiting, setWaiting] = useState<Waiting | null>(null);
   const inUse = source === 'own' ? own : null;
@@ -141,6 +142,9 @@ export function OwnTable({ training }: { training: Training<Playground> }) {
               Forget my file
             </button>
           </div>
+        )}
+        {!own && isFileKept && (
+          <Notice>A kept run still has a file of yours. To delete it, discard that run at the top of the page.</Notice>
         )}
       </div>
     </section>

@@ -1,6 +1,7 @@
-import type { TargetedKeyboardEvent, TargetedPointerEvent } from 'preact';
+import type { TargetedKeyboardEvent } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { formatNumber } from '../../web/ui/format';
+import { usePicking } from '../../web/ui/picking';
 import { signedColor } from '../../web/ui/scale';
 import { useIsDark } from '../../web/ui/theme';
 import type { Axis, PlaygroundView, Square } from './demo';
@@ -73,15 +74,14 @@ export function Picture({ view, neuron, onDraw }: Props) {
     return () => resizing.disconnect();
   }, [view, neuron, isDark]);
 
-  function drag(event: TargetedPointerEvent<HTMLElement>): void {
-    if (!onDraw || event.buttons !== 1) return;
-    const { left, top, width } = event.currentTarget.getBoundingClientRect();
-    const place = onPlane([(2 * (event.clientX - left)) / width - 1, 1 - (2 * (event.clientY - top)) / width]);
-    const last = event.type === 'pointermove' && lastDrawn.current;
+  const picking = usePicking(({ type, clientX, clientY }) => {
+    const { left, top, width } = (canvas.current as HTMLCanvasElement).getBoundingClientRect();
+    const place = onPlane([(2 * (clientX - left)) / width - 1, 1 - (2 * (clientY - top)) / width]);
+    const last = type === 'pointermove' && lastDrawn.current;
     if (last && Math.hypot(place[0] - last[0], place[1] - last[1]) < SPACING) return;
     lastDrawn.current = place;
-    onDraw(place);
-  }
+    onDraw?.(place);
+  });
 
   function press(event: TargetedKeyboardEvent<HTMLElement>): void {
     const move = MOVES[event.key];
@@ -96,8 +96,7 @@ export function Picture({ view, neuron, onDraw }: Props) {
     role: 'application',
     'aria-label': 'The plane. The arrow keys move, and Enter draws a point.',
     tabIndex: 0,
-    onPointerDown: drag,
-    onPointerMove: drag,
+    ...picking,
     onKeyDown: press,
   } as const;
   return (

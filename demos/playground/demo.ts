@@ -80,13 +80,6 @@ export interface TableReport extends Pick<Table, 'notes' | 'review' | 'encoding'
   warnings: string[];
 }
 
-/** A number that the visitor must read for us, and its value under each decimal mark. */
-export interface Doubt {
-  message: string;
-  cell: string;
-  values: Record<'.' | ',', number>;
-}
-
 export interface Playground extends Demo {
   settings: PlaygroundSettings;
   own: Own;
@@ -94,7 +87,5 @@ export interface Playground extends Demo {
   queries: {
     /** `null` unless the run is on a table. */
     report(nothing: null): TableReport | null;
-    /** Why a file was refused, if the visitor can settle it. */
-    findDoubt(file: Own): Doubt | null;
   };
 }

@@ -12,12 +12,13 @@ import { Link } from './Link';
 import source from './model.ts?raw';
 import { OnnxNote } from './OnnxNote';
 import { OwnTable } from './OwnTable';
+import { revise } from './revise';
 import { Stage } from './Stage';
 import { BATCH_SIZES, DEFAULTS, WEIGHT_DECAYS } from './settings';
 import './playground.css';
 
 const worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
-const training = new Training<Playground>({ name: 'playground', worker, defaults: DEFAULTS });
+const training = new Training<Playground>({ name: 'playground', worker, defaults: DEFAULTS, revise });
 
 function Page() {
   const { batchSize, weightDecay, layers } = useTraining(training, 'settings');

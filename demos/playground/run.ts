@@ -1,7 +1,7 @@
 import * as wg from 'wengert';
-import { AmbiguousDecimal, readTable } from '../../web/files/csv/table';
+import { readTable } from '../../web/files/csv/table';
 import type { Run } from '../../web/training/demo';
-import type { Doubt, Own, Playground } from './demo';
+import type { Own, Playground } from './demo';
 import { type Examples, type Part, toDataset } from './examples';
 import { compileStep, lossOf, Network } from './model';
 import { toOnnx } from './onnx';
@@ -28,24 +28,17 @@ const OPTIMIZERS = {
 } satisfies Record<string, (network: Network, options: { weightDecay: number }) => wg.optim.Optimizer>;
 
 export interface Sheets {
-  penguins: Sheet;
+  /** `null` until a run needs them. */
+  penguins: Sheet | null;
   own: Sheet | null;
 }
 
-export const readSheets = (penguins: Uint8Array, own: Own | null): Sheets => ({
-  penguins: new Sheet(readTable(penguins), PENGUINS),
+export const readPenguins = (bytes: Uint8Array) => new Sheet(readTable(bytes), PENGUINS);
+
+export const readSheets = (penguins: Uint8Array | null, own: Own | null): Sheets => ({
+  penguins: penguins && readPenguins(penguins),
   own: own && new Sheet(readTable(own.bytes, own.options)),
 });
-
-function findDoubt({ bytes, options }: Own): Doubt | null {
-  try {
-    readTable(bytes, options);
-    return null;
-  } catch (error) {
-    if (error instanceof AmbiguousDecimal) return { message: error.message, cell: error.cell, values: error.reading };
-    throw error;
-  }
-}
 
 function examplesOf(sheets: Sheets, { source, noise, points, selection }: PlaygroundSettings): Examples {
   if (isShape(source)) return shapeExamples(source, noise, points);
@@ -97,6 +90,7 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
     optimizer,
     outlierLoss: largestSquare(train) / batchSize,
     premises: { activation },
+    heldOut: heldOut.rows.length ? () => [heldOut.x.data(), heldOut.y.data()] : undefined,
     pace: PACES[settings.speed],
     step() {
       const { x, y } = drawBatch();
@@ -117,7 +111,6 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
     },
     queries: {
       report: () => (isShape(source) ? null : (sheets[source]?.report(settings.selection) ?? null)),
-      findDoubt,
     },
     toOnnx: () => toOnnx(model, dataset),
     dispose() {

@@ -39,7 +39,12 @@ export interface PlaygroundSettings extends Settings {
   batchSize: number;
   weightDecay: number;
   speed: (typeof SPEEDS)[number];
+  /** What was chosen for other data and other targets, the latest first. It is stored, but is in no link. */
+  earlier?: Choice[];
 }
+
+/** What belongs to one source of data, and in a table to one target. */
+export type Choice = Pick<PlaygroundSettings, 'source' | 'points' | 'selection' | 'axes'> & { target?: string };
 
 /** What a change of source puts back, since it belongs to the data that was there. */
 export const FRESH_DATA = { points: [], selection: null, axes: [0, 1] } satisfies Partial<PlaygroundSettings>;
@@ -103,7 +108,7 @@ export function checkPlayground(settings: PlaygroundSettings): void {
 export type Linked = Partial<PlaygroundSettings>;
 
 /** A link holds every setting, so that it means the same if the defaults change. Of a visitor's file it holds nothing. */
-export function toLink(settings: PlaygroundSettings): Linked {
+export function toLink({ earlier, ...settings }: PlaygroundSettings): Linked {
   const { source, selection, axes, ...rest } = settings;
   return source === 'own' ? rest : settings;
 }

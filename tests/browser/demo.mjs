@@ -87,6 +87,35 @@ export class DemoPage {
     assert.equal(await this.stopped(), 'Finished', await this.errors());
   }
 
+  /** Opens the list of kept runs, does something with its rows, and closes it. */
+  async #withKept(work) {
+    await this.page.getByRole('button', { name: /^Kept/ }).click();
+    await this.settle();
+    const result = await work(this.page.locator('.shelf li'));
+    await this.page.keyboard.press('Escape');
+    await this.page.locator('.shelf').waitFor({ state: 'detached' });
+    await this.settle();
+    return result;
+  }
+
+  /** What the page says of each kept run, the latest first. */
+  async kept() {
+    if ((await this.page.locator('.kept > button').count()) === 0) return [];
+    return this.#withKept((rows) => rows.evaluateAll((all) => all.map((row) => row.firstChild.firstChild.textContent)));
+  }
+
+  /** Opens the kept run that has this text. */
+  reopen(hasText) {
+    return this.#withKept((rows) => rows.filter({ hasText }).getByRole('button', { name: 'Open' }).click());
+  }
+
+  discard(hasText) {
+    return this.#withKept(async (rows) => {
+      await rows.filter({ hasText }).getByRole('button', { name: 'Discard' }).click();
+      await this.press('Delete it');
+    });
+  }
+
   /** The bytes of the file that a button gives. */
   async download(button) {
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.press(button)]);

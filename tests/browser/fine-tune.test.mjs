@@ -121,22 +121,22 @@ test('a model is fine-tuned on folders, stored and downloaded, and bad files los
     assert.deepEqual(await demo.weights(), weights);
   });
 
-  await t.test('a new run, of the whole model on other features, asks first', async () => {
+  await t.test('a new run, of the whole model on other features, keeps the one before', async () => {
     await demo.set('Train', 'all');
     await demo.set('Features for the new head', '<b>relu</b>');
     await click('Begin a new run');
-    await demo.press('Keep it');
-    assert.equal(await demo.step(), 60);
-    await click('Begin a new run');
-    await demo.press('Replace it');
+    await demo.settle();
     assert.equal(await demo.step(), 0);
     assert.match(await text('#dataset'), /2,155 weights on 24 pictures, with 640 features/);
     await demo.train(60);
     assert.equal(await demo.figure('Held-out accuracy'), 100);
+    await demo.press('Go back to it');
+    assert.equal(await page.getByLabel('Train', { exact: true }).inputValue(), 'head');
+    assert.equal(await demo.step(), 60);
   });
 });
 
-test('a model too large for one stored value survives a reload, and a run that cannot be opened is not replaced unasked', async (t) => {
+test('a model too large for one stored value survives a reload, and a run that cannot be opened is kept', async (t) => {
   const { page, demo, click, choose } = await open(t);
   const [model, data] = [MODEL, DATA].map(({ name }) => path.join(scratch, name));
   fs.writeFileSync(model, MODEL.buffer);
@@ -162,6 +162,7 @@ test('a model too large for one stored value survives a reload, and a run that c
   await choose('Choose an ONNX model', [MODEL, DATA]);
   await choose('Choose a folder of pictures', folder);
   await click('Replace the head');
-  await demo.press('Replace it');
+  await demo.settle();
   assert.equal(await demo.status(), 'Ready');
+  assert.equal((await demo.kept()).length, 1);
 });

@@ -62,6 +62,7 @@ test('it learns a pasted text, with emoji and markup, and keeps it over a reload
 
   await demo.press('Back to Jane Austen');
   assert.match(await textOf(demo, '#corpus'), /^Pride and Prejudice/);
+  assert.equal(await demo.page.locator('#written, .earlier').count(), 0);
 });
 
 test('a bad text gets a message and the run is kept, and a dropped one is taken', async (t) => {

@@ -131,7 +131,7 @@ test("the visitor's lines are read, corrected and trained on, and go only when t
   await demo.press('Fine-tune on my lines');
   assert.equal(await demo.stopped(), 'Finished', await demo.errors());
   await demo.press('Back to the sample hand');
-  await demo.press('Keep it');
+  await demo.press('Go back to it');
   await demo.reload();
   assert.equal(await demo.step(), 3);
   assert.match(await page.locator('#dataset').textContent(), /^Your hand: 2 lines to train on, and 1 held out/);
@@ -140,7 +140,6 @@ test("the visitor's lines are read, corrected and trained on, and go only when t
   await demo.press('Delete line 3');
   await demo.press('Delete it');
   await demo.press('Back to the sample hand');
-  await demo.press('Replace it');
   assert.equal(await demo.step(), 0);
 
   // A record of version 1, which every release must open, and one that this release must leave alone.

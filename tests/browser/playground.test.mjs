@@ -142,6 +142,7 @@ test('a spreadsheet’s CSV is reported, learned from, and kept over a reload bu
   await demo.press('Forget my file');
   assert.equal(await chosen(demo, 'Data'), 'spirals');
   await demo.page.locator('#report').waitFor({ state: 'detached' });
+  await demo.page.getByText('A kept run still has a file of yours').waitFor();
 });
 
 test('a bad file gets a message, an ambiguous one a question, and the run is kept', async (t) => {

@@ -2,30 +2,19 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { readText } from '../../scripts/lib/files.mjs';
+import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { stripes } from '../demos/idx.mjs';
+import { launchFirefox } from '../package/browsers.mjs';
+import { skipWithout } from '../package/project.mjs';
 import { DemoPage } from './demo.mjs';
 import { startSite } from './site.mjs';
+import { store, warning } from './storage.mjs';
 
 const site = await startSite();
 after(() => site.close());
 
 const urlOf = (name) => `${site.staticUrl}demos/${name}/`;
 const open = async (t, name = 'physics') => DemoPage.open(await site.newPage(t), urlOf(name));
-const warning = ({ page }) => page.locator('.notice.warning').allTextContents().then(String);
-
-/** Puts some entries, given as JSON with `{ base64 }` for bytes, into the demos' store, and gives all that it holds. */
-const store = ({ page }, json = '{}') =>
-  page.evaluate(async (json) => {
-    const done = (request) =>
-      new Promise((resolve) => request.addEventListener('success', () => resolve(request.result)));
-    const decode = (_, value) => (value?.base64 ? Uint8Array.from(atob(value.base64), (c) => c.charCodeAt(0)) : value);
-    const database = await done(indexedDB.open('wengert-demos'));
-    const runs = database.transaction('runs', 'readwrite').objectStore('runs');
-    for (const [key, value] of Object.entries(JSON.parse(json, decode))) runs.put(value, key);
-    const [keys, values] = await Promise.all([done(runs.getAllKeys()), done(runs.getAll())]);
-    await new Promise((resolve) => runs.transaction.addEventListener('complete', resolve));
-    return Object.fromEntries(keys.map((key, i) => [key, values[i]]));
-  }, json);
 
 test('a run that is reloaded goes on exactly as an unbroken one does', async (t) => {
   const weights = [];
@@ -70,6 +59,10 @@ test('records of version 1 open, with their own data, and train on', async (t) =
   await DemoPage.open(demo.page, urlOf('images'));
   assert.deepEqual([await demo.step(), await demo.figure('Test accuracy'), await warning(demo)], [60, 100, '']);
   assert.match(await demo.page.locator('#dataset').textContent(), /^stripes-images, stripes-labels: 25 images/);
+  await demo.press('Back to the shipped images');
+  await demo.reload();
+  await demo.press('Go back to it');
+  assert.deepEqual([await demo.step(), await demo.figure('Test accuracy')], [60, 100]);
   await demo.train(70);
 });
 
@@ -108,7 +101,7 @@ test('a record of a newer version is refused, and is not written over', async (t
   assert.deepEqual(await store(demo), { physics: { version: 2 } });
 });
 
-test('a damaged record gets a message, and a new run takes its place', async (t) => {
+test('a damaged record gets a message, and is kept when a new run takes its place', async (t) => {
   const demo = await open(t);
   const { physics } = JSON.parse(readText('tests/fixtures/demos/stored-v1.json'));
   for (const damaged of [
@@ -126,6 +119,9 @@ test('a damaged record gets a message, and a new run takes its place', async (t)
   await demo.train(5);
   await demo.reload();
   assert.deepEqual([await demo.step(), await warning(demo)], [5, '']);
+  await demo.press('Go back to it');
+  assert.match(await demo.errors(), /could not be opened. Its data is missing/);
+  assert.equal(await demo.step(), 5);
 });
 
 test('without storage, the demo trains and says that the run is not kept', async (t) => {
@@ -157,12 +153,32 @@ test('when the storage is full, the demo trains and says so, and the older run s
   assert.match(await page.locator('#dataset').textContent(), /^small-images/);
 });
 
-test("only the present run's own data is kept", async (t) => {
+test('Firefox says so too when its storage is full', { skip: skipWithout(findFirefox(), 'Firefox') }, async (t) => {
+  const browser = await launchFirefox({ 'dom.quotaManager.temporaryStorage.fixedLimit': 300 }); // kB
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  page.setDefaultTimeout(180_000);
+  await page.goto(urlOf('gpt'));
+  await page.waitForSelector('.controls[aria-busy="false"]');
+  await page.$$eval('.controls button', (all) => all.find(({ textContent }) => textContent === 'Step').click());
+  const notice = await page.waitForSelector('.notice.warning');
+  assert.match(await notice.evaluate(({ textContent }) => textContent), /survive a reload. The storage is full\.$/);
+});
+
+test('own data is stored once, and goes with the last run that has it', async (t) => {
   const demo = await open(t, 'images');
+  const kinds = async () => Object.keys(await store(demo)).map((key) => key.split('/')[1] ?? 'main');
   await demo.choose('Choose IDX files', stripes('first', 30));
+  await demo.press('Step');
+  await demo.set('Seed', 1);
+  assert.deepEqual(await kinds(), ['main', 'kept', 'own']);
   await demo.choose('Choose IDX files', stripes('second', 30));
-  const { images, ...others } = await store(demo);
-  assert.deepEqual(Object.keys(others), [`images/own/${images.ownId}`]);
   await demo.press('Back to the shipped images');
-  assert.deepEqual(Object.keys(await store(demo)), ['images']);
+  assert.deepEqual(await kinds(), ['main', 'kept', 'kept', 'own', 'own']);
+  assert.match((await demo.kept()).join('\n'), /^An untrained run: second-images.*\nA run of 1 step: first-images/);
+  await demo.discard('first-images');
+  assert.deepEqual(await kinds(), ['main', 'kept', 'own']);
+  await demo.press('Go back to it');
+  assert.match(await demo.page.locator('#dataset').textContent(), /^second-images/);
+  assert.deepEqual(await kinds(), ['main', 'own']);
 });

@@ -1,8 +1,9 @@
 // What every demo has, tried on the smallest one.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { after, test } from 'node:test';
 import * as wg from 'wengert';
-import { readText } from '../../scripts/lib/files.mjs';
+import { fromRoot, readText } from '../../scripts/lib/files.mjs';
 import { DemoPage, numberIn } from './demo.mjs';
 import { startSite } from './site.mjs';
 
@@ -88,6 +89,8 @@ test('weights go out and come back as safetensors, and a wrong file keeps the ru
   const saved = (record) => Buffer.from(wg.io.saveSafetensors(record));
   for (const [wrong, message] of [
     [Buffer.from('<!doctype html><title>Not found</title>'), /an HTML page/],
+    [fs.readFileSync(fromRoot('docs/pictures/demo.png')), /This is a PNG picture, not a file of weights/],
+    [Buffer.from('a,b\n1,2\n3,4\n'), /This is not a file of weights/],
     [buffer.subarray(0, 2000), /cut short/],
     [saved({ other: wg.ones([1]) }), /it has no tensor named waves\.weight/],
     [saved({ ...tensors, extra: wg.ones([1]) }), /no place for its extra/],
@@ -99,6 +102,7 @@ test('weights go out and come back as safetensors, and a wrong file keeps the ru
     assert.deepEqual(await standing(demo), trained);
   }
   assert.deepEqual(await demo.weights(), buffer);
+  assert.equal(await demo.errors(), '');
 
   await demo.press('Reset');
   await demo.choose('Upload weights', [{ name: 'right.safetensors', buffer }]);
@@ -113,10 +117,26 @@ test('a diverged run says so, and offers a lower learning rate that works', asyn
   await demo.press('Start');
   assert.equal(await demo.stopped(), 'Diverged');
   assert.match(await demo.errors(), /diverged at step \d+/);
-  await demo.press('Start again at 0.01');
+  await demo.page.getByRole('button', { name: / at 0.01$/ }).click();
+  await demo.settle();
   assert.equal(await demo.stopped(), 'Finished');
   assert.equal(await demo.errors(), '');
   assert.ok((await demo.figure('Relative error')) < 2);
+});
+
+test('after a divergence, a lower rate or a reload goes on from the last good step', async (t) => {
+  const demo = await open(t);
+  await demo.train(150);
+  const [, , error] = await standing(demo);
+  await demo.set('Steps', 1e6);
+  for (const recover of [() => demo.set('Learning rate', -3), () => demo.reload()]) {
+    await demo.set('Learning rate', 1);
+    await demo.press('Resume');
+    assert.equal(await demo.stopped(), 'Diverged');
+    assert.match(await demo.errors(), /Go on from step 150 at/);
+    await recover();
+    assert.deepEqual(await standing(demo), ['Paused', 150, error]);
+  }
 });
 
 test('inspecting pauses the run and opens the tape of the very step that comes next', async (t) => {

@@ -64,3 +64,59 @@ test('inspecting, viewing and restoring between steps change nothing, and the ta
   }
   assert.deepEqual(session.save().training, expected);
 });
+
+/** A line fitted by Adam, whose loss rises for some steps at a high rate before it counts as diverged. */
+function lineSession(lr) {
+  return new Session({ seed: 1, lr, steps: 1e4 }, () => {
+    const model = new wg.nn.Linear(4, 1);
+    const optimizer = new wg.optim.Adam(model.parameters());
+    const lossOf = (x) =>
+      model
+        .forward(x)
+        .sub(x.sum(1).unsqueeze(1))
+        .add(wg.randn([64, 1]).mul(0.1))
+        .square()
+        .mean();
+    return { model, optimizer, step: () => optimizer.minimize(() => lossOf(wg.randn([64, 4]))).item(), dispose() {} };
+  });
+}
+
+test('a diverged run goes on from the state and the history that it had before it was spoilt', () => {
+  let session = lineSession(0.05);
+  while (session.step < 200) session.advance();
+  const sound = session.save();
+  // As when the slider is dragged up: each of these spoils the weights, and only the last diverges.
+  for (const [lr, steps] of [
+    [30, 1],
+    [5, 1],
+    [1000, 100],
+    [0.05, 0],
+  ]) {
+    const next = lineSession(lr);
+    next.carryOn(session);
+    session = next;
+    for (let i = 0; i < steps && !session.isOver; i++) session.advance();
+    assert.equal(session.hasDiverged, lr === 1000);
+  }
+  const [now, then] = [session.save(), sound].map(({ training }) => wg.io.loadSafetensors(training).tensors);
+  assert.deepEqual([session.step, session.history], [200, sound.history]);
+  for (const name of Object.keys(then)) assert.deepEqual(now[name].data(), then[name].data(), name);
+});
+
+test('a storage error has words, whatever the browser gives', async () => {
+  const { explain } = await importTypeScript('web/training/database.ts');
+  for (const error of [null, undefined, new DOMException('', 'AbortError')])
+    assert.match(explain(error), /^The browser would not store it/);
+  for (const name of ['QuotaExceededError', 'NS_ERROR_DOM_QUOTA_REACHED'])
+    assert.equal(explain(new DOMException('', name)), 'The storage is full.');
+});
+
+test('a digest tells data apart by any bit, and by where its parts end', async () => {
+  const { digest } = await importTypeScript('web/training/digest.ts');
+  const flipped = Array.from({ length: 512 }, (_, bit) =>
+    new Uint8Array(64).fill(1 << (bit % 8), bit >> 3, (bit >> 3) + 1),
+  );
+  const all = [...flipped, new Uint8Array(64), new Uint8Array(63), ['ab', 'c'], ['a', 'bc'], [1, 2], [2, 1]];
+  assert.equal(new Set(all.map(digest)).size, all.length);
+  assert.deepEqual(structuredClone(all).map(digest), all.map(digest));
+});

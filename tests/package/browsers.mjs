@@ -5,7 +5,8 @@ import { findFirefox } from '../../scripts/lib/firefox.mjs';
 import { findWebKit, launchWebKit } from '../../scripts/lib/webkit.mjs';
 import { skipWithout } from './project.mjs';
 
-const launchFirefox = () => launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000 });
+export const launchFirefox = (extraPrefsFirefox) =>
+  launch({ browser: 'firefox', executablePath: findFirefox(), timeout: 180_000, extraPrefsFirefox });
 
 export const BROWSERS = [
   ['Chromium', launchChromium, false],

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { reportSuccess, useProblem } from '../ui/problem';
 import './file-picker.css';
 import { FileProblem } from './problem';
 
@@ -55,7 +56,7 @@ function useIgnoreStrayDrops(): void {
 export function FilePicker({ label, hint, accept, multiple = false, maxBytes, onFiles }: Props) {
   const [isOver, setOver] = useState(false);
   const [isBusy, setBusy] = useState(false);
-  const [problem, setProblem] = useState('');
+  const [problem, setProblem] = useProblem();
   useIgnoreStrayDrops();
 
   async function take(files: File[]) {
@@ -65,6 +66,7 @@ export function FilePicker({ label, hint, accept, multiple = false, maxBytes, on
     try {
       if (files.length > 1 && !multiple) throw new FileProblem('Choose one file at a time.');
       await onFiles(await Promise.all(files.map((file) => readFile(file, maxBytes))));
+      reportSuccess();
     } catch (error) {
       const names = files.map((file) => file.name).join(', ');
       setProblem(`${names}: ${error instanceof Error ? error.message : String(error)}`);

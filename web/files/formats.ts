@@ -31,9 +31,16 @@ const FORMATS: [RegExp, string, string][] = [
   [/^version https:\/\/git-lfs/, 'a Git LFS pointer', 'Download the file that it stands for'],
 ];
 
-/** A message that says what these bytes are, if they are of a known format other than plain text. */
-export function describeOtherFormat(bytes: Uint8Array): string | undefined {
+function findFormat(bytes: Uint8Array) {
   const start = String.fromCharCode(...bytes.subarray(0, SNIFFED_BYTES));
-  const format = FORMATS.find(([pattern]) => pattern.test(start));
+  return FORMATS.find(([pattern]) => pattern.test(start));
+}
+
+/** What these bytes are, such as "a PNG picture", if they are of a known format other than plain text. */
+export const nameFormat = (bytes: Uint8Array): string | undefined => findFormat(bytes)?.[1];
+
+/** A message that says so, and what to do for a text. */
+export function describeOtherFormat(bytes: Uint8Array): string | undefined {
+  const format = findFormat(bytes);
   return format && `This is ${format[1]}. ${format[2]}.`;
 }

@@ -11,10 +11,21 @@ interface Props<D extends Demo> {
 
 export const formatPercent = (share: number, decimals = 1): string => `${(100 * share).toFixed(decimals)}%`;
 
+/** Stands by a held-out score, and says so if that cannot be trusted. */
+export function ScoreWarning<D extends Demo>({ training }: Pick<Props<D>, 'training'>) {
+  if (!useTraining(training, 'progress')?.isScoreSuspect) return null;
+  return (
+    <Notice tone="warning">
+      The held-out score cannot be trusted. The uploaded weights may have trained on the data that is held out here:
+      their file names other data, or does not say.
+    </Notice>
+  );
+}
+
 /** The run in a few numbers. */
 export function Figures<D extends Demo>({ training, figures }: Props<D>) {
   const view = useTraining(training, 'view');
-  const { loss, stepsPerSecond: speed, memory, storageNote } = useTraining(training, 'progress') ?? {};
+  const { loss, stepsPerSecond: speed, memory } = useTraining(training, 'progress') ?? {};
   const all = {
     ...(view && figures(view)),
     'Training loss': typeof loss === 'number' && formatNumber(loss, 3),
@@ -31,7 +42,7 @@ export function Figures<D extends Demo>({ training, figures }: Props<D>) {
           </div>
         ))}
       </dl>
-      {storageNote && <Notice tone="warning">{storageNote}</Notice>}
+      <ScoreWarning training={training} />
     </>
   );
 }

@@ -10,7 +10,7 @@ interface Inspection {
   tape: VNode;
 }
 
-function showModal(dialog: HTMLDialogElement | null): void {
+export function showModal(dialog: HTMLDialogElement | null): void {
   dialog?.showModal();
 }
 

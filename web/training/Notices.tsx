@@ -9,7 +9,7 @@ function Divergence<D extends Demo>({ training, progress }: { training: Training
   const lr = Math.min(Number((useTraining(training, 'settings').lr / 10).toPrecision(2)), training.defaults.lr);
 
   async function retry(): Promise<void> {
-    await training.change({ settings: { lr } as Partial<D['settings']> });
+    await training.change({ settings: { lr } as Partial<D['settings']>, carryOn: true });
     await training.request('start');
   }
 
@@ -19,7 +19,8 @@ function Divergence<D extends Demo>({ training, progress }: { training: Training
         The run diverged at step {formatCount(progress.step)}, with a loss of {formatNumber(progress.loss ?? NaN, 3)}.
         Its learning rate is probably too high.
         <button type="button" class="button small" onClick={() => training.attempt(retry)}>
-          Start again at {formatNumber(lr)}
+          {progress.goodStep ? `Go on from step ${formatCount(progress.goodStep)}` : 'Start again'} at{' '}
+          {formatNumber(lr)}
         </button>
       </div>
     </Notice>
@@ -31,23 +32,21 @@ export function Notices<D extends Demo>({ training }: { training: Training<D> })
   const failure = useTraining(training, 'failure');
   const problem = useTraining(training, 'problem');
   const progress = useTraining(training, 'progress');
-  if (failure) {
-    const retry = () => (failure.canRetry ? training.open() : location.reload());
-    return (
-      <Notice tone="error">
-        <div class="row">
-          {failure.message}
-          <button type="button" class="button small" onClick={retry}>
-            Try again
-          </button>
-        </div>
-      </Notice>
-    );
-  }
+  const retry = () => (failure?.canRetry ? training.open() : location.reload());
   return (
     <>
-      {problem && <Notice tone="error">{problem}</Notice>}
-      {progress?.phase === 'diverged' && <Divergence training={training} progress={progress} />}
+      {failure && (
+        <Notice tone="error">
+          <div class="row">
+            {failure.message}
+            <button type="button" class="button small" onClick={retry}>
+              Try again
+            </button>
+          </div>
+        </Notice>
+      )}
+      {problem && problem !== failure?.message && <Notice tone="error">{problem}</Notice>}
+      {!failure && progress?.phase === 'diverged' && <Divergence training={training} progress={progress} />}
     </>
   );
 }

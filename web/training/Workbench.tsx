@@ -4,6 +4,7 @@ import { Controls } from './Controls';
 import type { Demo } from './demo';
 import { Figures } from './Figures';
 import { useTraining } from './hooks';
+import { KeptRuns, StorageNotice } from './KeptRuns';
 import { LossChart } from './LossChart';
 import { Notices } from './Notices';
 import { RunSettings } from './RunSettings';
@@ -52,8 +53,10 @@ export function Workbench<D extends Demo>(props: Props<D>) {
     <div class="workbench">
       <div class="helm">
         <Controls training={training} />
+        <KeptRuns training={training} />
         <Notices training={training} />
       </div>
+      <StorageNotice training={training} />
       <div class="pair">
         <div class="card padded stack">{props.stage}</div>
         <div class="stack beside">
@@ -73,7 +76,10 @@ export function Workbench<D extends Demo>(props: Props<D>) {
               {props.fields}
               <RunSettings training={training} />
             </div>
-            <p class="note">The learning rate and the steps change the run in progress. The rest begin a new one.</p>
+            <p class="note">
+              The learning rate and the steps change the run in progress. The rest begin a new one, and a trained run is
+              kept to go back to.
+            </p>
           </section>
           {props.data && (
             <section class="card padded stack" aria-label="Data">

@@ -43,6 +43,8 @@ export interface Run<D extends Demo> {
   readonly outlierLoss?: number;
   /** What gives the weights their meaning and does not show in their shapes, such as an alphabet. Their file has it. */
   readonly premises?: Record<string, string>;
+  /** The data that it is scored on, as plain data. A file of weights has its digest, to vouch for the score. */
+  heldOut?(): unknown;
   /** Takes a step, counted from 0, and gives its loss. */
   step(index: number): number;
   /** That step's forward pass alone, for its tape. The tensors are shown under the names that they have here. */
@@ -68,6 +70,12 @@ export interface Loading {
 export interface Definition<D extends Demo, Data> {
   /** Reads the visitor's data, or the shipped data for `null`. The frame frees the tensors in the result. */
   load(own: D['own'] | null, tell: (loading: Loading) => void): Data | Promise<Data>;
+  /** Downloads what only some settings need, into the data. */
+  complete?(data: Data, settings: D['settings']): Promise<void>;
   /** Makes a run with fresh weights. The seed is set already. */
   begin(data: Data, settings: D['settings']): Run<D>;
+  /** A few words that tell a run from others in the list of kept ones. The frame adds the seed. */
+  title(settings: D['settings'], own: D['own'] | null): string;
+  /** The things in a run that the visitor brought or drew, less any choices about them. By default, `own` as one. */
+  brought?(settings: D['settings'], own: D['own'] | null): unknown[];
 }

@@ -20,6 +20,12 @@ export const emptyHistory = (): History => ({
   heldOut: { stride: 1, points: [] },
 });
 
+/** A point is never changed, so copies share them. */
+export const copyHistory = ({ training, heldOut }: History): History => ({
+  training: { ...training, points: [...training.points] },
+  heldOut: { ...heldOut, points: [...heldOut.points] },
+});
+
 function merge(earlier: Point, later: Point): Point {
   const samples = earlier.samples + later.samples;
   const loss = (earlier.loss * earlier.samples + later.loss * later.samples) / samples;

@@ -1,6 +1,7 @@
 // The messages between a demo's page and the worker that trains its model.
 import type { Demo, Loading } from './demo';
 import type { History } from './history';
+import type { Kept } from './store';
 
 export type Phase = 'ready' | 'running' | 'paused' | 'finished' | 'diverged';
 
@@ -9,6 +10,8 @@ export interface Progress {
   /** The number of steps taken, and to take. */
   step: number;
   steps: number;
+  /** The step that a diverged run can go on from. */
+  goodStep: number;
   /** The time spent on steps and views. */
   seconds: number;
   stepsPerSecond: number | null;
@@ -16,6 +19,8 @@ export interface Progress {
   loss: number | null;
   history: History;
   memory: { bytes: number; heapBytes: number };
+  /** Whether the run began from weights that may have trained on its held-out data. */
+  isScoreSuspect: boolean;
   /** Why the run would not survive a reload, or why the stored one was not opened. */
   storageNote: string | null;
 }
@@ -25,8 +30,14 @@ export interface Change<D extends Demo> {
   settings?: Partial<D['settings']>;
   /** `null` goes back to the shipped data. */
   own?: D['own'] | null;
-  /** Goes on from the present weights and step, which must fit, instead of starting afresh. */
+  /** Goes on from the present weights and step, which must fit, or after a divergence from the last good ones. */
   carryOn?: boolean;
+  /** Sets the run training, if it is not. */
+  trains?: true;
+  /** A link asks for it, and not the visitor, so it stores nothing. */
+  isLink?: true;
+  /** The visitor asked to delete the data that this replaces, so it is kept only for a trained run. */
+  forgets?: true;
 }
 
 export interface Opening<D extends Demo> {
@@ -49,4 +60,5 @@ export type Report<D extends Demo> =
   | { kind: 'loading'; loading: Loading }
   /** Training stopped on an error, between calls. */
   | { kind: 'fault'; message: string }
-  | { kind: 'progress'; progress: Progress; shown?: { settings: D['settings']; view: D['view'] } };
+  | { kind: 'kept'; kept: Kept }
+  | { kind: 'progress'; progress: Progress; shown?: { runId: string; settings: D['settings']; view: D['view'] } };

@@ -2,9 +2,10 @@
 import * as wg from 'wengert';
 import { takeSnapshot } from '../tape/snapshot';
 import type { Demo, Run } from './demo';
-import { emptyHistory, extend } from './history';
+import { Fallback } from './fallback';
+import { copyHistory, emptyHistory, extend } from './history';
+import { type Checkpoint, newId, stepOf } from './record';
 import { checkSettings } from './settings';
-import type { Checkpoint } from './store';
 import { hasFiniteWeights } from './weights';
 
 /** A loss this many times the largest of 1, the first loss and an outlier's has diverged. */
@@ -13,11 +14,15 @@ const BLOW_UP = 100;
 export class Session<D extends Demo> {
   readonly settings: D['settings'];
   readonly run: Run<D>;
+  /** A session that goes on with another's run has its id too. */
+  id = newId();
   step = 0;
   seconds = 0;
   loss: number | null = null;
   history = emptyHistory();
   hasDiverged = false;
+  upload: Checkpoint['upload'];
+  #fallback = new Fallback();
 
   constructor(settings: D['settings'], begin: () => Run<D>) {
     checkSettings(settings);
@@ -30,11 +35,17 @@ export class Session<D extends Demo> {
     return this.hasDiverged || this.step >= this.settings.steps;
   }
 
+  get goodStep(): number {
+    return stepOf(this.#fallback.good?.history) ?? 0;
+  }
+
   advance(): void {
     const { run, step, history } = this;
-    run.optimizer.lr = run.schedule?.(step) ?? this.settings.lr;
-    this.#seed(step + 1);
-    const loss = wg.scope(() => run.step(step));
+    const loss = this.#fallback.watch(this.save.bind(this), () => {
+      run.optimizer.lr = run.schedule?.(step) ?? this.settings.lr;
+      this.#seed(step + 1);
+      return wg.scope(() => run.step(step));
+    });
     const soundLoss = Math.max(1, history.training.points[0]?.loss ?? loss, run.outlierLoss ?? 0);
     this.hasDiverged = !Number.isFinite(loss) || loss > BLOW_UP * soundLoss;
     this.loss = loss;
@@ -77,19 +88,23 @@ export class Session<D extends Demo> {
     });
   }
 
+  /** The run as it stands, or if it has diverged, as it last stood well. */
   save(): Checkpoint {
-    const { run, step, history, seconds, loss } = this;
-    return {
-      training: wg.io.saveTraining({ model: run.model, optimizer: run.optimizer, step }),
-      history,
-      seconds,
-      loss,
-    };
+    if (this.hasDiverged && this.#fallback.good) return this.#fallback.good;
+    const { run, step, history, seconds, loss, upload } = this;
+    const training = wg.io.saveTraining({ model: run.model, optimizer: run.optimizer, step });
+    return { training, history: copyHistory(history), seconds, loss, ...(upload && { upload }) };
   }
 
-  restore({ training, history, seconds, loss }: Checkpoint): void {
+  restore({ training, history, seconds, loss, upload }: Checkpoint): void {
     const { step } = wg.io.loadTraining(training, { model: this.run.model, optimizer: this.run.optimizer });
-    Object.assign(this, { step, history, seconds, loss });
+    Object.assign(this, { step, history: copyHistory(history), seconds, loss, upload });
+  }
+
+  /** Takes over another session's run. */
+  carryOn(old: Session<D>): void {
+    this.restore(old.save());
+    [this.id, this.#fallback] = [old.id, new Fallback(old.#fallback.good)];
   }
 
   dispose(): void {

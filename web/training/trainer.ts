@@ -1,12 +1,15 @@
 // What a demo's page can ask of its worker. The calls come one at a time, between slices of training.
 import * as wg from 'wengert';
 import { messageOf } from '../ui/format';
+import { explain } from './database';
 import type { Definition, Demo, Loading } from './demo';
+import { digest } from './digest';
 import { DownloadFailure } from './download';
 import type { Change, Opening, Phase, Report } from './protocol';
+import { type Entry, type Label, newId } from './record';
 import { Session } from './session';
-import { type Own, RunStore } from './store';
-import { loadWeights, saveWeights } from './weights';
+import { type Own, RunStore, type StoredRun, type Writing } from './store';
+import { findOtherSeed, loadWeights, saveWeights, splitOf } from './weights';
 
 const SLICE_SECONDS = 0.06;
 const SAVE_SECONDS = 2;
@@ -23,9 +26,14 @@ export class Trainer<D extends Demo, Data = unknown> {
   readonly #definition: Definition<D, Data>;
   readonly #send: (report: Report<D>) => void;
   #store!: RunStore<D>;
-  #session!: Session<D>;
-  #source?: { own: Own<D> | null; data: Data };
+  #defaults!: D['settings'];
+  #current?: Session<D>;
+  /** What a change starts from: the present run's settings and data, or those of a run that awaits a download. */
+  #basis!: Pick<StoredRun<D>, 'settings' | 'own'>;
+  #loaded?: { data: Data };
   #isRunning = false;
+  /** Whether the visitor set this run going, or its training is stored. One that a slider passes through is neither. */
+  #isWanted = false;
   #stepsPerSecond: number | null = null;
   #storageNote: string | null = null;
   #sliceDue = 0;
@@ -42,22 +50,41 @@ export class Trainer<D extends Demo, Data = unknown> {
     return this.#isRunning ? Math.max(0, this.#sliceDue - now()) : null;
   }
 
-  /** Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. */
+  get #session(): Session<D> {
+    if (!this.#current) throw new Error('There is no run yet');
+    return this.#current;
+  }
+
+  /**
+   * Takes up the stored run, or else begins one. Nothing is stored until the visitor does something. If a download
+   * fails there is no run, and a `change` to what needs no download begins one.
+   */
   async open({ name, defaults, relaxedSimd, needsOwn }: Opening<D>) {
     await wg.init({ relaxedSimd });
-    [this.#store, this.#storageNote] = [new RunStore(name), null];
-    const resumed = await this.#resume(defaults).catch((error) => {
-      if (error instanceof DownloadFailure) throw error; // a fresh run would be stored over one that is sound
-      this.#storageNote = `A run from an earlier visit could not be opened. ${messageOf(error)}`;
-    });
-    const waits = needsOwn && !resumed;
-    if (!waits) this.#report(resumed ?? (await this.#replace(defaults, null)));
-    const unopened = waits ? this.#storageNote : null;
-    return { relaxedSimd: wg.info().relaxedSimd, own: this.#source?.own?.data ?? null, unopened };
+    this.#store = new RunStore<D>(name, (settings, own) => this.#label({ ...defaults, ...settings }, own));
+    [this.#defaults, this.#basis, this.#storageNote] = [defaults, { settings: defaults, own: null }, null];
+    let view: D['view'] | undefined;
+    let missing: string | null = null;
+    try {
+      view = await this.#resume().catch((error) => {
+        if (error instanceof DownloadFailure) throw error;
+        this.#storageNote = `A run from an earlier visit could not be opened, and is kept. ${explain(error)}`;
+        return undefined;
+      });
+      if (!needsOwn) view ??= await this.#replace(defaults, null);
+    } catch (error) {
+      if (!(error instanceof DownloadFailure)) throw error;
+      missing = messageOf(error);
+    }
+    await this.refresh();
+    if (view) this.#report(view);
+    const { settings, own } = this.#basis;
+    const unopened = view ? null : this.#storageNote;
+    return { relaxedSimd: wg.info().relaxedSimd, settings, own: own?.data ?? null, unopened, missing };
   }
 
   start(): void {
-    this.#isRunning = !this.#session.isOver;
+    [this.#isRunning, this.#isWanted] = [!this.#session.isOver, true];
     this.#report();
   }
 
@@ -77,25 +104,68 @@ export class Trainer<D extends Demo, Data = unknown> {
   }
 
   async reset(): Promise<void> {
+    await this.#catchUp();
     this.#isRunning = false;
     await this.change({});
   }
 
   /** A run that is training goes on training, with the change. */
-  async change({ settings, own, carryOn }: Change<D>): Promise<void> {
-    const old = this.#session;
-    const checkpoint = carryOn && !old.hasDiverged ? old.save() : undefined;
-    const id = crypto.getRandomValues(new Uint32Array(2)).join('-');
-    const newOwn = own === undefined ? undefined : own === null ? null : { id, data: own };
-    const view = await this.#replace({ ...old?.settings, ...settings }, newOwn, (session) => {
-      if (checkpoint) session.restore(checkpoint);
+  async change({ settings, own, carryOn, trains, isLink, forgets }: Change<D>): Promise<void> {
+    const old = carryOn ? this.#current : undefined;
+    if (!old) await this.#catchUp();
+    const newOwn = own === undefined ? this.#basis.own : own === null ? null : { id: newId(), data: own };
+    const wanted = { ...this.#basis.settings, ...settings };
+    const view = await this.#replace(wanted, newOwn, (session) => old && session.carryOn(old));
+    this.#isRunning = (this.#isRunning || trains === true) && !this.#session.isOver;
+    if (!isLink) return this.#settle(view, { forgets });
+    this.#store.defer();
+    this.#saveDue = now() + SAVE_SECONDS;
+    await this.refresh();
+    this.#report(view);
+  }
+
+  /** Takes up a kept run, and gives its data. It becomes the main one, unless a link led to it. */
+  async reopen(key: string, isLink: boolean): Promise<D['own'] | null> {
+    await this.#catchUp();
+    try {
+      const view = await this.#resume(key);
+      if (!view) throw new Error('Another tab has moved or discarded it');
+      [this.#isRunning, this.#storageNote] = [false, null];
+      if (!isLink && !this.#store.holdsMain) await this.#save({ claims: true });
+      this.#report(view);
+      return this.#basis.own?.data ?? null;
+    } catch (cause) {
+      throw new Error(`That run could not be opened. ${explain(cause)}`, { cause });
+    } finally {
+      await this.refresh();
+    }
+  }
+
+  /** Makes this run the one that a visit opens. */
+  claim(): Promise<void> {
+    return this.#settle(undefined, { claims: true });
+  }
+
+  async discard(runs: Entry[]): Promise<void> {
+    await this.#store.discard(runs).catch((cause) => {
+      throw new Error(`Nothing was discarded. ${explain(cause)}`, { cause });
     });
-    this.#isRunning &&= !this.#session.isOver;
-    await this.#settle(view);
+    // There may now be room for a run that had none, and its data may have been stored with these alone.
+    if (this.#current && (this.#storageNote || this.#basis.own)) await this.#settle();
+    else this.#listKept();
+  }
+
+  /** Looks at what is stored, which other tabs change too. */
+  async refresh(): Promise<void> {
+    await this.#store.refresh();
+    this.#listKept();
   }
 
   weights(): Uint8Array<ArrayBuffer> {
-    return saveWeights(this.#session.run);
+    const { run, settings, step, upload } = this.#session;
+    if (!upload || upload.isTrusted) return saveWeights(run, splitOf(run, settings.seed));
+    // Once they have trained here too, no data is known that they have not seen.
+    return saveWeights(run, step ? {} : upload.split);
   }
 
   onnx(): Uint8Array {
@@ -106,9 +176,14 @@ export class Trainer<D extends Demo, Data = unknown> {
     });
   }
 
-  /** Begins a run from the weights in a file. */
+  /** Begins a run from the weights in a file, on the split that they were trained on if the file tells it. */
   async upload(bytes: Uint8Array): Promise<void> {
-    const view = await this.#replace(this.#session.settings, undefined, ({ run }) => loadWeights(run, bytes));
+    const { settings, run } = this.#session;
+    const seed = findOtherSeed(run, bytes) ?? settings.seed;
+    await this.#catchUp();
+    const view = await this.#replace({ ...settings, seed }, this.#basis.own, (session) => {
+      session.upload = loadWeights(session.run, bytes);
+    });
     this.#isRunning = false;
     await this.#settle(view);
   }
@@ -160,58 +235,81 @@ export class Trainer<D extends Demo, Data = unknown> {
     return view;
   }
 
-  async #resume(defaults: D['settings']): Promise<D['view'] | undefined> {
-    const stored = await this.#store.read();
-    if (!stored) return undefined;
-    const { settings, own, checkpoint } = stored;
-    return this.#replace({ ...defaults, ...settings }, own, (session) => session.restore(checkpoint));
+  #label(settings: D['settings'], own: D['own'] | null): Label {
+    const { title, brought = () => (own === null ? [] : [own]) } = this.#definition;
+    return { title: `${title(settings, own)}, seed ${settings.seed}`, brought: brought(settings, own).map(digest) };
   }
 
-  /**
-   * Makes a new session, on the present data if `own` is undefined, and gives its view. The old session stays until the
-   * new one has got that far.
-   */
-  async #replace(settings: D['settings'], own: Own<D> | null | undefined, prepare?: (session: Session<D>) => void) {
-    const old = this.#source;
-    const keepsData = old && (own === undefined || own === old.own);
+  /** Takes up a stored run, by default the main one, and gives its view if there is such a run. */
+  async #resume(key?: string): Promise<D['view'] | undefined> {
+    let view: D['view'] | undefined;
+    const use = async ({ id, own, checkpoint, ...stored }: StoredRun<D>) => {
+      const settings = { ...this.#defaults, ...stored.settings };
+      try {
+        view = await this.#replace(settings, own, (session) => {
+          session.restore(checkpoint);
+          session.id = id;
+        });
+      } catch (error) {
+        if (!this.#current && error instanceof DownloadFailure) this.#basis = { settings, own };
+        throw error;
+      }
+    };
+    await this.#store.open(use, key, this.#basis.own);
+    return view;
+  }
+
+  /** Makes a new session, and gives its view. The old session stays until the new one has got that far. */
+  async #replace(settings: D['settings'], own: Own<D> | null, prepare?: (session: Session<D>) => void) {
+    const old = this.#loaded;
     const tell = (loading: Loading) => this.#send({ kind: 'loading', loading });
-    const source = keepsData ? old : { own: own ?? null, data: await this.#definition.load(own?.data ?? null, tell) };
+    const keepsData = old && own === this.#basis.own;
+    const { data } = keepsData ? old : { data: await this.#definition.load(own?.data ?? null, tell) };
     let session: Session<D> | undefined;
     try {
-      session = new Session(settings, () => this.#definition.begin(source.data, settings));
+      await this.#definition.complete?.(data, settings);
+      session = new Session(settings, () => this.#definition.begin(data, settings));
       prepare?.(session);
       const view = this.#view(session);
       if (!view) throw new Error('Its weights are not finite');
-      this.#session?.dispose();
+      this.#isWanted &&= session.id === this.#current?.id;
+      this.#current?.dispose();
       if (!keepsData) free(old?.data);
-      [this.#session, this.#source, this.#stepsPerSecond] = [session, source, null];
+      [this.#current, this.#basis, this.#loaded, this.#stepsPerSecond] = [session, { settings, own }, { data }, null];
       return view;
     } catch (error) {
       session?.dispose();
-      if (!keepsData) free(source.data);
+      if (!keepsData) free(data);
       throw error;
     }
   }
 
+  /** Stores the latest steps of a run that is about to be left. One that has stopped is stored already. */
+  async #catchUp(): Promise<void> {
+    if (this.#isRunning && this.#isWanted) await this.#save();
+  }
+
   /** Saves before it reports, so that what the page says has stopped is also stored. */
-  async #settle(view?: D['view']): Promise<void> {
-    await this.#save();
+  async #settle(view?: D['view'], writing?: Writing): Promise<void> {
+    await this.#save(writing);
     this.#report(view);
   }
 
-  /** A diverged run is not saved, so a reload goes back to before it diverged. */
-  async #save(): Promise<void> {
+  async #save(writing?: Writing): Promise<void> {
     const session = this.#session;
-    if (session.hasDiverged) return;
     try {
-      const own = this.#source?.own ?? null;
-      await this.#store.write({ settings: session.settings, own, checkpoint: session.save() });
+      await this.#store.write({ ...this.#basis, id: session.id, checkpoint: session.save() }, writing);
       [this.#storageNote, this.#saveDue] = [null, now() + SAVE_SECONDS];
+      this.#isWanted ||= session.step > 0;
     } catch (error) {
-      const why = (error as Error | null)?.name === 'QuotaExceededError' ? 'The storage is full.' : messageOf(error);
       // It is tried again only when the run stops, since a failure may be slow.
-      [this.#storageNote, this.#saveDue] = [`This run will not survive a reload. ${why}`, Infinity];
+      [this.#storageNote, this.#saveDue] = [`This run will not survive a reload. ${explain(error)}`, Infinity];
     }
+    this.#listKept();
+  }
+
+  #listKept(): void {
+    this.#send({ kind: 'kept', kept: this.#store.keptBeside(this.#current?.id) });
   }
 
   #phase(): Phase {
@@ -222,9 +320,10 @@ export class Trainer<D extends Demo, Data = unknown> {
   }
 
   #report(view?: D['view']): void {
-    const { settings, step, seconds, loss, history } = this.#session;
+    const { id, settings, step, goodStep, seconds, loss, history, upload } = this.#session;
     const figures = { stepsPerSecond: this.#stepsPerSecond, memory: wg.memory(), storageNote: this.#storageNote };
-    const progress = { phase: this.#phase(), step, steps: settings.steps, seconds, loss, history, ...figures };
-    this.#send({ kind: 'progress', progress, shown: view && { settings, view } });
+    const standing = { phase: this.#phase(), step, steps: settings.steps, goodStep, seconds, loss, history };
+    const progress = { ...standing, ...figures, isScoreSuspect: upload?.isTrusted === false };
+    this.#send({ kind: 'progress', progress, shown: view && { runId: id, settings, view } });
   }
 }

@@ -9,6 +9,7 @@ interface Props {
   question: string | null;
   /** The button that agrees to that. */
   yes: string;
+  no?: string;
   onConfirm(): void;
   children: ComponentChildren;
 }
@@ -18,7 +19,7 @@ function focus(button: HTMLButtonElement | null): void {
 }
 
 /** A button that asks before it does what cannot be undone. */
-export function Confirm({ label, question, yes, onConfirm, ...attributes }: Props) {
+export function Confirm({ label, question, yes, no = 'Keep it', onConfirm, ...attributes }: Props) {
   const [isAsking, setAsking] = useState(false);
   const button = useRef<HTMLButtonElement>(null);
 
@@ -44,7 +45,7 @@ export function Confirm({ label, question, yes, onConfirm, ...attributes }: Prop
             {yes}
           </button>
           <button ref={focus} type="button" class="button small" onClick={() => answer(false)}>
-            Keep it
+            {no}
           </button>
         </div>
       )}

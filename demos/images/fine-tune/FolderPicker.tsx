@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { formatPercent } from '../../../web/training/Figures';
 import { formatCount, messageOf } from '../../../web/ui/format';
 import { Notice } from '../../../web/ui/Notice';
+import { reportSuccess, useProblem } from '../../../web/ui/problem';
 import { type FolderFile, readAlbum } from './album';
 import type { Album } from './demo';
 import { checkCount, isHidden, MAX_FILES } from './folders';
@@ -29,7 +30,7 @@ async function walk(entries: FileSystemEntry[], found: FolderFile[] = []): Promi
 export function FolderPicker({ onAlbum }: { onAlbum(album: Album): void }) {
   const [isOver, setOver] = useState(false);
   const [share, setShare] = useState<number | null>(null);
-  const [problem, setProblem] = useState('');
+  const [problem, setProblem] = useProblem();
   const [leftOut, setLeftOut] = useState<string[]>([]);
 
   async function take(list: () => FolderFile[] | Promise<FolderFile[]>): Promise<void> {
@@ -40,6 +41,7 @@ export function FolderPicker({ onAlbum }: { onAlbum(album: Album): void }) {
       const read = await readAlbum(await list(), setShare);
       setLeftOut(read.leftOut);
       onAlbum(read.album);
+      reportSuccess();
     } catch (error) {
       setProblem(messageOf(error));
     } finally {

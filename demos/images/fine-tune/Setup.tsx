@@ -2,9 +2,9 @@ import { useState } from 'preact/hooks';
 import { counted } from '../../../web/files/problem';
 import { useTraining } from '../../../web/training/hooks';
 import type { Training } from '../../../web/training/training';
-import { Confirm } from '../../../web/ui/Confirm';
 import { formatCount, messageOf } from '../../../web/ui/format';
 import { Notice } from '../../../web/ui/Notice';
+import { useProblem } from '../../../web/ui/problem';
 import { ChoiceFields, usualChoices } from './ChoiceFields';
 import { type Album, type FineTune, type Model, type Own, SCHEDULES, VERSION } from './demo';
 import { FolderPicker } from './FolderPicker';
@@ -38,17 +38,15 @@ interface BeginProps {
   training: Training<FineTune>;
   /** `null` while something is missing. */
   own: Own | null;
+  onBegun(): void;
 }
 
-/** The button that makes a run of what has been chosen. It asks first, if that would replace anything learnt. */
-function Begin({ training, own }: BeginProps) {
+/** The button that makes a run of what has been chosen. */
+function Begin({ training, own, onBegun }: BeginProps) {
   const progress = useTraining(training, 'progress');
   const loading = useTraining(training, 'loading');
-  const unopened = useTraining(training, 'unopened');
   const [isBusy, setBusy] = useState(false);
-  const [problem, setProblem] = useState('');
-  const trained = progress?.step ? `This replaces the present run, of ${counted(progress.step, 'step')}.` : null;
-  const stored = unopened && 'This replaces the stored run that could not be opened.';
+  const [problem, setProblem] = useProblem();
 
   async function begin(own: Own): Promise<void> {
     const { settings, own: old } = training.state;
@@ -60,6 +58,7 @@ function Begin({ training, own }: BeginProps) {
         own,
         settings: { ...settings, ...(trains !== old?.choices.trains && SCHEDULES[trains]) },
       });
+      onBegun();
     } catch (error) {
       setProblem(messageOf(error));
     } finally {
@@ -70,15 +69,14 @@ function Begin({ training, own }: BeginProps) {
   return (
     <>
       <div class="row">
-        <Confirm
+        <button
+          type="button"
           class={progress ? 'button' : 'button primary'}
           disabled={!own || isBusy}
-          question={progress ? trained : stored}
-          yes="Replace it"
-          onConfirm={() => own && begin(own)}
+          onClick={() => own && begin(own)}
         >
           {progress ? 'Begin a new run' : 'Replace the head'}
-        </Confirm>
+        </button>
         <span class="note">{isBusy ? loading?.status : !own && 'Choose a model and pictures first.'}</span>
         {isBusy && <progress value={loading?.share} aria-label="Pictures done" />}
       </div>
@@ -118,7 +116,11 @@ export function Setup({ training }: { training: Training<FineTune> }) {
         />
       )}
       {own && !isApplied && <Notice>The run below does not have these changes. They are for a new run.</Notice>}
-      <Begin training={training} own={model && album && choices ? { version: VERSION, model, album, choices } : null} />
+      <Begin
+        training={training}
+        own={model && album && choices ? { version: VERSION, model, album, choices } : null}
+        onBegun={() => setDraft((now) => (now === draft ? {} : now))}
+      />
     </section>
   );
 }

@@ -3,6 +3,7 @@ import { useRef, useState } from 'preact/hooks';
 import { counted } from '../../../web/files/problem';
 import { formatPercent } from '../../../web/training/Figures';
 import { useTraining } from '../../../web/training/hooks';
+import { KeptRuns } from '../../../web/training/KeptRuns';
 import { Notices } from '../../../web/training/Notices';
 import { Training } from '../../../web/training/training';
 import { Workbench } from '../../../web/training/Workbench';
@@ -73,6 +74,7 @@ function Waiting({ isOpen }: { isOpen: boolean }) {
   const loading = useTraining(training, 'loading');
   const failure = useTraining(training, 'failure');
   const unopened = useTraining(training, 'unopened');
+  const hasKept = useTraining(training, 'kept').runs.length > 0;
   return (
     <>
       {!isOpen && !failure && (
@@ -81,6 +83,7 @@ function Waiting({ isOpen }: { isOpen: boolean }) {
         </p>
       )}
       {unopened && <Notice tone="warning">{unopened}</Notice>}
+      {hasKept && <KeptRuns training={training} />}
       <Notices training={training} />
     </>
   );

@@ -41,6 +41,7 @@ export function begin(dataset: Dataset, settings: Settings): Run<FineTune> {
   return {
     model,
     optimizer,
+    heldOut: () => thumbnails,
     schedule: warmCosine(settings),
     premises: {
       'list of classes': JSON.stringify(classes),
