@@ -10,7 +10,7 @@ export function explain(error: unknown): string {
 }
 
 /** Does all of some work or none of it, with no other tab between its steps. It may await only `promisifyRequest`. */
-export function transact<T>(
+export async function transact<T>(
   store: UseStore,
   mode: IDBTransactionMode,
   work: (objects: IDBObjectStore) => T | Promise<T>,

@@ -1,6 +1,6 @@
 // A demo's runs in IndexedDB, and the one rule about them: only `discard` deletes what the visitor trained or brought.
 // The main record is the one that a visit opens. The others are kept beside it.
-import { createStore, get, promisifyRequest } from 'idb-keyval';
+import { createStore, promisifyRequest } from 'idb-keyval';
 import { fromStorable, toStorable } from './blobs';
 import { keysUnder, transact } from './database';
 import type { Demo } from './demo';
@@ -81,7 +81,7 @@ export class RunStore<D extends Demo> {
    * states go to its record. Data that is `loaded` is not read again.
    */
   async open(use: (run: StoredRun<D>) => Promise<void>, key = this.#name, loaded?: Own<D> | null): Promise<void> {
-    const record = await get<RunRecord>(key, this.#store).catch(() => undefined);
+    const record = await this.#get<RunRecord>(key).catch(() => undefined);
     if (record === undefined) return;
     const held: Held = entryOf(key, record);
     // A first record that does not open is moved aside like any other, so that the next run can be the main one.
@@ -185,8 +185,12 @@ export class RunStore<D extends Demo> {
     return entries;
   }
 
+  #get<T>(key: string): Promise<T | undefined> {
+    return transact(this.#store, 'readonly', (runs) => promisifyRequest(runs.get(key)));
+  }
+
   async #readOwn(id: string): Promise<Own<D>> {
-    const data = await get(this.#ownKey(id), this.#store).then(fromStorable);
+    const data = await this.#get(this.#ownKey(id)).then(fromStorable);
     if (data === undefined) throw new Error('Its data is missing');
     return { id, data };
   }
