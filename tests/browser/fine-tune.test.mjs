@@ -130,7 +130,7 @@ test('a model is fine-tuned on folders, stored and downloaded, and bad files los
     assert.match(await text('#dataset'), /2,155 weights on 24 pictures, with 640 features/);
     await demo.train(60);
     assert.equal(await demo.figure('Held-out accuracy'), 100);
-    await demo.press('Go back to it');
+    await demo.press('Go back');
     assert.equal(await page.getByLabel('Train', { exact: true }).inputValue(), 'head');
     assert.equal(await demo.step(), 60);
   });

@@ -131,7 +131,7 @@ test("the visitor's lines are read, corrected and trained on, and go only when t
   await demo.press('Fine-tune on my lines');
   assert.equal(await demo.stopped(), 'Finished', await demo.errors());
   await demo.press('Back to the sample hand');
-  await demo.press('Go back to it');
+  await demo.press('Go back');
   await demo.reload();
   assert.equal(await demo.step(), 3);
   assert.match(await page.locator('#dataset').textContent(), /^Your hand: 2 lines to train on, and 1 held out/);
