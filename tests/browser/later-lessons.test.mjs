@@ -1,7 +1,7 @@
 // The lessons that are driven otherwise than by formulas: a tape is written, and a throw is aimed.
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { seriousFindings, settle, startSite } from './site.mjs';
+import { holdTimeLimit, seriousFindings, settle, startSite } from './site.mjs';
 
 const site = await startSite();
 after(() => site.close());
@@ -10,6 +10,7 @@ const PHONE = { viewport: { width: 320, height: 700 }, hasTouch: true, colorSche
 const KEY = 'wengert.lessons.your-own-tape';
 
 async function open(page, name) {
+  await holdTimeLimit(page);
   await page.goto(`${site.staticUrl}lessons/${name}/`);
   await settle(page);
   return page;
@@ -81,7 +82,12 @@ test('9: an endless loop can be stopped, and a newer record is left alone', asyn
   await value.editor.press('ControlOrMeta+Enter');
   await press(page, value.card, 'Stop');
   assert.match(await value.card.textContent(), /newer version.*You stopped it/);
-  assert.match(await value.check(), /^Not yet.*loop or an await that never ends/);
+  await page.evaluate(() => delete window.runOut);
+  await value.editor.press('ControlOrMeta+Enter');
+  await page.waitForFunction(() => window.runOut);
+  await page.evaluate(() => window.runOut());
+  await settle(page);
+  assert.match(await value.card.locator('.verdict').textContent(), /^Not yet.*loop or an await that never ends/);
   await value.fillIn();
   assert.match(await value.check(), /^Right/);
   assert.equal(await page.evaluate((key) => localStorage.getItem(key), KEY), newer);

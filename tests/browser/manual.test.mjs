@@ -5,22 +5,15 @@ import vm from 'node:vm';
 import { placeOf } from '../../scripts/lib/manual/contents.mjs';
 import { examplesOf, PAGES, PRINTS } from '../manual.mjs';
 import { importTypeScript } from '../typescript.mjs';
-import { seriousFindings, settle, startSite } from './site.mjs';
+import { holdTimeLimit, seriousFindings, settle, startSite } from './site.mjs';
 
 const { showAll } = await importTypeScript('web/sandbox/script/show.ts');
 const site = await startSite();
 after(() => site.close());
 
-/** The page's own limit on time would make a test depend on how busy the machine is. */
 async function open(t, place, options) {
   const page = await site.newPage(t, options);
-  await page.addInitScript(() => {
-    const { setTimeout } = window;
-    window.setTimeout = (callback, delay) => {
-      if (delay < 10_000) return setTimeout(callback, delay);
-      window.runOut = callback;
-    };
-  });
+  await holdTimeLimit(page);
   await page.goto(`${site.staticUrl}manual/${place}`);
   return page;
 }

@@ -79,6 +79,16 @@ export async function settle(page) {
   await page.waitForFunction(() => !document.querySelector('[aria-busy="true"]'));
 }
 
+/** A script's limit on time would make a test depend on how busy the machine is. So it ends only at `window.runOut()`. */
+export const holdTimeLimit = (page) =>
+  page.addInitScript(() => {
+    const { setTimeout } = window;
+    window.setTimeout = (callback, delay = 0, ...rest) => {
+      if (delay < 10_000) return setTimeout(callback, delay, ...rest);
+      window.runOut = callback;
+    };
+  });
+
 /** What axe-core rates serious or critical on the page as it stands: a line for each element. */
 export async function seriousFindings(page) {
   await page.evaluate(axe.source);
