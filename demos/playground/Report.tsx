@@ -1,11 +1,11 @@
 import type { ComponentChildren } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
 import { countAndLines } from '../../web/files/csv/Fold';
 import { counted } from '../../web/files/problem';
 import { useTraining } from '../../web/training/hooks';
 import type { Training } from '../../web/training/training';
 import { formatCount, messageOf } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
+import { useProblem } from '../../web/ui/problem';
 import { Select } from '../../web/ui/Select';
 import type { ColumnFacts, Omission, Playground, TableReport } from './demo';
 import { figures } from './figures';
@@ -62,8 +62,7 @@ export function Report({ training, report, name, children }: Props) {
   const { columns, rowCount, incompleteRows, warnings, notes, delimiter, encoding } = report;
   const selection = useTraining(training, 'settings').selection ?? report.selection;
   const { features, target, task } = selection;
-  const [problem, setProblem] = useState('');
-  useEffect(() => setProblem(''), [name, JSON.stringify(report.selection)]);
+  const [problem, setProblem] = useProblem();
   const select = (change: Partial<Selection>) =>
     training
       .change({ settings: { ...FRESH_DATA, selection: { ...selection, ...change } } })

@@ -4,6 +4,7 @@ import { after, test } from 'node:test';
 import { readText } from '../../scripts/lib/files.mjs';
 import { DemoPage } from './demo.mjs';
 import { startSite } from './site.mjs';
+import { store } from './storage.mjs';
 
 const site = await startSite();
 after(() => site.close());
@@ -77,18 +78,38 @@ test('dates that settle nothing are asked about, and a refused file can be mende
 
 test('a run stored under earlier rules keeps its cells until the visitor has it read anew', async (t) => {
   const demo = await open(t);
-  await demo.page.evaluate(async (json) => {
-    const decode = (_, value) => (value?.base64 ? Uint8Array.from(atob(value.base64), (c) => c.charCodeAt(0)) : value);
-    const database = await new Promise((resolve) => {
-      indexedDB.open('wengert-demos').onsuccess = ({ target }) => resolve(target.result);
-    });
-    const runs = database.transaction('runs', 'readwrite').objectStore('runs');
-    for (const [key, value] of Object.entries(JSON.parse(json, decode).regions.stored)) runs.put(value, key);
-    await new Promise((resolve) => runs.transaction.addEventListener('complete', resolve));
-  }, readText('tests/fixtures/demos/stored-tables-rules-v1.json'));
+  const { regions } = JSON.parse(readText('tests/fixtures/demos/stored-tables-rules-v1.json'));
+  await store(demo, JSON.stringify(regions.stored));
   await DemoPage.open(demo.page, `${site.staticUrl}demos/playground/`);
   await sees(demo, 'In “region”: 12 cells taken as missing');
   assert.equal(await demo.step(), 3);
   await demo.press('Read it anew');
   await sees(demo, '“NA” taken as a category');
+  await demo.reopen('3 steps');
+  await sees(demo, 'In “region”: 12 cells taken as missing');
+  assert.equal(await demo.step(), 3);
+});
+
+test('an overrule keeps the trained run, with the table as it was read', async (t) => {
+  const demo = await open(t);
+  await give(
+    demo,
+    csvOf('size,price', 40, (i) => [i % 10 === 4 ? 'n/a' : (i * 7) % 31, (i * 5) % 37]),
+  );
+  await demo.train(20);
+  const weights = await demo.weights();
+  await unfold(demo, '4 cells taken as missing');
+  await demo.page.getByLabel('Read “n/a” as').fill('0');
+  await demo.press('Read so');
+  await sees(demo, 'uses 40 rows');
+  assert.equal(await demo.step(), 0);
+  await demo.page.getByLabel('Read “n/a” as').fill('1');
+  await demo.press('Read so');
+  await sees(demo, 'You read this as 1');
+
+  await demo.reload();
+  assert.match((await demo.kept()).join('\n'), /^A run of 20 steps: own.csv.*$/);
+  await demo.reopen('20 steps');
+  await sees(demo, 'uses 36 rows');
+  assert.deepEqual([await demo.step(), await demo.weights()], [20, weights]);
 });

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { readText } from '../../scripts/lib/files.mjs';
 import { importTypeScript } from '../typescript.mjs';
 
-const { readTable, AmbiguousDecimal } = await importTypeScript('web/files/csv/table.ts');
+const { readTable } = await importTypeScript('web/files/csv/table.ts');
 
 const read = (text, options) => readTable(Buffer.from(text), options);
 const valuesOf = ({ columns }) => Object.fromEntries(columns.map(({ name, values }) => [name, values]));
@@ -181,14 +181,13 @@ test('a number that could mean two things is refused, until the visitor settles 
     ['x,y\n1,"1,250"\n', 1250, 1.25],
     ['x\ty\n1\t1,250\n', 1250, 1.25],
   ]) {
-    assert.throws(() => read(text), AmbiguousDecimal);
     assert.throws(() => read(text), {
       message: new RegExp(`line 2, in the column “y”, may mean ${point} or ${comma}`),
     });
     assert.deepEqual(valuesOf(read(text, { decimal: '.' })).y, [point]);
     assert.deepEqual(valuesOf(read(text, { decimal: ',' })).y, [comma]);
   }
-  assert.throws(() => read('x;y\n1;1.5\n2;2,5\n3;1,250\n'), AmbiguousDecimal);
+  assert.throws(() => read('x;y\n1;1.5\n2;2,5\n3;1,250\n'), /may mean/);
   assert.deepEqual(valuesOf(read('x,y\n1,1.250\n')).y, [1.25]);
   assert.match(read('x;y\n0,5;1.250\n').notes[0], /“1.250” is read as 1250, since other columns have a decimal comma/);
 });

@@ -1,6 +1,7 @@
 import { useState } from 'preact/hooks';
 import { messageOf } from '../../ui/format';
 import { Notice } from '../../ui/Notice';
+import { useProblem } from '../../ui/problem';
 import { CellGroup } from './CellGroup';
 import { LineGroup } from './LineGroup';
 import { isOpen, type Review, RULES, type TableOptions } from './options';
@@ -19,7 +20,7 @@ interface Props {
 /** The reader's questions about a file, and the lines and cells that it doubted, for the visitor to overrule. */
 export function TableReview({ review, options: settled, onChange }: Props) {
   const { questions, lines, columns, isOutdated } = review;
-  const [problem, setProblem] = useState('');
+  const [problem, setProblem] = useProblem();
   // A large file is slow to read, and the next overrule must build on this one.
   const [pending, setPending] = useState<TableOptions | null>(null);
   const options = pending ?? settled;

@@ -1,5 +1,5 @@
 // Cells to typed columns.
-import { counted, FileProblem, quote } from '../problem';
+import { counted, quote } from '../problem';
 import { commonest, isMissing, isMissingNumber } from './cells';
 import { type Dates, orderQuestion, provenOrder, readDate, readDates } from './dates';
 import { type DecimalMark, isAmbiguous, provenMark, type Reading, readNumber } from './numbers';
@@ -23,21 +23,6 @@ export interface RawColumn {
   cells: string[];
 }
 
-/** Nothing in the file tells whether "1,234" is above a thousand. Read it again with the `decimal` option. */
-export class AmbiguousDecimal extends FileProblem {
-  constructor(
-    column: string,
-    line: number,
-    readonly cell: string,
-    readonly reading: Reading,
-  ) {
-    super(
-      `${quote(cell)} on line ${line}, in the column ${quote(column)}, may mean ${reading['.']} or ${reading[',']}. ` +
-        'Say which, or save the file without thousands separators.',
-    );
-  }
-}
-
 interface Context {
   /** The line of each record. */
   lines: number[];
@@ -47,8 +32,6 @@ interface Context {
   notes: string[];
   /** Gains the questions and the doubtful cells. */
   review: Review;
-  /** Gains an error for each question that is open. */
-  unanswered: FileProblem[];
 }
 
 /** A column as the reader judges it, before any overrule. */
@@ -131,10 +114,11 @@ function findMark({ name, cells }: RawColumn, readings: Readings, inFile: Decima
   }
   // One answer holds for the whole file.
   if (!guess && !review.questions.some(({ answers }) => answers[0].options.decimal)) {
-    const ambiguity = new AmbiguousDecimal(name, lines[doubtful], cell, reading);
-    if (!options.decimal) context.unanswered.push(ambiguity);
+    const message =
+      `${quote(cell)} on line ${lines[doubtful]}, in the column ${quote(name)}, may mean ${reading['.']} or ${reading[',']}. ` +
+      'Say which, or save the file without thousands separators.';
     review.questions.push({
-      message: ambiguity.message,
+      message,
       answers: (['.', ','] as const).map((decimal) => ({
         label: `${quote(cell)} is ${reading[decimal]}`,
         options: { decimal },
@@ -165,7 +149,6 @@ function judgeDates({ name }: RawColumn, dates: Dates, inFile: DateOrder | undef
   const chosen = answer ?? dates.orders.find((order) => order === inFile && !dates.isContradictory);
   const question = orderQuestion(name, dates, context.lines, chosen);
   if (question) context.review.questions.push(question);
-  if (question && !chosen) context.unanswered.push(new FileProblem(question.message));
   const order = (question && chosen) ?? dates.orders[0];
   if (order === 'not dates') return undefined;
   const values = dates.readings.map((reading) => reading?.[order] ?? null);

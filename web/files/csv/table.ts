@@ -5,10 +5,10 @@ import { isNumber } from './cells';
 import { type Column, type RawColumn, typeColumns } from './columns';
 import { findLayout, type Layout } from './layout';
 import { MAX_CELLS, MAX_COLUMNS } from './limits';
-import { type Review, RULES, type TableOptions } from './options';
+import { isOpen, type Review, RULES, type TableOptions } from './options';
 import { type Row, readRows, regularRows, sampleOf } from './rows';
 
-export { AmbiguousDecimal, type Column } from './columns';
+export type { Column } from './columns';
 export { type Review, RULES, type TableOptions } from './options';
 
 export interface Table {
@@ -82,7 +82,7 @@ function nameColumns({ header, records, width }: Layout): RawColumn[] {
 }
 
 /** The table, as far as it can be read while questions are open. */
-function read(bytes: Uint8Array, given: TableOptions, unanswered: FileProblem[] = []): Table {
+function read(bytes: Uint8Array, given: TableOptions): Table {
   const options = { ...given, rules: given.rules ?? 1 };
   const { rules } = options;
   if (rules > RULES) throw new FileProblem('The file was stored by a newer release of this page.');
@@ -108,7 +108,7 @@ function read(bytes: Uint8Array, given: TableOptions, unanswered: FileProblem[] 
     columns: [],
     isOutdated: false,
   };
-  const columns = typeColumns(nameColumns(layout), { lines, delimiter, options, notes, review, unanswered });
+  const columns = typeColumns(nameColumns(layout), { lines, delimiter, options, notes, review });
   const leftOut = doubts
     .filter(({ line, isRow }) => !(options.lines?.[line] ?? isRow))
     .map(({ line, why }) => ({ line, why }));
@@ -133,10 +133,10 @@ export const reviewTable = (bytes: Uint8Array, options: TableOptions): Review | 
  * `reviewTable` gives the question. A new file's options are `{ rules: RULES }`.
  */
 export function readTable(bytes: Uint8Array, options: TableOptions = { rules: RULES }): Table {
-  const unanswered: FileProblem[] = [];
-  const table = read(bytes, options, unanswered);
+  const table = read(bytes, options);
   if (table.lines.length === 0) throw new FileProblem('The table has no rows under its header.');
-  if (unanswered.length > 0) throw unanswered[0];
+  const open = table.review.questions.find(isOpen);
+  if (open) throw new FileProblem(open.message);
   if (table.rules < RULES) {
     const anew = tryToRead(bytes, { ...options, rules: RULES });
     table.review.isOutdated = anew !== undefined && JSON.stringify(anew.columns) !== JSON.stringify(table.columns);
