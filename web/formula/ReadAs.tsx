@@ -21,7 +21,7 @@ function readingOf<Typed>({ text, read }: Props<Typed>): Pick<Reading, 'changes'
 
 /** Says how a text was read, where that is not plain from what was typed. */
 export function ReadAs<Typed>(props: Props<Typed>) {
-  const { changes, notes } = useMemo(() => readingOf(props), [props.text]);
+  const { changes, notes } = useMemo(() => readingOf(props), [props.text, props.read]);
   return (
     <span id={props.id} class="read-as" hidden={changes.length + notes.length === 0}>
       {changes.map((change, i) => (

@@ -72,9 +72,10 @@ function functionCalled(word: string, scope: Scope): Meaning | undefined {
 }
 
 /** A variable may be typed as paper has it: in italics, as a capital, or with the subscript of an element. */
-function variableCalled(word: string, { ranks }: Scope): Meaning | undefined {
+function variableCalled(word: string, { ranks, isOpen }: Scope): Meaning | undefined {
   const plain = word.normalize('NFKC');
-  const name = [word, plain, plain.toLowerCase()].find((name) => ranks.has(name));
+  // Among parameters a capital is a name of its own, as T is in sin(2πt/T).
+  const name = [word, plain, isOpen ? plain : plain.toLowerCase()].find((name) => ranks.has(name));
   if (name) return value(name);
   const [, vector, index] = /^(.+?)_?([ijk])$/.exec(plain) ?? [];
   return ranks.get(vector) === 1 ? { ...value(vector), index } : undefined;
