@@ -25,7 +25,7 @@ const MONTHS = [
 ].map((names) => ` ${names}`);
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const TIME =
-  /(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:z|[a-z]{3,4})? ?(?:[+-]\d\d:?\d*)?$/;
+  /(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)? ?(?:z|[a-z]{3,4})? ?(?:[+-]\d\d:?\d*)?$/;
 const NUMERIC = /^(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)\.?$/;
 const MONTH_ALONE = /^(?:(\d{4})[-/](0?[1-9]|1[0-2])|(0?[1-9]|1[0-2])[-/](\d{4}))$/;
 const LONGEST_DATE = 64;
@@ -42,10 +42,10 @@ function toDate(year: string, month: string | number, day: string, time: string 
 }
 
 /** Empty if there is no time, and undefined for one that no clock shows. */
-function toTime([, hour, minute, second = '00', half]: string[]): string | undefined {
+function toTime([, hour, minute, second = '00', fraction = '', half]: string[]): string | undefined {
   if (!hour) return '';
   if (Number(hour) > (half ? 12 : 24) || Number(minute) > 59 || Number(second) > 60) return undefined;
-  return ` ${pad(half ? (Number(hour) % 12) + (half === 'p' ? 12 : 0) : hour)}:${minute}:${second}`;
+  return ` ${pad(half ? (Number(hour) % 12) + (half === 'p' ? 12 : 0) : hour)}:${minute}:${second}${`.${fraction}`.replace(/\.?0*$/, '')}`;
 }
 
 const inAnyOrder = (date: string | undefined): DateReading => Object.fromEntries(ORDERS.map((order) => [order, date]));
