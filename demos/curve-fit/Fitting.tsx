@@ -1,22 +1,24 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { WengertError } from 'wengert';
 import { counted } from '../../web/files/problem';
 import { FormulaField } from '../../web/formula/FormulaField';
-import { freeNames, readModel } from '../../web/formula/reading';
+import { readModel } from '../../web/formula/reading';
 import { parseNumber } from '../../web/ui/format';
 import { Notice } from '../../web/ui/Notice';
+import { Select } from '../../web/ui/Select';
 import { around } from './axes';
 import { Chart } from './Chart';
 import type { Plotted } from './columns';
 import type { Request } from './fit';
 import { useFit } from './hooks';
+import { namesIn } from './names';
 import { type Points, pick, sizeOf } from './points';
 import { Exports, Goodness, Parameters } from './Results';
 import { isSound, type Remark, remarksOn } from './report';
 import type { Frame, Work } from './work';
 
 interface Props extends Pick<Work, 'formula' | 'starts'> {
+  chosen: Work['variable'];
   plotted: Plotted & { frame: Frame };
   /** Whether the points are still being read. */
   isReading: boolean;
@@ -30,33 +32,26 @@ interface Props extends Pick<Work, 'formula' | 'starts'> {
 const MOST_SECONDS = 40;
 const NO_POINTS: Points = { x: new Float64Array(), y: new Float64Array() };
 
-const read = (text: string) => readModel(text, ['x']);
-
-/** None for a formula that is refused. The job says why. */
-function namesIn(formula: string): string[] {
-  try {
-    return freeNames(formula, ['x']);
-  } catch (error) {
-    if (error instanceof WengertError) return [];
-    throw error;
-  }
-}
-
 /** The formula, the charts and the results. */
-export function Fitting({ formula, starts, plotted, isReading, onChange, board, tools }: Props) {
+export function Fitting({ formula, chosen, starts, plotted, isReading, onChange, board, tools }: Props) {
   const { points, frame, labels } = plotted;
-  const names = useMemo(() => namesIn(formula), [formula]);
+  const { variable, parameters: names } = useMemo(
+    () => namesIn(formula, labels.x, chosen),
+    [formula, labels.x, chosen],
+  );
+  const read = (text: string) => readModel(text, [variable ?? 'x']);
   const typed = starts.filter(([name, text]) => names.includes(name) && text.trim() !== '');
   const [mistyped] = typed.find(([, text]) => parseNumber(text) === null) ?? [];
   const request = useMemo(
     (): Request => ({
       formula,
+      variable: variable ?? 'x',
       starts: typed.map(([name, text]) => [name, parseNumber(text) ?? NaN]),
-      points: mistyped ? NO_POINTS : points,
+      points: mistyped || !variable ? NO_POINTS : points,
       across: frame.x,
       seconds: MOST_SECONDS,
     }),
-    [formula, starts, plotted],
+    [formula, variable, starts, plotted],
   );
   const job = useFit(request);
   const isBusy = job.isBusy || isReading;
@@ -66,6 +61,10 @@ export function Fitting({ formula, starts, plotted, isReading, onChange, board, 
   function remarksNow(): Remark[] {
     if (isBusy) return [{ text: isReading ? 'Reading the file…' : 'Fitting…' }];
     if (!answer) return [{ text: 'There is no fit: see the message under the formula.' }];
+    if (!variable)
+      return [
+        { tone: 'warning', text: 'This formula has no x. Choose its variable, under the formula, or write x for it.' },
+      ];
     if (mistyped)
       return [
         {
@@ -93,6 +92,16 @@ export function Fitting({ formula, starts, plotted, isReading, onChange, board, 
           problems={problems}
           onChange={(formula) => onChange({ formula })}
         />
+        {variable !== 'x' && names.length > 0 && (
+          <div class="row">
+            <Select
+              label="Variable on the horizontal axis"
+              value={variable ?? ''}
+              options={[variable ?? { value: '', label: 'Choose…' }, ...names]}
+              onChange={(variable) => onChange({ variable })}
+            />
+          </div>
+        )}
       </section>
       <figure class="card padded stack charts">
         <Chart
@@ -119,7 +128,7 @@ export function Fitting({ formula, starts, plotted, isReading, onChange, board, 
             {text}
           </Notice>
         ))}
-        {names.length > 0 && (
+        {variable && names.length > 0 && (
           <Parameters {...{ names, starts }} fit={answer?.fit} onChange={(starts) => onChange({ starts })} />
         )}
         <Goodness fit={answer?.fit} />

@@ -2,7 +2,7 @@
 import * as wg from 'wengert';
 import { float64 } from '../../web/formula/formula';
 import { byAmount, byCost, byRatio, descend, type Residuals, type Trial, withMendedSlopes } from './descend';
-import { hasPattern, judge, type Verdict } from './judge';
+import { hasPattern, judge, outlierOf, type Verdict } from './judge';
 import { type Curve, modelOf } from './model';
 import { type Points, type Range, sampleOf, sizeOf, spaced, sumOf } from './points';
 import { type Starts, search } from './search';
@@ -10,6 +10,8 @@ import { tidy } from './tidy';
 
 export interface Request {
   formula: string;
+  /** The name that stands for the points' x. */
+  variable: string;
   /** The starting values that were typed. */
   starts: [name: string, value: number][];
   points: Points;
@@ -30,6 +32,8 @@ export interface Fit {
   /** R², unless y never changes. */
   explained: number | null;
   hasPattern: boolean;
+  /** The place of a point that is much further from the curve than the scatter of the others allows. */
+  outlier?: number;
   curve: Points;
 }
 
@@ -37,11 +41,12 @@ export interface Answer {
   names: string[];
   /** The formula as it was read. */
   text: string;
+  variable: string;
   /** There is none without points, or with `gaps`. */
   fit?: Fit;
   /** Whether the formula is linear in all its parameters, and so has only one minimum. */
   isLinear?: boolean;
-  /** Whether the clock ended the search for starting values. */
+  /** Whether the clock cut the work short. */
   wasHurried?: boolean;
   /** The places of the points at which the formula has no value, and the parameters with which that was found. */
   gaps?: { places: number[]; values: number[] };
@@ -88,6 +93,7 @@ function describe(curve: Curve, residualsAt: Residuals, values: number[], { poin
     deviation: freedom > 0 ? size * Math.sqrt(cost / freedom) : null,
     explained: y.some((value) => value !== y[0]) ? 1 - cost / total : null,
     hasPattern: hasPattern(sampleOf({ x, y: r }, SEARCHED_POINTS).y),
+    outlier: outlierOf(r, freedom),
     curve: { x: along, y: curve(float64(values), float64(along)).data() as Float64Array },
   };
 }
@@ -95,24 +101,30 @@ function describe(curve: Curve, residualsAt: Residuals, values: number[], { poin
 /** The work is counted, so one request has one answer. Only a machine too slow for that is stopped by the clock. */
 export function fit(request: Request): Answer {
   const began = performance.now();
-  const isPast = (share: number) => () => performance.now() - began > 1000 * request.seconds * share;
-  const { names, text, curve } = modelOf(request.formula);
-  const { points } = request;
-  if (points.x.length === 0) return { names, text };
+  let wasHurried = false;
+  /** It is asked only when there is more to do. */
+  const isPast = (share: number) => () => {
+    const isLate = performance.now() - began > 1000 * request.seconds * share;
+    wasHurried ||= isLate;
+    return isLate;
+  };
+  const { formula, variable, points } = request;
+  const { names, text, curve } = modelOf(formula, variable);
+  if (points.x.length === 0) return { names, text, variable };
 
   const typed = new Map(request.starts);
   const starts: Starts = names.map((name) => typed.get(name) ?? null);
   const free = [...starts.keys()].filter((i) => starts[i] === null);
   const sample = sampleOf(points, SEARCHED_POINTS);
   const [onSample, onAll] = [residualsOf(curve, sample), residualsOf(curve, points)];
-  const { found, ...notes } = search(curve, sample, starts, isPast(0.4));
+  const { found, isLinear } = search(curve, sample, starts, isPast(0.4));
   const [best] = found.map((start) => settle(onSample, start, sample.x.length, 0, isPast(0))).sort(byCost);
 
   const there = wg.scope(() => onAll(float64(best.values)).data() as Float64Array);
   const places = [...there.keys()].filter((i) => !Number.isFinite(there[i]));
-  if (places.length > 0) return { names, text, gaps: { places, values: best.values } };
+  if (places.length > 0) return { names, text, variable, wasHurried, gaps: { places, values: best.values } };
 
   const start = tidy(curve, sample, best.values, free);
   const { values } = settle(onAll, start, points.x.length, MOST_STEPS, isPast(0.65));
-  return { names, text, ...notes, fit: describe(curve, onAll, values, request) };
+  return { names, text, variable, isLinear, wasHurried, fit: describe(curve, onAll, values, request) };
 }

@@ -30,6 +30,15 @@ export function hasPattern(residuals: Float64Array): boolean {
   return alike > Math.max(0.3, 2.5 / Math.sqrt(r.length));
 }
 
+/** The place of the largest residual, if normal scatter would give it such a share of the cost in under one fit in 1,000. */
+export function outlierOf(residuals: Float64Array, freedom: number): number | undefined {
+  const size = sizeOf(residuals);
+  const rest = 1 - 1 / sumOf(residuals.map((value) => (value / size) ** 2));
+  // The power bounds both tails of Student's t, for the residual against the scatter of the others.
+  const chance = residuals.length * rest ** ((freedom - 1) / 2);
+  return chance < 1e-3 ? residuals.findIndex((value) => Math.abs(value) === size) : undefined;
+}
+
 /** The singular value decomposition of the Jacobian's columns, scaled to length 1, and the parameters that it leaves free. */
 function decompose(residuals: Residuals, at: wg.Tensor) {
   const slopes = wg.scope(() => wg.jacfwd((u: wg.Tensor) => residuals(byAmount(at, u)))(wg.onesLike(at)).T);

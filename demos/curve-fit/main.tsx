@@ -106,6 +106,7 @@ function Page(stored: { work?: Work; obstacle?: Obstacle }) {
       </div>
       <Fitting
         formula={work.formula}
+        chosen={work.variable}
         starts={work.starts}
         plotted={plotted}
         isReading={data.kind === 'file' && !opened}

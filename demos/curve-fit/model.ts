@@ -10,19 +10,24 @@ export type Curve = (parameters: wg.Tensor, x: wg.Tensor) => wg.Tensor;
 
 const MOST_PARAMETERS = 20;
 
-export function modelOf(formula: string): { names: string[]; text: string; curve: Curve } {
-  const { parameters: names, text } = readModel(formula, ['x']);
+/** The formula is computed at one point at a time, where each of these would give back its argument. */
+const REDUCTION = /\b(sum|mean|median|prod|a?max|a?min|norm|std|var|cumsum)\(/;
+const ELEMENT = /(\p{L}+)\[(\d+)\]/u;
+
+export function modelOf(formula: string, variable: string): { names: string[]; text: string; curve: Curve } {
+  const { parameters: names, text } = readModel(formula, [variable]);
   checkLimit('the formula', names.length, 'parameters', MOST_PARAMETERS);
-  const f = scalarFunction(formula, ['x', ...names]);
-  if (!/(?<![\p{L}\p{N}_])x(?![\p{L}\p{N}_])/u.test(text)) {
-    const others = names.length > 0 ? ` Every other name is a parameter: ${names.join(', ')}.` : '';
-    complain('Argument', `This formula has no x. Write x for what runs along the horizontal axis.${others}`);
-  }
+  const [element, list, index] = ELEMENT.exec(formula) ?? [];
+  if (element) complain('Argument', `Each parameter needs a name of its own. Write ${list}${index} for ${element}.`);
+  const [, reduction] = REDUCTION.exec(text) ?? [];
+  if (reduction)
+    complain('Argument', `A formula sees one point at a time, so it cannot take a ${reduction}. Write it as a number.`);
+  const f = scalarFunction(formula, [variable, ...names]);
   if (names.length === 0)
     complain('Argument', 'This formula has no parameter, so there is nothing to fit. Put in a name, as in a x + b.');
-  if (names.includes('y')) complain('Argument', 'The formula must give y from x, so y cannot stand in it.');
+  if (names.includes('y')) complain('Argument', `The formula must give y from ${variable}, so y cannot stand in it.`);
 
-  const ones = ['x', ...names].map(() => float64(1));
+  const ones = [variable, ...names].map(() => float64(1));
   for (const [i, name] of names.entries()) {
     try {
       wg.grad(f, { argnums: i + 1 })(...ones);

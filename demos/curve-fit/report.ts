@@ -3,6 +3,7 @@ import { counted } from '../../web/files/problem';
 import { formatCount, formatNumber } from '../../web/ui/format';
 import type { Plotted } from './columns';
 import type { Answer, Fit } from './fit';
+import { nameIn } from './names';
 import { rangeOf, sizeOf } from './points';
 
 export interface Remark {
@@ -37,6 +38,9 @@ export const isSound = ({ verdict }: Fit): boolean => verdict.kind === 'converge
 
 const otherStarts = (hasStarts: boolean) =>
   hasStarts ? 'Try other starting values, or clear them' : 'Try starting values of your own';
+
+const placeOf = ({ points, lines }: Plotted, variable: string, i: number) =>
+  `${variable} = ${formatNumber(points.x[i], 10)}${lines ? ` (line ${lines.used[i]})` : ''}`;
 
 function verdictOf({ verdict, residuals }: Fit, names: string[], hasStarts: boolean): Remark {
   switch (verdict.kind) {
@@ -77,8 +81,9 @@ function verdictOf({ verdict, residuals }: Fit, names: string[], hasStarts: bool
 
 /** Reasons to distrust a fit that converged. */
 function cautionsOf(
-  { verdict, values, explained, hasPattern }: Fit,
-  { names, isLinear, wasHurried }: Answer,
+  { verdict, values, explained, hasPattern, outlier }: Fit,
+  { names, variable, isLinear, wasHurried }: Answer,
+  plotted: Plotted,
   hasStarts: boolean,
 ): string[] {
   if (verdict.kind !== 'converged') return [];
@@ -88,7 +93,8 @@ function cautionsOf(
     isPoor && 'The curve fits little or no better than a level line.',
     hasPattern &&
       'The residuals follow a pattern, so the curve misses something, and the standard errors may be too small.',
-    wasHurried && 'The search for starting values ran out of time.',
+    outlier !== undefined &&
+      `The point at ${placeOf(plotted, variable, outlier)} is much further from the curve than the others, and may pull the fit.`,
     (isPoor || hasPattern || wasHurried) && !isLinear && `This may be only a local minimum. ${otherStarts(hasStarts)}.`,
     loose.length > 0 && `For ${listOf(loose)}, the standard error is larger than the value.`,
   ].filter((text) => typeof text === 'string');
@@ -102,45 +108,59 @@ function roundingOf({ verdict }: Fit, names: string[]): Remark[] {
 }
 
 /** Far from 0, the parameters of a polynomial or an exponential need more digits than a number has. */
-function originOf({ verdict, residuals: { x } }: Fit): Remark[] {
+function originOf({ verdict, residuals: { x } }: Fit, variable: string): Remark[] {
   const [low, high] = rangeOf(x);
   const isFar = high > low && high - low < 0.1 * sizeOf(x);
-  const shifted = `(x ${low < 0 ? '+' : '-'} ${Math.abs(low)})`;
-  const text = `These x are far from 0, which may be the cause. Try ${shifted} in place of x.`;
+  const shifted = `(${variable} ${low < 0 ? '+' : '-'} ${Math.abs(low)})`;
+  const text = `The values of ${variable} are far from 0, which may be the cause. Try ${shifted} in place of ${variable}.`;
   return isFar && (verdict.kind === 'undetermined' || verdict.kind === 'unconverged') ? [{ text }] : [];
 }
 
-function gapsOf({ names, gaps }: Answer, { points, lines }: Plotted, hasStarts: boolean): string {
+/** A formula cannot draw on a second column, though it may look as if it did. */
+function namesakesOf(names: string[], { headings = [] }: Plotted): Remark[] {
+  return names
+    .filter((name) => headings.some((heading) => nameIn(heading) === name))
+    .map((name) => ({
+      tone: 'warning',
+      text: `${name} is a parameter here. It does not stand for the file’s column.`,
+    }));
+}
+
+const HURRIED: Remark = {
+  tone: 'warning',
+  text: 'The fit ran out of time on this device, and a faster one may get another result. Starting values save time.',
+};
+
+function gapsOf({ names, variable, gaps }: Answer, plotted: Plotted, hasStarts: boolean): string {
   const { places = [], values = [] } = gaps ?? {};
-  const listed = places
-    .slice(0, LISTED_POINTS)
-    .map((i) => `x = ${formatNumber(points.x[i], 10)}${lines ? ` (line ${lines.used[i]})` : ''}`);
+  const listed = places.slice(0, LISTED_POINTS).map((i) => placeOf(plotted, variable, i));
   const more = places.length > listed.length ? ` and ${formatCount(places.length - listed.length)} more` : '';
   const tried = hasStarts
     ? `It started from ${names.map((name, i) => `${name} = ${formatNumber(values[i])}`).join(', ')}.`
     : 'None of the starting values that were tried gives it one everywhere.';
   return (
-    `No fit: the formula has no finite value at ${formatCount(places.length)} of ${counted(points.x.length, 'point')}: ` +
+    `No fit: the formula has no finite value at ${formatCount(places.length)} of ${counted(plotted.points.x.length, 'point')}: ` +
     `${listed.join(', ')}${more}. ${tried} Change the formula or the starting values, or remove those points.`
   );
 }
 
 /** What is to be said of an answer. The verdict comes first. */
 export function remarksOn(answer: Answer, plotted: Plotted, hasStarts: boolean): Remark[] {
-  const { names, fit, gaps } = answer;
-  if (gaps) return [{ tone: 'error', text: gapsOf(answer, plotted, hasStarts) }];
+  const { names, variable, fit, gaps, wasHurried } = answer;
+  const notes = [...(wasHurried ? [HURRIED] : []), ...namesakesOf(names, plotted)];
+  if (gaps) return [{ tone: 'error', text: gapsOf(answer, plotted, hasStarts) }, ...notes];
   if (!fit) return [{ text: 'There are no points to fit yet.' }];
-  const cautions = cautionsOf(fit, answer, hasStarts);
+  const cautions = cautionsOf(fit, answer, plotted, hasStarts);
   const verdict = verdictOf(fit, names, hasStarts);
   // A fit that is in doubt is never shown in green.
   const doubted: Remark = { tone: 'warning', text: ['The fit converged, but take care.', ...cautions].join(' ') };
-  return [cautions.length > 0 ? doubted : verdict, ...roundingOf(fit, names), ...originOf(fit)];
+  return [cautions.length > 0 ? doubted : verdict, ...notes, ...roundingOf(fit, names), ...originOf(fit, variable)];
 }
 
 type Row = (string | number)[];
 
 /** The results with all their digits. */
-export function summaryOf({ names, text }: Answer, fit: Fit, { labels }: Plotted, remarks: Remark[]): Row[] {
+export function summaryOf({ names, text, variable }: Answer, fit: Fit, { labels }: Plotted, remarks: Remark[]): Row[] {
   const { verdict, values, residuals, deviation, explained, freedom } = fit;
   const figures: Row[] = [
     ['residual standard deviation', deviation ?? ''],
@@ -153,7 +173,7 @@ export function summaryOf({ names, text }: Answer, fit: Fit, { labels }: Plotted
     ...(isSound(fit) ? figures : []),
     ['points', residuals.x.length],
     ['formula', `y = ${text}`],
-    ['axes', `x is ${labels.x}; y is ${labels.y}`],
+    ['axes', `${variable} is ${labels.x}; y is ${labels.y}`],
     ['outcome', remarks.map((remark) => remark.text).join(' ')],
   ];
 }

@@ -159,7 +159,7 @@ export function search(
   points: Points,
   starts: Starts,
   isLate: () => boolean,
-): { found: number[][]; isLinear?: boolean; wasHurried?: boolean } {
+): { found: number[][]; isLinear?: boolean } {
   const random = seeded(2);
   const [guess, sample, gap] = [guesser(points, random), sampleOf(points, SCORED_POINTS), gapOf(points.x)];
   const rows = Array.from({ length: 100 }, () => starts.map((start) => start ?? guess([])));
@@ -199,9 +199,9 @@ export function search(
     cost < 1e-20 || !hasPattern(wg.scope(() => residuals(float64(values)).data() as Float64Array));
 
   let best = attempt();
-  for (let i = 1; i < ATTEMPTS && !isLate() && !best.slice(0, 1).some(isGood); i++)
+  for (let i = 1; i < ATTEMPTS && !best.slice(0, 1).some(isGood) && !isLate(); i++)
     best = bestOf([...best, ...attempt()], KEPT);
-  if (best.length > 0) return { found: best.map(({ values }) => complete(values)), wasHurried: isLate() };
+  if (best.length > 0) return { found: best.map(({ values }) => complete(values)) };
   const counts = wg.vmap((row: wg.Tensor) => curve(row, float64(sample.x)).isfinite().sum())(float64(rows));
   return { found: [rows[counts.argmax().item()]] };
 }

@@ -29,21 +29,24 @@ export interface Opened {
 }
 
 /** As the reader writes dates. */
-const DATE = /^\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d)?$/;
-const DAY_MS = 24 * 3600 * 1000;
+const DATE = /^(\d{4}-\d\d-\d\d)(?: (\d\d):(\d\d):(\d\d(?:\.\d+)?))?$/;
+const DAY_SECONDS = 24 * 3600;
 const LISTED_COLUMNS = 8;
+
+function secondsOf(date: string | null): number {
+  const [, day = '', hours = 0, minutes = 0, seconds = 0] = DATE.exec(date ?? '') ?? [];
+  return Date.parse(day) / 1000 + 3600 * Number(hours) + 60 * Number(minutes) + Number(seconds);
+}
 
 /** Dates become days since the first of them. Other text is of no use. */
 function numbersOf({ name, kind, values }: Column): Numbers[] {
   if (kind === 'number') return [{ name, label: name, values: Float64Array.from(values, (value) => value ?? NaN) }];
   if (!values.every((value) => value === null || DATE.test(value))) return [];
-  const times = Float64Array.from(values, (date) =>
-    Date.parse(date?.includes(' ') ? `${date.replace(' ', 'T')}Z` : `${date}`),
-  );
+  const times = Float64Array.from(values, secondsOf);
   const [first] = rangeOf(times);
   if (first === Infinity) return [];
   const label = `${name}, in days since ${values[times.indexOf(first)]}`;
-  return [{ name, label, values: times.map((time) => (time - first) / DAY_MS) }];
+  return [{ name, label, values: times.map((time) => (time - first) / DAY_SECONDS) }];
 }
 
 export function openSheet(bytes: Uint8Array, options: TableOptions): Opened {

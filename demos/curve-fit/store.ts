@@ -18,7 +18,7 @@ const isString = (value: unknown) => typeof value === 'string';
 const isListOf = (value: unknown, isItem: (item: unknown) => boolean, length?: number) =>
   Array.isArray(value) && value.every(isItem) && value.length === (length ?? value.length);
 
-function isWhole({ version, revision, formula, starts }: Head, data?: Work['data']): boolean {
+function isWhole({ version, revision, formula, variable = '', starts }: Head, data?: Work['data']): boolean {
   const hasData =
     data?.kind === 'file'
       ? data.bytes instanceof Uint8Array &&
@@ -29,7 +29,9 @@ function isWhole({ version, revision, formula, starts }: Head, data?: Work['data
         isListOf(data.y, Number.isFinite, data.x.length) &&
         [data.frame?.x, data.frame?.y].every((range) => isListOf(range, Number.isFinite, 2));
   const hasStarts = isListOf(starts, (start) => isListOf(start, isString, 2));
-  return version === VERSION && Number.isInteger(revision) && isString(formula) && hasStarts && hasData;
+  return (
+    version === VERSION && Number.isInteger(revision) && [formula, variable].every(isString) && hasStarts && hasData
+  );
 }
 
 export class WorkStore {
@@ -49,7 +51,7 @@ export class WorkStore {
       this.#isDamaged = !isWhole(head, data);
       if (this.#isDamaged || !data) return { obstacle: { kind: 'damaged' } };
       this.#known = { revision: head.revision, data };
-      return { work: { formula: head.formula, starts: head.starts, data } };
+      return { work: { formula: head.formula, variable: head.variable, starts: head.starts, data } };
     } catch (error) {
       return { obstacle: { kind: 'failed', why: explain(error) } };
     }
@@ -64,14 +66,14 @@ export class WorkStore {
     return written;
   }
 
-  async #write({ formula, starts, data }: Work, mayReplace: boolean): Promise<Obstacle | undefined> {
+  async #write({ data, ...rest }: Work, mayReplace: boolean): Promise<Obstacle | undefined> {
     const outcome = await transact(this.#store, 'readwrite', async (objects): Promise<Obstacle | number> => {
       const head: Head | undefined = await promisifyRequest(objects.get('head'));
       if (head && head.version > VERSION) return { kind: 'newer' };
       const isKnown = this.#known !== undefined && head?.revision === this.#known.revision;
       if (head && !isKnown && !mayReplace) return { kind: this.#isDamaged ? 'damaged' : 'otherTab' };
       const revision = head && Number.isInteger(head.revision) ? head.revision + 1 : 1;
-      objects.put({ version: VERSION, revision, formula, starts } satisfies Head, 'head');
+      objects.put({ version: VERSION, revision, ...rest } satisfies Head, 'head');
       // A file is large, and is not written again for each key that is pressed in the formula.
       if (!isKnown || data !== this.#known?.data) objects.put(data, 'data');
       return revision;

@@ -30,6 +30,8 @@ export interface Upload {
 
 export interface Work {
   formula: string;
+  /** The name that was chosen to run along the horizontal axis. It counts in a formula that has it, and has no x. */
+  variable?: string;
   /** The starting values, as they were typed. */
   starts: [name: string, text: string][];
   data: Drawing | Upload;

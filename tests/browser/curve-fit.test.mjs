@@ -130,3 +130,39 @@ test('version 1 opens, and what another tab or a newer version stored is not ove
   await page.getByText('Work from a newer release').waitFor();
   assert.deepEqual(await stored(page), newer);
 });
+
+test('a formula with no x takes its variable from the column, or asks for it', async (t) => {
+  const page = await open(t);
+  await choose(page, 'plant.csv', CSV);
+  await page.getByLabel('Column for x').waitFor();
+  const cells = ['2.010', '± 0.047', '0.99', '± 0.16'];
+  await type(page, 'height = rate*time + h0');
+  assert.deepEqual(await cellsOn(page), cells);
+
+  await type(page, 'k S + c');
+  assert.match(await verdictOn(page), /Choose its variable/);
+  assert.deepEqual(await cellsOn(page), []);
+  await page.getByLabel('Variable on the horizontal axis').selectOption('S');
+  await settle(page);
+  await reload(page);
+  assert.deepEqual(await cellsOn(page), cells);
+});
+
+test('offline and with full storage, a file is fitted, and it is plain that it is not saved', async (t) => {
+  const page = await open(t, { viewport: { width: 320, height: 600 } });
+  await type(page, 'mx + c');
+  const before = await stored(page);
+  await page.context().setOffline(true);
+  await page.evaluate(() => {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException('', 'QuotaExceededError');
+    };
+  });
+  await choose(page, 'plant.csv', CSV);
+  await page.getByLabel('Column for x').scrollIntoViewIfNeeded();
+  await settle(page);
+  assert.deepEqual(await cellsOn(page), ['2.010', '± 0.047', '0.99', '± 0.16']);
+  const { y } = await page.getByText('The storage is full').boundingBox();
+  assert.ok(y >= 0 && y < 600, `the notice is at ${y}`);
+  assert.deepEqual(await stored(page), before);
+});
