@@ -99,6 +99,39 @@ for (const [name, launch, skip] of BROWSERS) {
       assert.match(seen.found, /control-flow/);
     });
 
+    test('Curve fit fits a formula, and has it after a reload', async () => {
+      const fitAfter = (formula) =>
+        page.evaluate(async (formula) => {
+          await visitor.settle();
+          const [field] = visitor.all('.formula input');
+          if (formula) Object.assign(field, { value: formula }).dispatchEvent(new Event('input', { bubbles: true }));
+          await visitor.settle();
+          return [...visitor.problems, ...visitor.texts('.parameters tbody :is(th, strong)')];
+        }, formula);
+      // Only a fit that converged has its values in bold.
+      const expected = ['A', '4.83', 'tau', '1.629', 'c', '1.054'];
+      await open('demos/curve-fit/');
+      assert.deepEqual(await fitAfter('A e^(-t/tau) + c'), expected);
+      await open('demos/');
+      await open('demos/curve-fit/');
+      assert.deepEqual(await fitAfter(null), expected);
+    });
+
+    test('lesson 9 tells a wrong step from a right one', async () => {
+      await open('lessons/your-own-tape/');
+      const seen = await page.evaluate(async () => {
+        await visitor.until(() => visitor.all('.question').length);
+        const [step] = visitor.all('.question');
+        const verdicts = [];
+        for (const button of ['Start again', 'Fill in an answer']) {
+          for (const name of [button, 'Check']) await visitor.press(name, step);
+          verdicts.push(visitor.texts('.question .verdict strong')[0]);
+        }
+        return [...visitor.problems, ...verdicts];
+      });
+      assert.deepEqual(seen, ['Not yet.', 'Right.']);
+    });
+
     for (const demo of ['playground', 'images', 'handwriting', 'gpt', 'physics']) {
       test(`${demo} takes a step, and has it after a reload`, async () => {
         const stepAfter = (button) =>
