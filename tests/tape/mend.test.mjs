@@ -49,6 +49,9 @@ const TROUBLES = [
   ['sqrt(x)', [0, 4], 'sqrt', [5e5, 0.25]],
   ['x ^ 0.5', [0, 4], 'pow', [5e5, 0.25]],
   ['acos(x * x)', [1, 0.5], 'acos', [0, -1 / Math.sqrt(1 - 0.5 ** 4)]],
+  ['x * sqrt(x)', [0, 4], 'sqrt', [0, 3]],
+  ['1 / (1 + exp(-x – 1))', [-100, 1], 'exp', [0, slope(2)]],
+  ['1 / add(1, exp(-x), alpha=2)', [-100, 0], 'exp', [0, 2 / 9]],
   ['log(x) + log(2 * x)', [0, 2], 'log', [3e12, 1]],
   ['where(x > 0, log(x), 0)', 0, 'log', 0],
   ['where(x ≤ 0, 0, x × ln(x))', [0, -1, 2], 'log', [0, 0, log(2) + 1]],
@@ -115,7 +118,7 @@ for (const [text, x, op, gradient] of TROUBLES) {
     assert.equal(snapshot.nodes[culprits[0]].op, op);
     // What the general advice writes out in full is a program too.
     for (const [, code] of advice.matchAll(/`([^`]*[(>=][^`]*)`/g))
-      wg.parseProgram(`input x; input y; input a; input b; input needed: bool; z = ${code}`);
+      wg.parseProgram(`input x; input u; input y; input a; input b; input needed: bool; z = ${code}`);
     assertMended(question, gradient);
   });
 }
@@ -142,6 +145,30 @@ test('no mend gives a wrong number, where 0 / 0 has a limit or only float64 woul
     assert.deepEqual([findTroubles(snapshot), snapshot.nodes[snapshot.output].value.values[0]], [[], 1], text);
   }
   assert.equal(mend(ask('(exp(x) - 2) / (exp(x) + 1)', 200)), null);
+});
+
+test('no mend gives a slope other than its limit', () => {
+  // The limits are 1, 1/2 and -2.
+  for (const [text, x] of [
+    ['sqrt(x) * sqrt(x)', 0],
+    ['(1 - cos(x)) / x', 0],
+    ['acos(x) ^ 2', 1],
+  ])
+    assert.equal(mend(ask(text, x)), null, text);
+  assert.match(mend(ask('x * log(x)', 0)).edits[0].effect, /that of the new function/);
+});
+
+test('the advice is about the cause that holds at these numbers', () => {
+  for (const [text, x, advice] of [
+    ['x ^ 40', -100, /too large/],
+    ['x ^ 40', [0, 100], /too large/],
+    ['1 / x', [-1, 1e-40], /too small/],
+    ['1 / x', [-1, 0], /divisor is 0. Keep its second operand/],
+    ['x ^ -1', [-1, 0], /power below 1/],
+    ['(-2) ^ x', 2, /no slope by its exponent/],
+    ['std(x)', [1], /std\(u, correction=0\)/],
+  ])
+    assert.match(findTroubles(record(ask(text, x)).snapshot)[0].advice, advice, text);
 });
 
 test('a higher derivative that is refused is mended, and keeps its true value', () => {

@@ -54,30 +54,51 @@ const resultsOf = (question: Question, precision: Precision) =>
     return { values: [...output.data()], gradients: found ?? [] };
   });
 
-const isNear = (found: number, truth: number) =>
-  Number.isFinite(truth) && Math.abs(found - truth) <= 2e-3 * Math.max(1, Math.abs(truth));
+const isNear = (found: number, truth: number, tolerance = 2e-3) =>
+  Number.isFinite(truth) && Math.abs(found - truth) <= tolerance * Math.max(1, Math.abs(truth));
 
-/** The output's values a short way off. Each number moves by its own amount, so that two sides are not on one line. */
-function valuesBeside(question: Question, side: 1 | -1): number[] {
+/** The results in float64, with each number that is differentiated by moved elsewhere. */
+function resultsElsewhere(question: Question, move: (x: number, count: number) => number) {
   const { program, wrt } = new Subject(question);
   let count = 0;
   const moved = program.inputs
     .filter(({ name }) => wrt.includes(name))
     .map((input) => {
       const { shape, data } = valueFor(input, storedFor(question.values, input.name));
-      return [input.name, { shape, data: data.map((x) => x + 1e-5 * side * (2 + Math.cos(++count + side / 4))) }];
+      return [input.name, { shape, data: data.map((x) => move(x, ++count)) }];
     });
   const values = { ...question.values, ...Object.fromEntries(moved) };
-  return resultsOf({ ...question, values }, 'float64')?.values ?? [];
+  return resultsOf({ ...question, values }, 'float64') ?? { values: [], gradients: [] };
+}
+
+/** The results a short way off. Each number moves by its own amount, so that two sides are not on one line. */
+const resultsBeside = (question: Question, step: number) =>
+  resultsElsewhere(question, (x, count) => x + step * (2 + Math.cos(count + Math.sign(step) / 4)));
+
+/** Whether two programs agree at small numbers, where neither overflows. */
+function isSameFunction(old: Question, mended: Question): boolean {
+  const [before, after] = [old, mended].map((question) =>
+    resultsElsewhere(question, (_, count) => 0.2 + 0.1 * Math.cos(count)),
+  );
+  return before.values.every((truth, i) => !Number.isFinite(truth) || isNear(after.values[i], truth));
+}
+
+/** For each element of the gradient, its limit from the sides where the function is defined; NaN if it has none. */
+function limitsOfSlopes(question: Question): number[] {
+  const near = [1e-5, -1e-5, 1e-6, -1e-6].map((step) => resultsBeside(question, step).gradients);
+  return near[0].map((_, i) => {
+    const slopes = near.map((gradients) => gradients[i]).filter(Number.isFinite);
+    return slopes.length && slopes.every((slope) => isNear(slope, slopes[0], 0.02)) ? slopes[0] : Number.NaN;
+  });
 }
 
 /** Whether a rewrite keeps what it must. It is judged in float64, which has the true results where float32 overflows. */
-function isFaithful({ keeps, isGuard }: Rewrite, old: Question, mended: Question): boolean {
-  if (keeps === 'nothing') return true;
+function isFaithful({ keeps, isGuard, keepsLimits }: Rewrite, old: Question, mended: Question): boolean {
+  if (keeps === 'the function') return isSameFunction(old, mended);
   const [before, after] = [old, mended].map((question) => resultsOf(question, 'float64'));
   const [shownBefore, shownAfter] = [old, mended].map((question) => resultsOf(question, 'float32')?.values);
   if (!before || !after || !shownBefore || !shownAfter) return false;
-  const [left, right] = ([-1, 1] as const).map((side) => valuesBeside(old, side));
+  const [left, right] = [-1e-5, 1e-5].map((step) => resultsBeside(old, step).values);
   const keepsValue = (value: number, i: number) => {
     // A 0 / 0 that has a limit must not be given some other value.
     const truth = Number.isNaN(value) && isNear(left[i], right[i]) ? right[i] : value;
@@ -86,8 +107,14 @@ function isFaithful({ keeps, isGuard }: Rewrite, old: Question, mended: Question
     const isShownTruly = !Number.isFinite(shown) || isNear(shown, truth) || isNear(shown, shownBefore[i]);
     return (Object.is(found, value) || isNear(found, truth)) && isShownTruly;
   };
-  const keepsSlope = (truth: number, i: number) => !Number.isFinite(truth) || isNear(after.gradients[i], truth);
-  return before.values.every(keepsValue) && (keeps === 'values' || before.gradients.every(keepsSlope));
+  const limits = keepsLimits ? limitsOfSlopes(old) : [];
+  const keepsSlope = (truth: number, i: number) => {
+    const found = after.gradients[i];
+    if (Number.isFinite(truth)) return keeps === 'values' || isNear(found, truth);
+    // Nor must a slope that has one. One that is still not finite is for the next edit.
+    return !Number.isFinite(limits[i]) || !Number.isFinite(found) || isNear(found, limits[i], 0.05);
+  };
+  return before.values.every(keepsValue) && before.gradients.every(keepsSlope);
 }
 
 function faultsIn({ nodes, steps }: Snapshot): number {

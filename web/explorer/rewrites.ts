@@ -10,10 +10,12 @@ export interface Rewrite {
   code: string;
   /** What it does, as a sentence. */
   effect: string;
-  /** What it must be seen to keep of the program's results, wherever those are finite. An identity needs no proof. */
-  keeps: 'nothing' | 'values' | 'values and gradients';
+  /** What it must be seen to keep of the program's results, wherever those are finite. */
+  keeps: 'the function' | 'values' | 'values and gradients';
   /** It changes the function, and so may make a true infinity finite. */
   isGuard?: boolean;
+  /** A slope that it makes finite must be the limit of those beside it. Not so where the program chooses a branch. */
+  keepsLimits?: boolean;
 }
 
 /** The operators, from the loosest. A sign that follows no operand, or stands in a number, is none. */
@@ -24,7 +26,7 @@ const INFIXES = [
   /\^|\*\*/g,
 ];
 function negated(code: string): string {
-  const isNegative = /^[−-][^+−<>=-]*$/.test(outermost(code));
+  const isNegative = /^[−–-][^+−–<>=-]*$/.test(outermost(code));
   return isNegative ? bare(code.slice(1).trim()) : `-${bracketed(code)}`;
 }
 
@@ -166,7 +168,10 @@ function identitiesAt(e: Expression): [code: string | undefined, effect: string]
 }
 
 /** The conditions under which `user` has any need of what it gets from `spoilt`. */
-function needsOf(user: Expression, spoilt: Set<number>): { condition: string; isNeeded: boolean }[] {
+function needsOf(
+  user: Expression,
+  spoilt: Set<number>,
+): { condition: string; isNeeded: boolean; isFactor?: boolean }[] {
   const { op, operands } = user;
   const at = operands.map(({ place }) => spoilt.has(place)).lastIndexOf(true);
   // A condition's name may be given after the line that is to be mended, and then its own text will do.
@@ -177,7 +182,7 @@ function needsOf(user: Expression, spoilt: Set<number>): { condition: string; is
   if (op !== 'mul') return [];
   const factor = operands[1 - at].node.value;
   const condition = factor.dtype === 'bool' ? user.arg(1 - at) : `${bracketed(user.arg(1 - at))} != 0`;
-  return factor.min <= 0 && factor.max >= 0 ? [{ condition, isNeeded: true }] : [];
+  return factor.min <= 0 && factor.max >= 0 ? [{ condition, isNeeded: true, isFactor: factor.dtype !== 'bool' }] : [];
 }
 
 const spanOf = ({ node }: Expression) => node.source as Span;
@@ -189,7 +194,7 @@ function capsOf(made: Expression): Rewrite[] {
   const [at, most] = [Number(made.op === 'pow'), Math.floor(80 / Math.log(base))];
   const bounds = /h$/.test(made.op) ? `-${most}, ${most}` : `max=${most}`;
   const code = made.with(at, `clamp(${made.arg(at)}, ${bounds})`);
-  const effect = `Past ${most} it makes no difference to these results.`;
+  const effect = `That changes the function past ${most}, and these results by at most 0.002 or 0.2%.`;
   return [{ span: spanOf(made), code, effect, keeps: 'values and gradients' }];
 }
 
@@ -203,12 +208,14 @@ function guardsOf(made: Expression, { operand, guard }: Domain): Rewrite[] {
       effect: 'That changes the function here, and the gradient is that of the new one.',
       keeps: 'values',
       isGuard: true,
+      keepsLimits: true,
     },
     {
       span,
       code: made.with(operand, `where(${bracketed(x)} == 0, detach(${x}), ${x})`),
       effect: 'It keeps the values, and passes no gradient at 0.',
       keeps: 'values and gradients',
+      keepsLimits: true,
     },
   ];
 }
@@ -222,7 +229,7 @@ export function rewritesOfFault(text: string, snapshot: Snapshot, culprit: numbe
   const span = spanOf(made);
   const identities = [...downstream, ...made.operands].flatMap((e) =>
     identitiesAt(e).flatMap(([code, effect]): Rewrite[] =>
-      code ? [{ span: spanOf(e), code, effect, keeps: 'nothing' }] : [],
+      code ? [{ span: spanOf(e), code, effect, keeps: 'the function' }] : [],
     ),
   );
 
@@ -234,10 +241,13 @@ export function rewritesOfFault(text: string, snapshot: Snapshot, culprit: numbe
     .sort((a, b) => Number(a.op === 'mul') - Number(b.op === 'mul'))
     .flatMap((user) => needsOf(user, spoilt))
     .map(
-      ({ condition, isNeeded }): Rewrite => ({
+      ({ condition, isNeeded, isFactor }): Rewrite => ({
         span,
         code: made.with(at, `where(${condition}, ${isNeeded ? `${x}, ${harmless}` : `${harmless}, ${x}`})`),
-        effect: `Where its result is not needed, ${made.op} then gets a harmless ${harmless}, and passes no gradient.`,
+        effect: isFactor
+          ? `Where its result is multiplied by 0, ${made.op} then gets a harmless ${harmless}. The gradient there is that of the new function, even if the old one's slope is infinite or undefined.`
+          : `Where its result is not needed, ${made.op} then gets a harmless ${harmless}, and passes no gradient.`,
+        keepsLimits: isFactor,
         keeps: 'values and gradients',
       }),
     );

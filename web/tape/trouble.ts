@@ -136,7 +136,9 @@ function traceFault(snapshot: Snapshot, seen: Fault, seenAt: number, seenIn: Pha
     if (at >= 0 && at < outputs.length) return fromGradient(outputs[at]);
     path.add(from);
     if (at >= 0) return fromValue(saved[at - outputs.length]);
-    const how = domainOf(op) ? 'whose slope is not finite here' : `whose rule makes ${fault.noun} from finite numbers`;
+    const how = domainOf(op)
+      ? 'whose slope does not come out finite here'
+      : `whose rule makes ${fault.noun} from finite numbers`;
     return blame(from, 'backward', `at ${op}, ${how}`);
   }
 
