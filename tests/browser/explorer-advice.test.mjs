@@ -14,6 +14,7 @@ test('a trouble is mended by its button, at any order, and a slip gets a pointer
   const { page, editor, write, button, cell, gradient } = await openExplorer(site, t, link);
   await button('Show sqrt on line 2').waitFor();
   await button('Mend the program').waitFor();
+  await showsText(page.locator('.method dl > :last-child dd'), 'none to measure|none to measure|none to measure');
   assert.deepEqual(await seriousFindings(page), []);
   await button('Mend the program').click();
   await showsText(editor, /y = norm\(x\)$/);
@@ -49,6 +50,8 @@ test('a cell takes what is typed, or says why not and shows what it holds', asyn
   await type('x', '0,5');
   await showsText(complaint, /with a point.* x is 1\.0004\.$/);
   await showsValue(cell('x'), '1.0004');
+  await type('x', '1e-50');
+  await showsText(page.locator('.inputs .note'), 'The tape is in float32, where 1e−50 is 0.');
   await type('x', '1/3');
   await showsNumbers(gradient('x'), [2 / 3]);
   await showsText(complaint, '');
@@ -59,7 +62,20 @@ test('a cell takes what is typed, or says why not and shows what it holds', asyn
 
 test('Ctrl+Z after an example brings back the program with its numbers, and a new program starts afresh', async (t) => {
   const state = { program: 'input x: []\ninput w: []\nh = w * x\ny = h * h', values: { x: scalar(7), w: scalar(3) } };
-  const { page, pick, write, button, gradient } = await openExplorer(site, t, fragmentOf({ ...state, held: ['w'] }));
+  const { page, editor, pick, write, button, gradient } = await openExplorer(
+    site,
+    t,
+    fragmentOf({ ...state, held: ['w'] }),
+  );
+  await showsNumbers(page.locator('.inputs'), [7, 126, 3]);
+  await pick('A neuron');
+  await gradient('b').waitFor();
+  await page.keyboard.press('ControlOrMeta+z');
+  await showsNumbers(page.locator('.inputs'), [7, 126, 3]);
+  await editor.press('ControlOrMeta+a');
+  await editor.pressSequentially('input w');
+  await showsNumbers(page.locator('.inputs'), [3, 1]);
+  while (!(await editor.textContent()).includes('h * h')) await editor.press('ControlOrMeta+z');
   await showsNumbers(page.locator('.inputs'), [7, 126, 3]);
   await pick('A neuron');
   await gradient('b').waitFor();

@@ -70,3 +70,18 @@ test('typed text is its number, which is shown in full, or else gets a reason', 
   assert.deepEqual([readTyped('6/3', true), readTyped('1.5', true)], [2, 'Write a whole number.']);
   assert.deepEqual([0, 999, -1234.4, 1e9].map(formatCount), ['0', '999', '-1,234', '1,000,000,000']);
 });
+
+test('undoing a program that was typed key by key brings back each state before it', () => {
+  const stateOf = (program, x) => ({ program, values: { x }, output: 'y', held: ['x'], again: [], step: null });
+  const [first, second] = [stateOf('input x\ny = x', 7), stateOf('input x\ny = -x', 2)];
+  const edits = new Edits();
+  edits.leave(first, second.program);
+  let state = second;
+  for (const [i] of [...'input x'].entries())
+    ({ state } = edits.apply(state, 'input x'.slice(0, i + 1), i ? 'type' : 'replace'));
+  for (const expected of [second, first]) {
+    ({ state } = edits.apply(state, expected.program, 'undo'));
+    assert.deepEqual(state, expected);
+  }
+  assert.deepEqual(edits.apply(state, second.program, 'redo').state, second);
+});

@@ -5,7 +5,7 @@ import { derivativeOf } from '../tape/rules';
 import type { Snapshot } from '../tape/snapshot';
 import { gradientOf } from '../tape/timeline';
 import { Values } from '../tape/Values';
-import { formatShape } from '../ui/format';
+import { formatShape, formatTyped } from '../ui/format';
 import { Heatmap } from '../ui/Heatmap';
 import { Select } from '../ui/Select';
 import type { Recording } from './record';
@@ -87,6 +87,10 @@ function InputRow({
   const [isText, setIsText] = useState(false);
   const stored = storedFor(values, name);
   const value = useMemo(() => valueFor(input, stored), [`${input.shape}`, input.shape === null, type, stored]);
+  const lost = useMemo(
+    () => value.data.find((x) => x !== 0 && [0, Infinity].includes(Math.abs(Math.fround(x)))),
+    [value],
+  );
   const isHeld = held.includes(name);
   const set = (value: Value) => {
     if (!misfitOf(input, value)) change(({ values }) => ({ values: { ...values, [name]: value } }));
@@ -132,6 +136,11 @@ function InputRow({
           <Gradient snapshot={snapshot} output={recording.output} name={name} />
         )}
       </div>
+      {lost !== undefined && (
+        <p class="note">
+          The tape is in float32, where {formatTyped(lost)} is {formatTyped(Math.fround(lost))}.
+        </p>
+      )}
       {(value.shape.length > 0 || !input.shape) && (
         <button
           type="button"

@@ -64,8 +64,8 @@ function Cards({ comparison }: { comparison: Comparison }) {
         })}
       </div>
       <p class="note">
-        An error is the distance from reverse mode in {reference}. Finite differences also go wrong within h of a kink,
-        such as relu's. The engine's profiler counts the ops.
+        An error is the distance from reverse mode in {reference}, wherever that is not NaN. Finite differences also go
+        wrong within h of a kink, such as relu's. The engine's profiler counts the ops.
         {tried < elements &&
           ` The two slow methods tried the first ${formatCount(tried)} of the ${formatCount(elements)} input numbers, and their counts are scaled up to all of them.`}
       </p>

@@ -55,13 +55,15 @@ function counted<T>(cost: Cost, times: number, fn: () => T): T {
 
 const noCost = (): Cost => ({ passes: 0, ops: 0, flops: 0 });
 
-/** Equal infinities agree, and so do two NaNs. */
+/** Equal infinities agree. There is no distance from a NaN. */
 function largestError(answers: Answer[], references: Answer[]): number | null {
   const errors = answers.flatMap((answer, i) => {
     const reference = references[i];
     if (answer instanceof wg.VjpRefusal || reference instanceof wg.VjpRefusal) return [];
     const truth = reference.data();
-    return Array.from(answer.data(), (value, at) => (Object.is(value, truth[at]) ? 0 : Math.abs(value - truth[at])));
+    return [...answer.data()].flatMap((value, at) =>
+      Number.isNaN(truth[at]) ? [] : value === truth[at] ? 0 : Math.abs(value - truth[at]),
+    );
   });
   return errors.length ? errors.reduce((most, error) => Math.max(most, error)) : null;
 }

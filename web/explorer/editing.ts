@@ -24,15 +24,21 @@ export function resembles(example: string, program: string): boolean {
   return 3 * [...words].filter((word) => kept.has(word)).length > 2 * words.size;
 }
 
+interface Left {
+  state: State;
+  /** It was left by a keystroke. The editor undoes several of those at once, and so may never come back to it. */
+  mayBeSkipped?: boolean;
+}
+
 /** The editor's history has only the text. This has the rest of each state that was left for another program. */
 export class Edits {
-  #past: State[] = [];
-  #future: State[] = [];
+  #past: Left[] = [];
+  #future: Left[] = [];
 
   /** Notes that a link or a new text took the place of a state. */
-  leave(left: State, arrived: string): void {
-    if (left.program === arrived) return;
-    this.#past.push(left);
+  leave(state: State, arrived: string, mayBeSkipped = false): void {
+    if (state.program === arrived) return;
+    this.#past.push({ state, mayBeSkipped });
     this.#future = [];
   }
 
@@ -40,12 +46,14 @@ export class Edits {
   apply(state: State, program: string, kind: EditKind): { state: State; isSwap: boolean } {
     if (kind === 'undo' || kind === 'redo') {
       const [from, to] = kind === 'undo' ? [this.#past, this.#future] : [this.#future, this.#past];
-      if (from.length && linesOf(from[from.length - 1].program).join('\n') === program) {
-        to.push(state);
-        return { state: from.pop() as State, isSwap: true };
+      const isReached = ({ state }: Left) => linesOf(state.program).join('\n') === program;
+      const at = from.map((left) => isReached(left) || !left.mayBeSkipped).lastIndexOf(true);
+      if (at >= 0 && isReached(from[at])) {
+        to.push({ state });
+        return { state: from.splice(at)[0].state, isSwap: true };
       }
     } else if (kind === 'replace' || isAnother(state.program, program)) {
-      this.leave(state, program);
+      this.leave(state, program, kind === 'type');
       return { state: { ...state, program, output: null, held: [], again: [], step: null }, isSwap: true };
     }
     // A choice goes with its name, and is not inherited by whatever takes that name later.
