@@ -12,10 +12,11 @@ export function Link({ training }: { training: Training<Playground> }) {
   const [linked, setLinked, problem] = useUrlState(LINK, {});
   const settings = useTraining(training, 'settings');
   const isOpen = useTraining(training, 'relaxedSimd') !== null;
+  const isBusy = useTraining(training, 'isBusy');
   const [message, setMessage] = useProblem();
   useLayoutEffect(() => setMessage(problem ?? ''), [problem, linked]);
   const written = useRef<Linked | null>(null);
-  const wasOpen = useRef(false);
+  const seen = useRef<PlaygroundSettings | null>(null);
 
   // A link to the settings of a stored run goes on with that run, which is what a reload is.
   useLayoutEffect(() => {
@@ -26,13 +27,16 @@ export function Link({ training }: { training: Training<Playground> }) {
     else training.attempt(() => training.change({ settings: linked, isLink: true }));
   }, [training, linked, isOpen]);
 
+  // The address changes when the stored run does, since a reload between the two would take it for another run's link.
   useLayoutEffect(() => {
-    const isUntouched = !wasOpen.current && (problem !== null || settings === training.defaults);
-    wasOpen.current = isOpen;
-    if (!isOpen || isUntouched) return;
-    written.current = toLink(training.state.settings);
+    const { settings, isBusy } = training.state;
+    if (!isOpen || isBusy || settings === seen.current) return;
+    const isUntouched = !seen.current && (problem !== null || settings === training.defaults);
+    seen.current = settings;
+    if (isUntouched) return;
+    written.current = toLink(settings);
     setLinked(written.current);
-  }, [training, settings, isOpen]);
+  }, [training, settings, isBusy, isOpen]);
 
   return message ? <Notice tone="error">The link’s settings were not used. {message}</Notice> : null;
 }

@@ -58,8 +58,6 @@ test('dates that settle nothing are asked about, and a refused file can be mende
   );
   await demo.press('Day first: 1 February 2024');
   await sees(demo, '2024-02-01', '.column-list');
-  // The address follows a moment later, and until then it is a link to the spirals.
-  await demo.page.waitForURL((url) => !Buffer.from(url.hash.slice(7), 'base64url').includes('spirals'));
   await demo.reload();
   await demo.press('Month first: 2 January 2024');
   await sees(demo, '2024-01-02', '.column-list');

@@ -4,8 +4,10 @@ import { type Dispatch, type StateUpdater, useEffect, useLayoutEffect, useState 
 import { messageOf } from './format';
 
 const MAX_LINK_LENGTH = 2_000_000;
-/** Safari throws if the URL is replaced too often. */
-const WRITE_DELAY_MS = 300;
+/** Safari throws if the URL is replaced 100 times in 30 s. So after a burst of writes, each waits for its turn. */
+const [WRITE_GAP_MS, BURST] = [400, 20];
+/** When the writes so far would have ended, had each waited. */
+let caughtUpAt = 0;
 
 export interface LinkFormat<T> {
   /** The version that is written, from 1. */
@@ -66,7 +68,8 @@ export function useUrlState<T>(format: LinkFormat<T>, initial: T): [T, Dispatch<
 
   useLayoutEffect(() => {
     if (!current.isChanged) return;
-    const timer = setTimeout(write, WRITE_DELAY_MS);
+    const wait = caughtUpAt - BURST * WRITE_GAP_MS - performance.now();
+    const timer = setTimeout(write, wait);
     // A click may follow a link, and Back must then find the last edit.
     addEventListener('click', write, true);
     function cancel(): void {
@@ -75,8 +78,12 @@ export function useUrlState<T>(format: LinkFormat<T>, initial: T): [T, Dispatch<
     }
     function write(): void {
       cancel();
-      history.replaceState(null, '', encodeState(format, current.state));
+      const fragment = encodeState(format, current.state);
+      if (fragment === location.hash) return;
+      caughtUpAt = Math.max(caughtUpAt, performance.now()) + WRITE_GAP_MS;
+      history.replaceState(null, '', fragment);
     }
+    if (wait <= 0) write();
     return cancel;
   }, [current]);
 
