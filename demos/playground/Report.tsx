@@ -42,6 +42,7 @@ function Remarks({ heading, remarks }: { heading: string; remarks: string[] }) {
 /** The scores again, since the picture and the chart may be out of sight. */
 function Scores({ training }: Pick<Props, 'training'>) {
   const view = useTraining(training, 'view');
+  const { scoring = 'sound' } = useTraining(training, 'progress') ?? {};
   if (!view) return null;
   return (
     <p class="note">
@@ -53,6 +54,7 @@ function Scores({ training }: Pick<Props, 'training'>) {
           {label}: <span class="reading">{text || '–'}</span>.
         </span>
       ))}
+      {scoring !== 'sound' && <strong> The uploaded weights may have trained on the held-out rows.</strong>}
     </p>
   );
 }

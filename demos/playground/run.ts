@@ -13,6 +13,7 @@ import { Sheet } from './sheet';
 /** Steps a second. At full speed a run is over before the eye can follow it. */
 const PACES = { slow: 25, steady: 200, full: undefined };
 const SCORED_ROWS = 20_000;
+const NO_SCORE: { loss?: number; score: number } = { score: NaN };
 
 const PENGUINS: Selection = {
   features: ['bill_length_mm', 'bill_depth_mm', 'flipper_length_mm', 'body_mass_g'],
@@ -48,8 +49,8 @@ function examplesOf(sheets: Sheets, { source, noise, points, selection }: Playgr
 }
 
 /** The loss on some rows, and the accuracy or R². */
-function score(network: Network, part: Part): { loss?: number; score: number } {
-  if (part.rows.length === 0) return { score: NaN };
+function score(network: Network, part: Part): typeof NO_SCORE {
+  if (part.rows.length === 0) return NO_SCORE;
   const [x, y] = [part.x, part.y].map((all) => all.slice(0, 0, SCORED_ROWS));
   const output = network.forward(x);
   const loss = lossOf(output, y).item();
@@ -91,6 +92,7 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
     outlierLoss: largestSquare(train) / batchSize,
     premises: { activation },
     heldOut: heldOut.rows.length ? () => [heldOut.x.data(), heldOut.y.data()] : undefined,
+    splitsBySeed: true,
     pace: PACES[settings.speed],
     step() {
       const { x, y } = drawBatch();
@@ -103,8 +105,8 @@ export function begin(sheets: Sheets, settings: PlaygroundSettings): Run<Playgro
       const named = Object.fromEntries(hidden.map((values, i) => [`hidden${i + 1}`, values]));
       return { x, y, ...named, output, loss: lossOf(output, y) };
     },
-    view() {
-      const { loss: heldOutLoss, score: heldOutScore } = score(model, heldOut);
+    view(_, withholdsScore) {
+      const { loss: heldOutLoss, score: heldOutScore } = withholdsScore ? NO_SCORE : score(model, heldOut);
       const typicalError = classes ? undefined : Math.sqrt(heldOutLoss ?? NaN) * targetScale.deviation;
       const scores = { heldOutLoss, heldOutScore, typicalError, trainScore: score(model, train).score };
       return { ...facts, ...scores, ...plane.view(model) };

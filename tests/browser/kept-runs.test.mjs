@@ -83,6 +83,74 @@ test('a run that is changed while it trains is kept to its last step', async (t)
   assert.ok((await demo.step()) >= step);
 });
 
+test('a run that a change set going is kept once it has trained for a while, though no save came between', async (t) => {
+  const page = await site.newPage(t);
+  // After a failed save, there is no other while the run trains.
+  const failOnce = () => {
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = function (record, key) {
+      if (record.settings?.seed === 1 && record.loss === null) throw new DOMException('', 'QuotaExceededError');
+      return put.call(this, record, key);
+    };
+  };
+  await page.context().route('**/assets/worker-*.js', async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: `(${failOnce})();${await response.text()}` });
+  });
+  const demo = await DemoPage.open(page, urlOf('physics'));
+  await demo.set('Steps', 1e6);
+  await demo.press('Start');
+  await demo.passStep(0);
+  await demo.set('Seed', 1);
+  assert.match(await warning(demo), /lost if you begin another.*Discard some kept runs/);
+  await demo.passStep(450); // which at its pace is over two seconds
+  await demo.set('Seed', 2);
+  await demo.press('Pause');
+  await demo.reopen('seed 1');
+  assert.ok((await demo.step()) > 450);
+});
+
+test('the address has a change as soon as the stored run has, so a reload goes on with that run', async (t) => {
+  const demo = await open(t, 'playground');
+  await demo.train(10);
+  // No delayed write of the address comes to the rescue.
+  await demo.page.evaluate(() => {
+    const { setTimeout } = window;
+    window.setTimeout = (callback, delay) => (delay > 100 ? 0 : setTimeout(callback, delay));
+  });
+  await demo.set('Steps', 30);
+  await demo.reload();
+  assert.deepEqual([await demo.step(), await chosen(demo, 'Steps'), await warning(demo)], [10, '30', '']);
+});
+
+test('an upload that the first release stored is known for one, and an untrained run is not', async (t) => {
+  const demo = await open(t, 'playground');
+  /** That release wrote none of the optional fields. */
+  async function age() {
+    const { version, settings, ownId, training, history, seconds, loss } = (await store(demo)).playground;
+    const bytes = { base64: Buffer.from(training).toString('base64') };
+    await store(
+      demo,
+      JSON.stringify({ playground: { version, settings, ownId, training: bytes, history, seconds, loss } }),
+    );
+    await demo.reload();
+  }
+  await demo.set('Seed', 1);
+  await age();
+  assert.equal(await warning(demo), '');
+  const buffer = await demo.weights();
+  await demo.set('Seed', 2);
+  const bare = Buffer.from(wg.io.saveSafetensors(wg.io.loadSafetensors(buffer).tensors));
+  await demo.choose('Upload weights', [{ name: 'weights.safetensors', buffer: bare }]);
+  await age();
+  assert.match(await warning(demo), /cannot be trusted/);
+  await demo.press('Reset');
+  await demo.reload();
+  assert.match((await demo.kept()).join('\n'), /^An uploaded model: .*seed 2$/);
+  await demo.press('Go back to it');
+  assert.match(await warning(demo), /cannot be trusted/);
+});
+
 test('however many runs are kept, a new one is stored, and only a discard drops any', async (t) => {
   const demo = await open(t, 'physics');
   const { physics } = JSON.parse(readText('tests/fixtures/demos/stored-v1.json'));
@@ -138,7 +206,6 @@ test('a link leaves the stored run untouched, and its own run survives a reload'
   }
   await demo.press('One neuron more in layer 1');
   await demo.train(10);
-  await demo.page.waitForURL((url) => Buffer.from(url.hash.slice(7), 'base64url').includes('"steps":10,'));
   await demo.reload();
   assert.deepEqual([await demo.step(), await chosen(demo, 'Data')], [10, 'moons']);
   assert.deepEqual((await store(demo)).playground, before.playground);
@@ -203,9 +270,14 @@ test('uploaded weights are scored on the rows that they never saw, or the page s
 
   // A file without the notes stays in doubt through training, a reload and another download.
   await upload(Buffer.from(wg.io.saveSafetensors(wg.io.loadSafetensors(weights).tensors, { activation: 'tanh' })));
-  await demo.press('Step');
+  assert.deepEqual([await demo.figure('Held-out accuracy'), await doubt()], [NaN, true]);
+  assert.match(await demo.page.locator('main').textContent(), /Held-out accuracy: –/);
+  assert.deepEqual((await store(demo)).playground.history.heldOut.points, []);
+  await demo.press('Show it anyway');
   await visit(demo, urlOf('playground'));
-  assert.equal(await doubt(), true);
+  assert.deepEqual([await demo.figure('Held-out accuracy'), await doubt()], [accuracy, true]);
+  await demo.page.getByText('may have trained on the held-out rows').waitFor();
+  await demo.press('Step');
   const again = await demo.weights();
   await demo.press('Reset');
   assert.equal(await doubt(), false);

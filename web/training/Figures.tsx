@@ -12,12 +12,21 @@ interface Props<D extends Demo> {
 export const formatPercent = (share: number, decimals = 1): string => `${(100 * share).toFixed(decimals)}%`;
 
 /** Stands by a held-out score, and says so if that cannot be trusted. */
-export function ScoreWarning<D extends Demo>({ training }: Pick<Props<D>, 'training'>) {
-  if (!useTraining(training, 'progress')?.isScoreSuspect) return null;
+function ScoreWarning<D extends Demo>({ training }: Pick<Props<D>, 'training'>) {
+  const { scoring = 'sound' } = useTraining(training, 'progress') ?? {};
+  const score = () => training.attempt(() => training.request('scoreAnyway'));
+  if (scoring === 'sound') return null;
   return (
     <Notice tone="warning">
-      The held-out score cannot be trusted. The uploaded weights may have trained on the data that is held out here:
-      their file names other data, or does not say.
+      <div class="row">
+        The held-out score cannot be trusted{scoring === 'withheld' && ', so it is not shown'}. The uploaded weights may
+        have trained on the data that is held out here: their file names other data, or does not say.
+        {scoring === 'withheld' && (
+          <button type="button" class="button small" onClick={score}>
+            Show it anyway
+          </button>
+        )}
+      </div>
     </Notice>
   );
 }

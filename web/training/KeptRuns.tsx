@@ -2,6 +2,7 @@ import { useId, useState } from 'preact/hooks';
 import { counted } from '../files/problem';
 import { Confirm } from '../ui/Confirm';
 import { Notice } from '../ui/Notice';
+import { FULL } from './database';
 import type { Demo } from './demo';
 import { useTraining } from './hooks';
 import { showModal } from './Inspector';
@@ -114,9 +115,17 @@ export function KeptRuns<D extends Demo>({ training }: Props<D>) {
 
 /** Says so if the run on the page is not the one that the next visit opens. */
 export function StorageNotice<D extends Demo>({ training }: Props<D>) {
-  const { main } = useTraining(training, 'kept');
+  const { main, runs } = useTraining(training, 'kept');
   const progress = useTraining(training, 'progress');
-  if (progress?.storageNote) return <Notice tone="warning">{progress.storageNote}</Notice>;
+  const note = progress?.storageNote;
+  const advice = note?.endsWith(FULL) && runs.length > 0 && ' Discard some kept runs to make room.';
+  if (note)
+    return (
+      <Notice tone="warning">
+        {note}
+        {advice}
+      </Notice>
+    );
   if (!main || !progress) return null;
   return (
     <Notice tone="warning">

@@ -2,10 +2,12 @@
 import { promisifyRequest, type UseStore } from 'idb-keyval';
 import { messageOf } from '../ui/format';
 
+export const FULL = 'The storage is full.';
+
 /** Browsers differ in what they give for one failure, and may give nothing. */
 export function explain(error: unknown): string {
   const { name = '', message } = (error ?? {}) as Partial<Error>;
-  if (/quota/i.test(name)) return 'The storage is full.';
+  if (/quota/i.test(name)) return FULL;
   return message ? messageOf(message) : 'The browser would not store it. Its storage may be full, or turned off.';
 }
 

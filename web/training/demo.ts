@@ -45,12 +45,14 @@ export interface Run<D extends Demo> {
   readonly premises?: Record<string, string>;
   /** The data that it is scored on, as plain data. A file of weights has its digest, to vouch for the score. */
   heldOut?(): unknown;
+  /** Weights from an unknown seed have then probably seen that data, so `view` is told to withhold their score. */
+  readonly splitsBySeed?: true;
   /** Takes a step, counted from 0, and gives its loss. */
   step(index: number): number;
   /** That step's forward pass alone, for its tape. The tensors are shown under the names that they have here. */
   forward(index: number): { loss: wg.Tensor } & Record<string, wg.Tensor>;
   /** Called in eval mode: whenever the run stops, and while it trains as often as a sixth of the time allows. */
-  view(stepsTaken: number): D['view'];
+  view(stepsTaken: number, withholdsScore?: boolean): D['view'];
   /** Called in eval mode. */
   readonly queries: D['queries'];
   /** The model as an ONNX file, for a workbench that offers one. Called in eval mode. */

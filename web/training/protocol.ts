@@ -5,6 +5,9 @@ import type { Kept } from './store';
 
 export type Phase = 'ready' | 'running' | 'paused' | 'finished' | 'diverged';
 
+/** A held-out score is not sound if the run began from weights that may have trained on its held-out data. */
+export type Scoring = 'sound' | 'suspect' | 'withheld';
+
 export interface Progress {
   phase: Phase;
   /** The number of steps taken, and to take. */
@@ -19,8 +22,7 @@ export interface Progress {
   loss: number | null;
   history: History;
   memory: { bytes: number; heapBytes: number };
-  /** Whether the run began from weights that may have trained on its held-out data. */
-  isScoreSuspect: boolean;
+  scoring: Scoring;
   /** Why the run would not survive a reload, or why the stored one was not opened. */
   storageNote: string | null;
 }

@@ -12,6 +12,8 @@ export interface Upload {
   split: Split;
   /** Whether its weights are known not to have trained on what this run holds out. */
   isTrusted: boolean;
+  /** The visitor asked for the score all the same. */
+  isScored?: true;
 }
 
 /** How far a run has come. */

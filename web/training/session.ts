@@ -4,6 +4,7 @@ import { takeSnapshot } from '../tape/snapshot';
 import type { Demo, Run } from './demo';
 import { Fallback } from './fallback';
 import { copyHistory, emptyHistory, extend } from './history';
+import type { Scoring } from './protocol';
 import { type Checkpoint, newId, stepOf } from './record';
 import { checkSettings } from './settings';
 import { hasFiniteWeights } from './weights';
@@ -39,6 +40,11 @@ export class Session<D extends Demo> {
     return stepOf(this.#fallback.good?.history) ?? 0;
   }
 
+  get scoring(): Scoring {
+    if (!this.upload || this.upload.isTrusted) return 'sound';
+    return this.run.splitsBySeed && !this.upload.isScored ? 'withheld' : 'suspect';
+  }
+
   advance(): void {
     const { run, step, history } = this;
     const loss = this.#fallback.watch(this.save.bind(this), () => {
@@ -57,7 +63,7 @@ export class Session<D extends Demo> {
     this.hasDiverged ||= !hasFiniteWeights(this.run.model);
     if (this.hasDiverged) return undefined;
     this.#seed(0);
-    const view = this.evaluating(() => this.run.view(this.step));
+    const view = this.evaluating(() => this.run.view(this.step, this.scoring === 'withheld'));
     if (view.heldOutLoss !== undefined) extend(this.history.heldOut, this.step, view.heldOutLoss);
     return view;
   }

@@ -4,7 +4,17 @@ import { createStore, promisifyRequest } from 'idb-keyval';
 import { fromStorable, toStorable } from './blobs';
 import { keysUnder, transact } from './database';
 import type { Demo } from './demo';
-import { type Checkpoint, type Entry, entryOf, isPrecious, type Label, newId, type RunRecord, VERSION } from './record';
+import {
+  type Checkpoint,
+  type Entry,
+  entryOf,
+  isPrecious,
+  type Label,
+  newId,
+  type RunRecord,
+  type Upload,
+  VERSION,
+} from './record';
 
 /** The visitor's data, which may be large. It is stored apart from the records, once, under its `id`. */
 export interface Own<D extends Demo> {
@@ -78,9 +88,14 @@ export class RunStore<D extends Demo> {
 
   /**
    * Gives a stored run to `use`, by default the main one, if there is such a run. Once `use` has taken it, its later
-   * states go to its record. Data that is `loaded` is not read again.
+   * states go to its record. Data that is `loaded` is not read again. The first release did not note an upload, so
+   * `use` is told if an untrained record may hide one, and gives the run's upload.
    */
-  async open(use: (run: StoredRun<D>) => Promise<void>, key = this.#name, loaded?: Own<D> | null): Promise<void> {
+  async open(
+    use: (run: StoredRun<D>, mayHideUpload: boolean) => Promise<Upload | undefined>,
+    key = this.#name,
+    loaded?: Own<D> | null,
+  ): Promise<void> {
     const record = await this.#get<RunRecord>(key).catch(() => undefined);
     if (record === undefined) return;
     const held: Held = entryOf(key, record);
@@ -92,8 +107,9 @@ export class RunStore<D extends Demo> {
     if (version !== VERSION || !curves.every((curve) => Array.isArray(curve?.points))) throw new Error('It is damaged');
     const own = ownId === null ? null : ownId === loaded?.id ? loaded : await this.#readOwn(ownId);
     const id = newId();
-    await use({ id, settings, own, checkpoint: { training, history, seconds, loss, upload } });
-    this.#held = { ...held, ...this.#label(settings, own?.data ?? null), runId: id };
+    const checkpoint = { training, history, seconds, loss, upload };
+    const found = await use({ id, settings, own, checkpoint }, held.step === 0 && record.revision === undefined);
+    this.#held = { ...held, ...this.#label(settings, own?.data ?? null), upload: found, runId: id };
     this.#defers = false;
   }
 
@@ -156,7 +172,8 @@ export class RunStore<D extends Demo> {
     if (main && staying.includes(main)) {
       const record = await promisifyRequest(runs.get(main.key));
       main.key = this.#keptKey(newId());
-      runs.put(main.brought ? { ...record, title: main.title, brought: main.brought } : record, main.key);
+      const { title, brought, upload } = main;
+      runs.put(brought ? { ...record, title, brought, ...(upload && { upload }) } : record, main.key);
     }
     return { key: this.#name, entries: staying };
   }

@@ -32,8 +32,10 @@ export class Trainer<D extends Demo, Data = unknown> {
   #basis!: Pick<StoredRun<D>, 'settings' | 'own'>;
   #loaded?: { data: Data };
   #isRunning = false;
-  /** Whether the visitor set this run going, or its training is stored. One that a slider passes through is neither. */
+  /** Whether the visitor set this run going, or it has trained for a while. One that a slider passes has done neither. */
   #isWanted = false;
+  /** Whether it has taken steps that are not stored. */
+  #isAhead = false;
   #stepsPerSecond: number | null = null;
   #storageNote: string | null = null;
   #sliceDue = 0;
@@ -188,6 +190,13 @@ export class Trainer<D extends Demo, Data = unknown> {
     await this.#settle(view);
   }
 
+  /** The visitor wants the score that was withheld. It is still in doubt. */
+  scoreAnyway(): Promise<void> {
+    const session = this.#session;
+    session.upload &&= { ...session.upload, isScored: true };
+    return this.#settle(this.#view());
+  }
+
   inspect() {
     return this.#session.inspect();
   }
@@ -223,6 +232,8 @@ export class Trainer<D extends Demo, Data = unknown> {
     this.#sliceDue = start + spent;
     this.#stepsPerSecond = 0.8 * (this.#stepsPerSecond ?? speed) + 0.2 * speed;
     session.seconds += spent;
+    this.#isAhead = true;
+    this.#isWanted ||= session.seconds >= SAVE_SECONDS;
   }
 
   #view(session = this.#session): D['view'] | undefined {
@@ -243,17 +254,21 @@ export class Trainer<D extends Demo, Data = unknown> {
   /** Takes up a stored run, by default the main one, and gives its view if there is such a run. */
   async #resume(key?: string): Promise<D['view'] | undefined> {
     let view: D['view'] | undefined;
-    const use = async ({ id, own, checkpoint, ...stored }: StoredRun<D>) => {
+    const use = async ({ id, own, checkpoint, ...stored }: StoredRun<D>, mayHideUpload: boolean) => {
       const settings = { ...this.#defaults, ...stored.settings };
       try {
         view = await this.#replace(settings, own, (session) => {
+          const { run } = session;
+          const fresh = mayHideUpload && digest(saveWeights(run));
           session.restore(checkpoint);
           session.id = id;
+          if (fresh && fresh !== digest(saveWeights(run))) session.upload = { split: {}, isTrusted: !run.heldOut };
         });
       } catch (error) {
         if (!this.#current && error instanceof DownloadFailure) this.#basis = { settings, own };
         throw error;
       }
+      return this.#session.upload;
     };
     await this.#store.open(use, key, this.#basis.own);
     return view;
@@ -272,7 +287,7 @@ export class Trainer<D extends Demo, Data = unknown> {
       prepare?.(session);
       const view = this.#view(session);
       if (!view) throw new Error('Its weights are not finite');
-      this.#isWanted &&= session.id === this.#current?.id;
+      if (session.id !== this.#current?.id) this.#isWanted = this.#isAhead = false;
       this.#current?.dispose();
       if (!keepsData) free(old?.data);
       [this.#current, this.#basis, this.#loaded, this.#stepsPerSecond] = [session, { settings, own }, { data }, null];
@@ -284,9 +299,9 @@ export class Trainer<D extends Demo, Data = unknown> {
     }
   }
 
-  /** Stores the latest steps of a run that is about to be left. One that has stopped is stored already. */
+  /** Stores the latest steps of a run that is about to be left. */
   async #catchUp(): Promise<void> {
-    if (this.#isRunning && this.#isWanted) await this.#save();
+    if (this.#isAhead && this.#isWanted) await this.#save();
   }
 
   /** Saves before it reports, so that what the page says has stopped is also stored. */
@@ -299,11 +314,11 @@ export class Trainer<D extends Demo, Data = unknown> {
     const session = this.#session;
     try {
       await this.#store.write({ ...this.#basis, id: session.id, checkpoint: session.save() }, writing);
-      [this.#storageNote, this.#saveDue] = [null, now() + SAVE_SECONDS];
+      [this.#storageNote, this.#saveDue, this.#isAhead] = [null, now() + SAVE_SECONDS, false];
       this.#isWanted ||= session.step > 0;
     } catch (error) {
-      // It is tried again only when the run stops, since a failure may be slow.
-      [this.#storageNote, this.#saveDue] = [`This run will not survive a reload. ${explain(error)}`, Infinity];
+      this.#storageNote = `This run is lost if you begin another, and will not survive a reload. ${explain(error)}`;
+      this.#saveDue = Infinity; // a failure may be slow, so it is tried again only when the run stops or is left
     }
     this.#listKept();
   }
@@ -320,10 +335,10 @@ export class Trainer<D extends Demo, Data = unknown> {
   }
 
   #report(view?: D['view']): void {
-    const { id, settings, step, goodStep, seconds, loss, history, upload } = this.#session;
+    const { id, settings, step, goodStep, seconds, loss, history, scoring } = this.#session;
     const figures = { stepsPerSecond: this.#stepsPerSecond, memory: wg.memory(), storageNote: this.#storageNote };
     const standing = { phase: this.#phase(), step, steps: settings.steps, goodStep, seconds, loss, history };
-    const progress = { ...standing, ...figures, isScoreSuspect: upload?.isTrusted === false };
+    const progress = { ...standing, ...figures, scoring };
     this.#send({ kind: 'progress', progress, shown: view && { runId: id, settings, view } });
   }
 }
