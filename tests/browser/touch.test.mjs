@@ -27,8 +27,7 @@ async function openOnPhone(t, path) {
     await settle(page);
     return (await page.evaluate(() => scrollY)) - before;
   }
-  const controls = () => page.locator('input, select').evaluateAll((all) => all.map(({ value }) => value));
-  return { page, touch, controls };
+  return { page, touch };
 }
 
 /** Drawing pads are left out: there a stroke in any direction is ink. */
@@ -37,15 +36,18 @@ const FIGURES =
 
 for (const path of listPages().filter((path) => !/^(api|manual)\//.test(path))) {
   test(`on /${path} a swipe that starts on a figure scrolls, and changes nothing`, async (t) => {
-    const { page, touch, controls } = await openOnPhone(t, path);
-    const before = [await controls(), page.url()];
+    const { page, touch } = await openOnPhone(t, path);
     const kinds = new Set();
     for (const figure of await page.locator(FIGURES).filter({ visible: true }).all()) {
       const kind = await figure.evaluate((node) => [node.parentElement.className, node.tagName, node.classList].join());
       if (kinds.has(kind)) continue;
       kinds.add(kind);
+      // Those that are there now: a demo adds controls as its worker answers.
+      const controls = await page.evaluateHandle(() => [...document.querySelectorAll('input, select')]);
+      const state = async () => [await controls.evaluate((all) => all.map(({ value }) => value)), page.url()];
+      const before = await state();
       assert.ok((await touch(figure, 15, -120)) > 50, `${kind} did not scroll`);
-      assert.deepEqual([await controls(), page.url()], before, kind);
+      assert.deepEqual(await state(), before, kind);
     }
     assert.ok(kinds.size || ['lessons/', 'demos/', 'demos/images/fine-tune/'].includes(path), 'it has no figure');
   });
